@@ -41,12 +41,15 @@ target_include_directories(modelc_runtime SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR
 set_source_files_properties(runtime/distributions/rng.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(modelc_transforms PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:Boost::headers> Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_link_libraries(modelc_modelc PRIVATE ICU::uc pugixml::pugixml ZLIB::ZLIB $<BUILD_INTERFACE:taocpp::pegtl>)
 
 include(cmake/Operators.cmake)
 include(cmake/EmbeddedHeaders.cmake)
+modelc_embed_headers(modelc_modelc EmbeddedHeaders modelc/ ${PROJECT_SOURCE_DIR} runtime/kernel/*.hpp operators/*.hpp)
 include(cmake/Package.cmake)
 
+add_subdirectory(frontend)
 add_subdirectory(csv)
 add_subdirectory(cli)
 if(MODELC_BUILD_SAMPLES)

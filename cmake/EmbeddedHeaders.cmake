@@ -1,19 +1,21 @@
-# Builds the headers that generated code includes into the library, as modelc/engine/embedded_headers.hpp declares
-# them, so that compiling a model does not depend on where modelc is installed.
+# modelc_embed_headers(TARGET FUNCTION PREFIX ROOT PATTERN...) builds the files under ROOT that match the patterns into
+# TARGET, so that compiling a model does not depend on where modelc is installed. It defines modelc::detail::FUNCTION,
+# which returns them as modelc/engine/embedded_headers.hpp describes, with PREFIX before each path.
 #
-# The build runs this same file as a script, with ROOT, HEADERS (relative to ROOT) and OUTPUT set.
+# The build runs this same file as a script, with FUNCTION, PREFIX, ROOT, HEADERS (relative to ROOT) and OUTPUT set.
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   foreach(header IN LISTS HEADERS)
     file(READ ${ROOT}/${header} text)
-    string(APPEND entries "      {\"modelc/${header}\", R\"modelc_header(${text})modelc_header\"},\n")
+    string(REGEX REPLACE "^modelc/" "" path ${header}) # The top layer's headers have no folder of their own.
+    string(APPEND entries "      {\"${PREFIX}${path}\", R\"modelc_header(${text})modelc_header\"},\n")
   endforeach()
   file(WRITE ${OUTPUT} "// Written by cmake/EmbeddedHeaders.cmake.
 #include \"modelc/engine/embedded_headers.hpp\"
 
 namespace modelc::detail {
 
-std::vector<EmbeddedHeader> EmbeddedHeaders() {
+std::vector<EmbeddedHeader> ${FUNCTION}() {
   return {
 ${entries}  };
 }
@@ -23,18 +25,18 @@ ${entries}  };
   return()
 endif()
 
-block()
-  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-    ${PROJECT_SOURCE_DIR}/runtime/kernel/*.hpp ${PROJECT_SOURCE_DIR}/operators/*.hpp)
-  list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
-  set(output ${PROJECT_BINARY_DIR}/generated/embedded_headers.cpp)
+function(modelc_embed_headers target function prefix root)
+  list(TRANSFORM ARGN PREPEND ${root}/ OUTPUT_VARIABLE patterns)
+  file(GLOB headers CONFIGURE_DEPENDS LIST_DIRECTORIES false RELATIVE ${root} ${patterns})
+  list(TRANSFORM headers PREPEND ${root}/ OUTPUT_VARIABLE paths)
+  set(output ${PROJECT_BINARY_DIR}/generated/${function}.cpp)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${headers}" -DOUTPUT=${output}
-            -P ${CMAKE_CURRENT_LIST_FILE}
-    DEPENDS ${paths} ${CMAKE_CURRENT_LIST_FILE}
-    COMMENT "Embedding the headers of generated code"
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DPREFIX=${prefix} -DROOT=${root} "-DHEADERS=${headers}"
+            -DOUTPUT=${output} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+    DEPENDS ${paths} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+    COMMENT "Embedding ${function}"
     VERBATIM)
-  target_sources(modelc_modelc PRIVATE ${output})
+  target_sources(${target} PRIVATE ${output})
   set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
-endblock()
+endfunction()

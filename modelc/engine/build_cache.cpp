@@ -7,14 +7,11 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <filesystem>
-#include <string_view>
 
 #include "modelc/engine/cache_directory.hpp"
 #include "modelc/engine/cpu.hpp"
+#include "modelc/engine/digest.hpp"
 #include "modelc/engine/embedded_headers.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/engine/toolchain.hpp"
@@ -24,29 +21,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kDigestSize = 32;
 constexpr const char* kCacheFix = "set MODELC_CACHE_DIR or EngineOptions::cache_directory to a folder";
-
-/// `kDigestSize` hexadecimal digits.
-std::string Digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 std::string KeyOf(const std::string& source, const Toolchain& toolchain) {
   std::string parts = Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity());
   for (const EmbeddedHeader& header : EmbeddedHeaders()) parts += Digest(header.path) + Digest(header.text);
   return Digest(parts);
-}
-
-/// It covers the key too, so a sound object under another entry's name does not pass.
-std::string Checksum(const std::string& key, std::string_view object) { return Digest(key + Digest(object)); }
-
-bool IsIntact(const fs::path& path, const std::string& key) {
-  if (!IsPrivate(path)) return false;
-  const std::string bytes = ReadFile(path).value_or("");
-  return bytes.size() > kDigestSize &&
-         bytes.ends_with(Checksum(key, std::string_view(bytes).substr(0, bytes.size() - kDigestSize)));
 }
 
 void Open(const fs::path& path, Library& library, Location where) {
@@ -73,11 +53,10 @@ Library Load(const std::string& source, const Toolchain& toolchain, const fs::pa
 
   // Clang reads the source where it is kept, so its diagnostics name a file that stays.
   if (ReadFile(library.source_path) != source) TemporaryFolder(cache).Publish(library.source_path, source);
-  if (!IsIntact(object_path, key)) {
+  if (!ReadSealed(object_path, key)) {
     TemporaryFolder::RemoveStale(cache);
     const TemporaryFolder scratch(cache);
-    const std::string object = toolchain.Build(library.source_path, scratch.Path());
-    scratch.Publish(object_path, object + Checksum(key, object));
+    scratch.Publish(object_path, Seal(key, toolchain.Build(library.source_path, scratch.Path())));
     library.compiled = true;
   }
   Open(object_path, library, where);

@@ -1,0 +1,21 @@
+#pragma once
+
+// The names and checksums of the entries of the cache.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace modelc::detail {
+
+/// 32 hexadecimal digits.
+std::string Digest(std::string_view bytes);
+
+/// The bytes and then a checksum. It covers the key too, so a sound entry under another's name does not pass.
+std::string Seal(const std::string& key, std::string bytes);
+
+/// What was sealed, unless the file is missing or damaged, or another user can write to it.
+std::optional<std::string> ReadSealed(const std::filesystem::path& path, const std::string& key);
+
+}  // namespace modelc::detail
