@@ -39,7 +39,7 @@ Node TextOfCharacter(Node character) {
 
 bool IsPrimitive(const FunctionDecl* function) {
   const auto* space = dyn_cast<NamespaceDecl>(function->getDeclContext());
-  return space != nullptr && space->getName() == "primitive" && !function->hasBody();
+  return space != nullptr && space->getName() == "primitive" && (!function->hasBody() || function->hasTrivialBody());
 }
 
 /// The class of which it is a member, or null.
@@ -83,15 +83,21 @@ Node Translator::CallExpression(const CallExpr* call) {
   if (const auto* method = dyn_cast_if_present<CXXMethodDecl>(callee)) {
     if (method->isVirtual() && (access == nullptr || !access->hasQualifier())) {
       const Expr* object = access != nullptr ? access->getBase() : call->getArg(0);
-      if (method->getDevirtualizedMethod(object, /*IsAppleKext=*/false) != method) {
-        return Unsupported("a model cannot call the virtual function " + Quoted(method) + " through a base",
-                           "pass the object to a template, or choose with an enum and a switch");
-      }
+      if (method->getDevirtualizedMethod(object, /*IsAppleKext=*/false) != method) return UnsupportedVirtual(method);
     }
     const QualType result = method->getReturnType();
     if (LibraryName(OwnerOf(method)) == "string" && result->isReferenceType() && call->getType()->isCharType() &&
         !call->getType().isConstQualified() && call != read_only_) {
       return Unsupported("a model cannot change a character of a string in place", "build a new string with +");
+    }
+  }
+
+  if (callee != nullptr && callee->getBuiltinID() == Builtin::BI__builtin_memcpy) {
+    // This is how Clang assigns a field that is an array: the arguments are (&to, &from, sizeof from).
+    const auto* to = dyn_cast<UnaryOperator>(call->getArg(0)->IgnoreImpCasts());
+    const auto* from = dyn_cast<UnaryOperator>(call->getArg(1)->IgnoreImpCasts());
+    if (to != nullptr && from != nullptr && to->getBeginLoc() == from->getBeginLoc()) {
+      return Store(Value(from->getSubExpr()), Evaluate(to->getSubExpr()), to->getSubExpr()->getType());
     }
   }
 
@@ -186,9 +192,10 @@ std::optional<Node> Translator::Copy(const CXXMethodDecl* callee, Nodes& argumen
   const bool constructs = constructor != nullptr && constructor->isCopyOrMoveConstructor();
   if (!constructs && !callee->isCopyAssignmentOperator() && !callee->isMoveAssignmentOperator()) return std::nullopt;
   Node& source = arguments[constructs ? 0 : 1];
-  // A move empties a container, and a library class that stands for a reference assigns to what it refers to.
+  // A move empties a container, and a copy of a view forgets the position that it had cached.
   const bool empties = callee->getParamDecl(0)->getType()->isRValueReferenceType() && !IsTemporary(source);
-  const bool by_members = callee->isDefaulted() || LibraryName(type) == "vector";
+  const bool is_view = callee->getParent()->getQualifiedNameAsString().starts_with("std::ranges::");
+  const bool by_members = (callee->isDefaulted() && !is_view) || LibraryName(type) == "vector";
   if (!callee->isTrivial() && !IsOpaque(type) && (empties || !by_members)) return std::nullopt;
   Node value = Load(std::move(source), type);
   return constructs ? std::move(value) : Store(std::move(value), std::move(arguments[0]), type);
@@ -260,7 +267,12 @@ std::optional<Node> Translator::Word(const FunctionDecl* callee, Nodes& argument
     if (!isa<CXXConstructorDecl>(callee)) name = LibraryName(owner).str() + "::" + name;
   }
   Nodes values = ByValue(callee, std::move(arguments));
-  if (name == "infer") values.push_back(Text("value"));
+  if (name == "infer") {
+    if (LibraryName(callee->getParamDecl(0)->getType()) == "BoolReference") {
+      values[0] = Load(std::move(values[0]), context_.BoolTy);
+    }
+    values.push_back(Text("value"));
+  }
   return Intrinsic(name, std::move(values), ScalarOf(callee->getReturnType()));
 }
 
@@ -319,7 +331,7 @@ Node Translator::Primitive(const FunctionDecl* callee, Nodes arguments) {
   };
   const StringRef name = callee->getName();
   const Scalar type = ScalarOf(callee->getReturnType());
-  if (name == "Same") return std::move(arguments[0]);
+  if (name == "Same") return Then(std::move(arguments[0]));  // The sequence takes the new type.
   if (name == "Refuse") return Named(arguments[0].text, Make(Form::kUnsupported));
   for (const Meaning& meaning : kMeanings) {
     if (meaning.name == name) return {meaning.form, type, 0, 0, 0, meaning.text, std::move(arguments)};
@@ -332,7 +344,8 @@ Node Translator::Print(const FunctionDecl* callee, Nodes arguments) {
   const QualType type = callee->parameters().back()->getType().getNonReferenceType();
   Nodes steps;
   Node stream = Keep(std::move(arguments[0]), steps);
-  Node value = std::move(ByValue(callee, std::move(arguments)).back());
+  Node value = std::move(arguments[1]);
+  if (callee->parameters().back()->getType()->isReferenceType()) value = Load(std::move(value), type);
   const std::string manipulator =
       value.text == kFunctionMark && value.type == kFunctionType ? syntax_.functions[value.integer].name : "";
   if (manipulator == "endl" || manipulator == "flush") {

@@ -30,7 +30,8 @@ Node Translator::Evaluate(const Expr* expression) {
   Node node;
   if (std::optional<Node> constant = Fold(expression)) {
     node = *std::move(constant);
-  } else if (type->isArithmeticType() && ScalarOf(type) == Scalar::kNone) {
+  } else if (type->isArithmeticType() && (ScalarOf(type) == Scalar::kNone ||
+                                          (context_.getTypeSize(type) > 64 && !InLibrary(expression->getExprLoc())))) {
     node = Unsupported("a model cannot compute with '" + type.getUnqualifiedType().getAsString() + "'",
                        "use a double, or an integer of at most 64 bits");
   } else {
@@ -145,6 +146,9 @@ Node Translator::Refer(const ValueDecl* declaration) {
   if (const auto it = frame_.variables.find(declaration); it != frame_.variables.end()) return Slot(it->second);
   if (std::optional<Node> captured = Captured(declaration)) return *std::move(captured);
   if (const auto* binding = dyn_cast<BindingDecl>(declaration)) return Evaluate(binding->getBinding());
+  if (const auto* method = dyn_cast<CXXMethodDecl>(declaration); method != nullptr && method->isVirtual()) {
+    return UnsupportedVirtual(method);
+  }
   if (const auto* function = dyn_cast<FunctionDecl>(declaration)) return FunctionValue(FunctionOf(function));
   if (const auto* variable = dyn_cast<VarDecl>(declaration)) return Global(variable);
   return Unsupported("a model cannot use " + Quoted(declaration) + " in this way", "pass it as a plain parameter");
@@ -159,6 +163,9 @@ Node Translator::Global(const VarDecl* variable) {
   }
   const CXXRecordDecl* record = type.getNonReferenceType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (!type.getNonReferenceType().isConstQualified() || (record != nullptr && record->hasMutableFields())) {
+    if (InLibrary(variable->getLocation())) {
+      return Unsupported("a model cannot use " + Quoted(variable), "take the data as parameters of 'Model'");
+    }
     return Unsupported(Quoted(variable) + " can change and outlives a run, so the runs would not be independent",
                        "make it const, or make it a local variable of 'Model' and pass it by reference");
   }

@@ -184,8 +184,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> FilesWithHeaders() {
 }  // namespace
 
 std::optional<Syntax> ReadModel(const std::string& file, const std::vector<std::string>& flags) {
+  // Clang looks for the standard library from the first word, which need not exist.
   // The GNU dialect has the plain 128-bit integers that std::views::iota wants. Its extra names are taken away.
-  std::vector<std::string> command = {"clang++",
+  std::vector<std::string> command = {"/usr/bin/clang++",
                                       "-fsyntax-only",
                                       "-std=gnu++20",
                                       "-fno-gnu-keywords",

@@ -79,7 +79,7 @@ Node Translator::Keep(Node value, Nodes& steps) {
   return slot;
 }
 
-int Translator::Queue(const NamedDecl* declaration, Variant variant, std::function<Node()> body) {
+int Translator::Queue(const NamedDecl* declaration, Variant variant, Later body) {
   const auto [entry, is_new] = functions_.try_emplace({declaration->getCanonicalDecl(), variant}, bodies_.size());
   if (is_new) {
     const auto* method = dyn_cast<CXXMethodDecl>(declaration);
@@ -175,24 +175,46 @@ Node Translator::Declare(const VarDecl* variable) {
   return Sequence(std::move(steps));
 }
 
-Node Translator::Block(const std::function<Node()>& body) {
+Node Translator::Block(const Later& body) {
   const int label = ++frame_.depth;
   Node block = Numbered(label, Make(Form::kBlock, body()));
   --frame_.depth;
   return block;
 }
 
-Node Translator::Loop(const std::function<Node()>& condition, const std::function<Node()>& body, const Expr* step) {
+Node Translator::Loop(const Later& condition, const Later& body, const Later& step) {
   const int outer_break = std::exchange(frame_.break_label, frame_.depth + 1);
   const int outer_continue = std::exchange(frame_.continue_label, frame_.depth + 2);
   Node loop = Block([&] {
     Node test = condition();
     Node turn = Block(body);
-    return Make(Form::kLoop, std::move(test), std::move(turn), Then(Statement(step), Nothing()));
+    return Make(Form::kLoop, std::move(test), std::move(turn), Then(step(), Nothing()));
   });
   frame_.break_label = outer_break;
   frame_.continue_label = outer_continue;
   return loop;
+}
+
+/// A string has no iterators, so a range-based loop counts its characters.
+Node Translator::EachCharacter(const CXXForRangeStmt* loop) {
+  const VarDecl* variable = loop->getLoopVariable();
+  const QualType type = variable->getType().getNonReferenceType();
+  const bool is_reference = variable->getType()->isReferenceType();
+  if (!type->isArithmeticType() || (is_reference && !type.isConstQualified())) return UnsupportedCharacters();
+  Nodes steps;
+  const Node text = Keep(Value(loop->getRangeInit()), steps);
+  const Node counter = Keep(Cell(Number(0, Scalar::kUint64)), steps);
+  const Node index = Make(Form::kLoad, Scalar::kUint64, counter);
+  const auto body = [&] {
+    Node value = Convert(Intrinsic("character", {text, index}, ScalarOf(context_.CharTy)), ScalarOf(type));
+    Node element = Hold(variable, is_reference ? Cell(std::move(value)) : std::move(value));
+    return Then(std::move(element), Statement(loop->getBody()));
+  };
+  const auto step = [&] {
+    return Make(Form::kStore, Operator("+", index.type, index, Number(1, index.type)), counter);
+  };
+  steps.push_back(Loop([&] { return Less(index, Intrinsic("length", {text}, index.type)); }, body, step));
+  return Sequence(std::move(steps));
 }
 
 /// Each section follows a block, which holds the sections before it and, innermost, the tests. Leaving that block jumps
@@ -266,7 +288,7 @@ Node Translator::Unplaced(const Stmt* statement) {
       return Then(std::move(declaration), loop->getCond() != nullptr ? Value(loop->getCond()) : Boolean(true));
     };
   };
-  const auto body_of = [this](const auto* loop) { return [=, this] { return Statement(loop->getBody()); }; };
+  const auto later = [this](const Stmt* inner) { return [=, this] { return Statement(inner); }; };
 
   if (isa<CompoundStmt, NullStmt>(statement)) {
     for (const Stmt* inner : statement->children()) steps.push_back(Statement(inner));
@@ -290,18 +312,21 @@ Node Translator::Unplaced(const Stmt* statement) {
     }
   } else if (const auto* counted = dyn_cast<ForStmt>(statement)) {
     steps.push_back(Statement(counted->getInit()));
-    steps.push_back(Loop(test_of(counted), body_of(counted), counted->getInc()));
+    steps.push_back(Loop(test_of(counted), later(counted->getBody()), later(counted->getInc())));
   } else if (const auto* tested = dyn_cast<WhileStmt>(statement)) {
-    return Loop(test_of(tested), body_of(tested), nullptr);
+    return Loop(test_of(tested), later(tested->getBody()), Nothing);
   } else if (const auto* repeated = dyn_cast<DoStmt>(statement)) {
     const Node first = Keep(Cell(Boolean(true)), steps);
     const auto test = [&] {
       return If(Make(Form::kLoad, Scalar::kBool, first), Then(Make(Form::kStore, Boolean(false), first), Boolean(true)),
                 Value(repeated->getCond()));
     };
-    steps.push_back(Loop(test, body_of(repeated), nullptr));
+    steps.push_back(Loop(test, later(repeated->getBody()), Nothing));
   } else if (const auto* ranged = dyn_cast<CXXForRangeStmt>(statement)) {
     steps.push_back(Statement(ranged->getInit()));
+    if (LibraryName(ranged->getRangeInit()->getType()) == "string") {
+      return Then(Sequence(std::move(steps)), EachCharacter(ranged));
+    }
     for (const Stmt* part : {ranged->getRangeStmt(), ranged->getBeginStmt(), ranged->getEndStmt()}) {
       steps.push_back(Statement(part));
     }
@@ -309,7 +334,7 @@ Node Translator::Unplaced(const Stmt* statement) {
       Node element = Statement(ranged->getLoopVarStmt());
       return Then(std::move(element), Statement(ranged->getBody()));
     };
-    steps.push_back(Loop([&] { return Value(ranged->getCond()); }, body, ranged->getInc()));
+    steps.push_back(Loop([&] { return Value(ranged->getCond()); }, body, later(ranged->getInc())));
   } else if (const auto* choice = dyn_cast<SwitchStmt>(statement)) {
     return Switch(choice);
   } else if (isa<BreakStmt, ContinueStmt>(statement)) {

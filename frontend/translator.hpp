@@ -37,6 +37,8 @@ class Translator {
   llvm::StringRef LibraryName(clang::QualType type) const;
 
  private:
+  /// Translates a part when its turn comes.
+  using Later = std::function<Node()>;
   /// What is known of the function that is being translated.
   struct Frame {
     int slots = 0;
@@ -60,15 +62,16 @@ class Translator {
   enum class Variant : std::uint8_t { kPlain, kZeroed, kModel };
 
   // statements.cpp.
-  int Queue(const clang::NamedDecl* declaration, Variant variant, std::function<Node()> body);
+  int Queue(const clang::NamedDecl* declaration, Variant variant, Later body);
   int FunctionOf(const clang::FunctionDecl* function, bool zeroed = false);
   Node Body(const clang::FunctionDecl* function, bool zeroed);
   Node Statement(const clang::Stmt* statement);
   Node Unplaced(const clang::Stmt* statement);
   Node Declare(const clang::VarDecl* variable);
   Node Hold(const clang::VarDecl* variable, Node value);
-  Node Block(const std::function<Node()>& body);
-  Node Loop(const std::function<Node()>& condition, const std::function<Node()>& body, const clang::Expr* step);
+  Node Block(const Later& body);
+  Node Loop(const Later& condition, const Later& body, const Later& step);
+  Node EachCharacter(const clang::CXXForRangeStmt* loop);
   Node Switch(const clang::SwitchStmt* statement);
   Node Placed(clang::SourceLocation location, Node node);
   bool InLibrary(clang::SourceLocation location) const;
@@ -137,7 +140,7 @@ class Translator {
   const clang::CallExpr* read_only_ = nullptr;  ///< The last call whose result was seen to be only read.
   std::map<std::tuple<int, int, int>, int> places_;
   std::map<std::pair<const clang::Decl*, Variant>, int> functions_;
-  std::deque<std::function<Node()>> bodies_;  ///< One for each of `syntax_.functions`.
+  std::deque<Later> bodies_;  ///< One for each of `syntax_.functions`.
   std::map<const clang::CXXRecordDecl*, std::vector<Member>> members_;
   std::map<std::string, const clang::FunctionDecl*> stand_ins_;
 };
@@ -172,5 +175,10 @@ inline llvm::StringRef OuterNamespace(const clang::Decl* declaration) {
 }
 
 inline std::string Quoted(const clang::NamedDecl* declaration) { return "'" + declaration->getNameAsString() + "'"; }
+
+inline Node UnsupportedVirtual(const clang::CXXMethodDecl* method) {
+  return Unsupported("a model cannot call the virtual function " + Quoted(method) + " through a pointer or a reference",
+                     "pass the object to a template, or choose with an enum and a switch");
+}
 
 }  // namespace modelc::csoft

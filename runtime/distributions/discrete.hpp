@@ -23,6 +23,11 @@ class Discrete : public dist::Family<Discrete, int> {
   explicit Discrete(const std::vector<double>& probs, Location where = std::source_location::current());
   Discrete(std::initializer_list<double> probs, Location where = std::source_location::current())
       : Discrete(std::vector<double>(probs), where) {}
+  /// From a Vector or a std::array.
+  template <typename List>
+    requires requires(const List& list) { std::span<const double>(list.begin(), list.end()); }
+  explicit Discrete(const List& probs, Location where = std::source_location::current())
+      : Discrete(std::vector<double>(probs.begin(), probs.end()), where) {}
   /// Scales the weights to sum to one.
   Discrete(Unchecked /*tag*/, std::span<const double> weights);
 

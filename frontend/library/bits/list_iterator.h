@@ -27,7 +27,8 @@ struct ListIterator {
   using pointer = std::remove_reference_t<Reference>*;
   using difference_type = std::ptrdiff_t;
   using iterator_category = std::random_access_iterator_tag;
-  using iterator_concept = std::conditional_t<std::is_reference_v<Reference>, std::contiguous_iterator_tag, iterator_category>;
+  using iterator_concept =
+      std::conditional_t<std::is_reference_v<Reference>, std::contiguous_iterator_tag, iterator_category>;
 
   ListIterator() : at(nullptr) {}
   explicit ListIterator(Element* element) : at(element) {}

@@ -20,24 +20,26 @@ struct Any {
   void* opaque;
 };
 
+// A template needs a body if a local class is to be its argument, so an empty body counts as none.
+
 /// The same value with another type.
 template <typename To, typename From>
-To Same(From value);
+To Same(From value) {}
 /// An error if it is reached. The literal is the cause, a new line and the fix.
 [[noreturn]] void Refuse(Text cause_and_fix);
 
 template <typename Element>
-List<Element> EmptyList();
+List<Element> EmptyList() {}
 template <typename Element>
-List<Element> Fill(Size count, Element element);
+List<Element> Fill(Size count, Element element) {}
 template <typename Element>
-Element* At(const List<Element>& list, Size index);
+Element* At(const List<Element>& list, Size index) {}
 template <typename Container>
-Size Length(const Container& list_or_dictionary);
+Size Length(const Container& list_or_dictionary) {}
 template <typename Element>
-void Append(List<Element>& list, Element element);
+void Append(List<Element>& list, Element element) {}
 template <typename Element>
-void Truncate(List<Element>& list, Size length);
+void Truncate(List<Element>& list, Size length) {}
 
 Text Join(Text a, Text b);
 bool Less(Text a, Text b);
@@ -50,14 +52,14 @@ Text substring(Text text, Size first, Size count);
 
 Dictionary dictionary(Text letters);
 template <typename Entry, typename Key>
-Entry* find(const Dictionary& dictionary, Key key);
+Entry* find(const Dictionary& dictionary, Key key) {}
 template <typename Entry, typename Key>
-Entry* insert(Dictionary& dictionary, Key key, Entry entry);
+Entry* insert(Dictionary& dictionary, Key key, Entry entry) {}
 template <typename Key>
-Size erase(Dictionary& dictionary, Key key);
+Size erase(Dictionary& dictionary, Key key) {}
 template <typename Entry>
-Entry* first(const Dictionary& dictionary);
+Entry* first(const Dictionary& dictionary) {}
 template <typename Entry>
-Entry* next(Entry* entry);
+Entry* next(Entry* entry) {}
 
 }  // namespace modelc::primitive

@@ -1,7 +1,8 @@
 // What is translated in place of library functions whose own bodies cannot be. Every model includes this first.
 //
 // The annotation names the function, with a letter for each parameter but a Location or an allocator: t for a text or a
-// char, n for another number, m for a Matrix and v for any other list. A stand-in takes them by value, after the object.
+// char, n for another number, m for a Matrix and v for any other list. A stand-in takes them by value, after the
+// object.
 #pragma once
 
 // These checks of what is undefined anyway would put a branch in every access.
@@ -34,7 +35,7 @@ MODELC_FOR("string::operator+=(t) string::append(t) string::push_back(t)") Text&
   return self = Join(self, text);
 }
 MODELC_FOR("string::clear()") void Clear(Text& self) { self = ""; }
-MODELC_FOR("string::reserve(n)") void Reserve(Text&, Size) {}
+MODELC_FOR("string::reserve(n)") void Reserve(Text&, Size) { return; }
 MODELC_FOR("string::size() string::length()") Size TextSize(const Text& self) { return length(self); }
 MODELC_FOR("string::empty()") bool IsEmpty(const Text& self) { return Equal(self, ""); }
 MODELC_FOR("string::operator[](n) string::at(n)") char Character(const Text& self, Size index) {
@@ -81,7 +82,9 @@ MODELC_FOR("Vector::Vector(v)") Reals SameReals(Reals elements) { return element
 MODELC_FOR("Vector::Constant(nn)") Reals Constant(int size, double value) { return Fill(size, value); }
 
 MODELC_FOR("Matrix::Rows()") int RowCount(const Rows& self) { return Length(self); }
-MODELC_FOR("Matrix::Columns()") int ColumnCount(const Rows& self) { return Length(self) == 0 ? 0 : Length(*At(self, 0)); }
+MODELC_FOR("Matrix::Columns()") int ColumnCount(const Rows& self) {
+  return Length(self) == 0 ? 0 : Length(*At(self, 0));
+}
 MODELC_FOR("Matrix::operator()(nn)") double& Cell(const Rows& self, int row, int column) {
   return *At(*At(self, row), column);
 }

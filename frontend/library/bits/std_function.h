@@ -6,6 +6,10 @@
 
 namespace std {
 
+/// <future> specialises it.
+template <typename Callable>
+struct __is_location_invariant : false_type {};
+
 template <typename Signature>
 class function;
 
@@ -31,23 +35,25 @@ class function<Result(Arguments...)> {
  private:
   template <typename Callable>
   static Result Call(const Any& closure, Arguments&&... arguments) {
-    return std::__invoke_r<Result>(*modelc::primitive::Same<Callable*>(&closure), std::forward<Arguments>(arguments)...);
+    return std::__invoke_r<Result>(*modelc::primitive::Same<Callable*>(&closure),
+                                   std::forward<Arguments>(arguments)...);
   }
 
   Result (*call_)(const Any&, Arguments&&...);
   Any closure_;
 };
 
+/// The signature of a lambda. <future> uses this name.
 template <typename Method>
-struct __call_signature;
+struct __function_guide_helper;
 template <typename Result, typename Closure, typename... Arguments>
-struct __call_signature<Result (Closure::*)(Arguments...) const> : type_identity<Result(Arguments...)> {};
+struct __function_guide_helper<Result (Closure::*)(Arguments...) const> : type_identity<Result(Arguments...)> {};
 template <typename Result, typename Closure, typename... Arguments>
-struct __call_signature<Result (Closure::*)(Arguments...)> : type_identity<Result(Arguments...)> {};
+struct __function_guide_helper<Result (Closure::*)(Arguments...)> : type_identity<Result(Arguments...)> {};
 
 template <typename Result, typename... Arguments>
 function(Result (*)(Arguments...)) -> function<Result(Arguments...)>;
 template <typename Closure>
-function(Closure) -> function<typename __call_signature<decltype(&Closure::operator())>::type>;
+function(Closure) -> function<typename __function_guide_helper<decltype(&Closure::operator())>::type>;
 
 }  // namespace std
