@@ -413,6 +413,15 @@ void ObserveRows(const Handle& array, const Rows& rows, Location where) {
   Store(array, WholeVariable(array, where), rows, where);
 }
 
+void ObserveEntries(const Handle& array, std::vector<std::vector<std::size_t>> lengths,
+                    const std::vector<double>& entries, int rows, int columns, Location where) {
+  Node& node = WholeVariable(array, where);
+  StoreReals(node, {{{entries.size()}}, {&entries}}, where);
+  node.data.shape = {rows, columns};
+  node.data.lengths = lengths.empty() ? decltype(lengths){{1}} : std::move(lengths);
+  MarkChanged(array, node, /*observed=*/true, /*masked=*/false, where);
+}
+
 void ObserveOne(const Handle& variable, const void* value, Location where) {
   Node& node = WholeVariable(variable, where);
   if (Overwrite(node, value)) {

@@ -45,6 +45,10 @@ TermPtr LengthOf(const Term& row);
 /// A range over the next index of a row that is not open.
 RangePtr RangeOver(const Term& row);
 
+/// Observes vectors or matrices of one shape, whose entries lie end to end.
+void ObserveEntries(const Handle& array, std::vector<std::vector<std::size_t>> lengths,
+                    const std::vector<double>& entries, int rows, int columns, Location where);
+
 /// Something that is made on the user's line `where`, as an argument.
 template <typename T, typename Value>
 Operand<T> At(Location where, const Value& value) {

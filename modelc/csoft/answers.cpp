@@ -1,0 +1,158 @@
+// Reads the engine's posteriors into series.
+
+#include "modelc/csoft/distributions.hpp"
+#include "modelc/csoft/questions.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+bool IsDirichlet(Ref vector) {
+  if (vector->Is(Op::kSelect)) return IsDirichlet((*vector)[1]) || IsDirichlet((*vector)[2]);
+  if (!vector->Is(Op::kElement) || vector->array->definitions.empty()) return false;
+  const Statement& definition = vector->array->definitions[0];
+  if (definition.distribution != nullptr) return definition.distribution->name.starts_with("Dirichlet");
+  const Ref value = definition.arguments[0];
+  return value->serial < vector->serial || value->array != vector->array ? IsDirichlet(value) : false;
+}
+
+Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {
+  Names names = turn.index != nullptr && graph.labels.contains(turn.index) ? graph.labels[turn.index] : nullptr;
+  const Ref subject = question.event->statement.subject;
+  for (std::size_t i = 0; subject->Is(Op::kElement) && i < subject->arguments.size(); ++i) {
+    const bool indexes = turn.index != nullptr ? (*subject)[i] == turn.index : (*subject)[i]->IsLiteral(static_cast<double>(turn.first));
+    if (indexes && subject->array->labels[i]) names = subject->array->labels[i];
+  }
+  return names;
+}
+
+class Reader {
+ public:
+  Reader(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine, const std::function<void()>& on_step)
+      : graph_(graph), host_(graph.host), round_(round), model_(model), engine_(engine), on_step_(on_step), asked_(round.Asked()) {}
+
+  Series Read(const Question& question) {
+    const Event& event = *question.event;
+    const Ref element = question.element;
+    Series series{.name = *event.question, .where = event.statement.where, .lowest = question.lowest};
+    for (const Turn& turn : event.turns) series.names.push_back(NamesOf(graph_, question, turn));
+    if (element->kind == Kind::kBool) {
+      series.posteriors = Collect<Bernoulli>(question, series);
+    } else if (element->kind == Kind::kReal || !element->random) {
+      series.posteriors = Collect<Gaussian>(question, series);
+    } else if (element->kind == Kind::kInt) {
+      series.posteriors = Collect<Discrete>(question, series);
+    } else if (element->kind == Kind::kMatrix) {
+      series.posteriors = Collect<Wishart>(question, series);
+    } else if (IsDirichlet(element)) {
+      series.posteriors = Collect<Dirichlet>(question, series);
+    } else {
+      series.posteriors = Collect<VectorGaussian>(question, series);
+    }
+    series.report = element->random ? engine_.Report() : InferenceReport{.exact = true, .converged = true};
+    return series;
+  }
+
+ private:
+  template <typename Posterior>
+  std::vector<Posterior> Ask(const Question& question) {
+    const auto position = std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
+    on_step_();
+    return engine_.InferFlat<Posterior>(model_.asked[position], question.event->statement.where);
+  }
+
+  template <typename Posterior>
+  Posterior Known(Ref value) {
+    if constexpr (std::is_same_v<Posterior, Bernoulli>) {
+      return Bernoulli::PointMass(host_.Evaluate(value) != 0);
+    } else if constexpr (std::is_same_v<Posterior, Gaussian>) {
+      return {Unchecked(), host_.Evaluate(value), 0};
+    } else {
+      return {};
+    }
+  }
+
+  /// Moves the cutoffs to this turn. Returns whether they were elsewhere.
+  bool MoveCutoffs(const Refs& plates) {
+    std::vector<double> turn;
+    for (std::size_t i = 0; i < round_.cutoffs.size(); ++i) turn.push_back(plates[i]->held);
+    if (turn == turn_) return false;
+    turn_ = turn;
+    for (const BuiltModel::Slot& slot : model_.slots) {
+      const auto cutoff = std::ranges::find(round_.cutoffs, slot.array);
+      if (cutoff != round_.cutoffs.end()) ObserveNumber(slot.data, turn[cutoff - round_.cutoffs.begin()], slot.array->where);
+    }
+    return true;
+  }
+
+  /// Where the posteriors begin in a flat array, if they lie side by side in it and need no indices.
+  std::optional<std::size_t> RunOf(const Question& question) const {
+    const std::vector<Turn>& turns = question.event->turns;
+    const Ref element = question.element;
+    if (turns.size() != 1 || turns[0].index == nullptr || turns[0].first != 0 || !round_.cutoffs.empty() ||
+        question.event->statement.context->depth != 1 || !element->random || element->arguments.size() != 1)
+      return std::nullopt;
+    const Linear offset = Difference((*element)[0], turns[0].index);
+    const bool inside = offset.constant >= 0 && offset.constant + turns[0].index->length->value <= element->array->dimensions[0]->length->value;
+    return offset.terms.empty() && inside ? std::optional(static_cast<std::size_t>(offset.constant)) : std::nullopt;
+  }
+
+  template <typename Posterior>
+  std::vector<Posterior> Collect(const Question& question, Series& series) {
+    const Event& event = *question.event;
+    const Ref element = question.element;
+    if (const std::optional<std::size_t> first = RunOf(question)) {
+      std::vector<Posterior> all = Ask<Posterior>(question);
+      all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(*first));
+      all.resize(static_cast<std::size_t>(event.turns[0].index->length->value));
+      return all;
+    }
+    const Refs plates = event.statement.context->Plates();
+    std::vector<const Context*> branches = event.statement.context->Path();
+    std::erase_if(branches, [](const Context* each) { return each->IsPlate() || each->subject->random; });
+    const Layout layout = element->random ? host_.LayoutOf(element->array->dimensions) : Layout();
+    const bool whole = element->random && branches.empty() && round_.cutoffs.empty() && element->arguments == plates &&
+                       element->array->dimensions == plates;
+    std::vector<Posterior> posteriors;
+    std::vector<Posterior>& all = std::get<std::vector<Posterior>>(read_.try_emplace(element->array, std::vector<Posterior>()).first->second);
+    host_.ForEach(plates, [&] {
+      if (!host_.Takes(branches)) return;
+      for (const Turn& turn : event.turns)
+        series.indices.push_back(static_cast<int>(static_cast<double>(turn.first) + (turn.index != nullptr ? turn.index->held : 0)));
+      if (whole) return;
+      if (!element->random) return posteriors.push_back(Known<Posterior>(element));
+      if (MoveCutoffs(plates) || all.empty()) all = Ask<Posterior>(question);
+      posteriors.push_back(all[host_.Position(element, layout)]);
+    });
+    if (!element->random) read_.erase(element->array);
+    return whole ? Ask<Posterior>(question) : posteriors;
+  }
+
+  Graph& graph_;
+  Host& host_;
+  const Round& round_;
+  const BuiltModel& model_;
+  InferenceEngine& engine_;
+  const std::function<void()>& on_step_;
+  std::vector<Array*> asked_;
+  std::vector<double> turn_;
+  std::unordered_map<const Array*, decltype(Series::posteriors)> read_;
+};
+
+}  // namespace
+
+std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
+                           const std::function<void()>& on_step) {
+  for (const detail::Handle& part : model.unasked) {
+    try {
+      if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), round.questions[0].event->statement.where);
+    } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): it has no bearing on the answers.
+    }
+  }
+  Reader reader(graph, round, model, engine, on_step);
+  std::vector<Series> answers;
+  answers.reserve(round.questions.size());
+  for (const Question& question : round.questions) answers.push_back(reader.Read(question));
+  return answers;
+}
+
+}  // namespace modelc::csoft

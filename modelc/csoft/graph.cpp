@@ -1,0 +1,245 @@
+#include "modelc/csoft/graph.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <boost/container_hash/hash.hpp>
+
+namespace modelc::csoft {
+namespace {
+
+/// Below the engine's own limit on open blocks.
+constexpr int kMostDepth = 190;
+
+bool HasBranch(const Context* context) { return std::ranges::any_of(context->Path(), &Context::IsBranch); }
+
+void DeriveFlags(Expr& expr) {
+  constexpr int kLargestSize = 1 << 20;
+  for (const Ref argument : expr.arguments) {
+    expr.size = std::min(expr.size + argument->size, kLargestSize);
+    expr.origin = Mix(expr.origin, argument->origin);
+    expr.random |= argument->random;
+    expr.continuous |= argument->continuous && !expr.IsDiscrete();
+    expr.local |= argument->local;
+    expr.partial |= argument->partial;
+    expr.hosted |= argument->hosted;
+    for (const Ref index : argument->free) {
+      if (!expr.Mentions(index)) expr.free.push_back(index);
+    }
+  }
+  switch (expr.op) {
+    case Op::kElement:
+      expr.origin = Mix(expr.origin, expr.array->origin);
+      expr.random |= expr.array->random;
+      expr.continuous |= expr.array->random && !expr.IsDiscrete();
+      expr.local |= HasBranch(expr.array->context);
+      expr.partial |= std::ranges::any_of(expr.arguments, &Expr::random);
+      break;
+    case Op::kEach:
+      std::erase(expr.free, expr[0]);
+      break;
+    case Op::kCall:
+      expr.hosted |= expr.function->factor == nullptr || (!expr.random && expr.function->evaluate == nullptr);
+      [[fallthrough]];
+    case Op::kDivide:
+    case Op::kModulo:
+      expr.partial = true;
+      break;
+    case Op::kUndefined:
+      expr.partial = expr.hosted = true;
+      break;
+    default:
+      break;
+  }
+}
+
+}  // namespace
+
+std::size_t Graph::Hash::operator()(Ref expr) const {
+  std::size_t hash = boost::hash_range(expr->arguments.begin(), expr->arguments.end());
+  boost::hash_combine(hash, expr->op);
+  boost::hash_combine(hash, expr->value);
+  boost::hash_combine(hash, expr->array);
+  boost::hash_combine(hash, expr->length);
+  return hash;
+}
+
+bool Graph::Same::operator()(Ref a, Ref b) const {
+  const auto key = [](Ref expr) {
+    return std::tuple(expr->op, expr->kind, std::bit_cast<std::uint64_t>(expr->value),
+                      expr->Is(Op::kConstant) ? expr->origin : 0, expr->array, expr->function, expr->length);
+  };
+  return key(a) == key(b) && a->arguments == b->arguments;
+}
+
+Graph::Graph() : contexts_(1) { context = Root(); }
+
+Ref Graph::Intern(Expr expr) {
+  auto found = interned_.find(&expr);
+  if (found == interned_.end()) {
+    Expr& made = exprs_.emplace_back(std::move(expr));
+    made.serial = static_cast<int>(exprs_.size());
+    made.where = where;
+    DeriveFlags(made);
+    if (made.Is(Op::kIndex) || made.Is(Op::kBinder)) made.free = {&made};
+    found = interned_.insert(&made).first;
+  }
+  const Ref made = *found;
+  if (made->random && !made->Is(Op::kElement)) {
+    ++activity;
+    const bool anywhere = !made->local && !made->partial && made->free.empty();
+    if ((anywhere || !in_arm_) && Birth(made, context) == nullptr) births_[made].push_back(context);
+  }
+  return made;
+}
+
+Ref Graph::Constant(Kind kind, double value, Origin origin) {
+  return Intern(
+      {.op = Op::kConstant, .kind = kind, .value = kind == Kind::kReal ? value : value + 0.0, .origin = origin});
+}
+
+Ref Graph::Index(Ref length, const Refs& taken) {
+  for (int twin = 0;; ++twin) {
+    const Ref index =
+        Intern({.op = Op::kIndex, .kind = Kind::kInt, .value = static_cast<double>(twin), .length = length});
+    if (std::ranges::find(taken, index) == taken.end()) return index;
+  }
+}
+
+Ref Graph::Binder(Ref length) {
+  return Intern({.op = Op::kBinder, .kind = Kind::kInt, .value = static_cast<double>(++binders_), .length = length});
+}
+
+const Context* Graph::Branch(const Context* outer, Ref condition, bool holds) {
+  if (condition->Is(Op::kNot)) return Branch(outer, (*condition)[0], !holds);
+  if (outer->depth >= kMostDepth) {
+    throw SizeError(
+        where,
+        fmt::format("random conditions nest more than {} deep here, so the model has no fixed graph", kMostDepth),
+        "give the loop or the recursion a known bound");
+  }
+  const Context*& child = children_[{outer, condition, holds}];
+  if (child == nullptr) child = &contexts_.emplace_back(Context{outer, condition, holds, outer->depth + 1, where});
+  return child;
+}
+
+Array& Graph::NewArray(Kind kind, bool random, const Refs& own_dimensions) {
+  Array& array = arrays_.emplace_back(Array{.kind = kind, .random = random, .context = context, .where = where});
+  array.dimensions = context->Plates();
+  array.dimensions.insert(array.dimensions.end(), own_dimensions.begin(), own_dimensions.end());
+  array.labels.resize(array.dimensions.size());
+  array.serial = ArrayCount() - 1;
+  activity += random ? 1 : 0;
+  return array;
+}
+
+Array& Graph::NewData(Kind kind, Refs dimensions, Column column, Origin origin) {
+  const auto root = Visit(Root());
+  Array& array = NewArray(kind, /*random=*/false, dimensions);
+  array.column = std::make_unique<Column>(std::move(column));
+  array.origin = origin;
+  return array;
+}
+
+void Graph::Define(Ref element, Ref value) {
+  if (value->Is(Op::kUndefined)) return;
+  element->array->definitions.push_back({Statement::Act::kAssign, context, element, {value}, nullptr, where});
+}
+
+Ref Graph::Keep(Ref expr) {
+  if (const auto found = kept_.find({expr, context}); found != kept_.end()) return found->second;
+  if (expr->Is(Op::kElement) && expr->array->random && std::ranges::none_of(expr->arguments, &Expr::random))
+    return expr;
+  Array& array = NewArray(expr->kind, /*random=*/true);
+  array.length = expr->length;
+  array.bounds = Bounds(expr);
+  const Ref element = Element(array, array.dimensions);
+  Define(element, expr);
+  KeepIn(expr, element);
+  return element;
+}
+
+void Graph::KeepIn(Ref expr, Ref element) {
+  if (kept_.try_emplace({expr, context}, element).second) kept_order_.push_back({{expr, context}, ArrayCount()});
+}
+
+void Graph::Retract(std::size_t first_event, int first_array) {
+  events.erase(events.begin() + static_cast<std::ptrdiff_t>(first_event), events.end());
+  for (; !kept_order_.empty() && kept_order_.back().second > first_array; kept_order_.pop_back())
+    kept_.erase(kept_order_.back().first);
+}
+
+const Context* Graph::Birth(Ref expr, const Context* use) const {
+  const Context* outermost = nullptr;
+  const auto found = births_.find(expr);
+  if (found == births_.end()) return nullptr;
+  for (const Context* birth : found->second) {
+    if (birth->Encloses(outermost != nullptr ? outermost : use)) outermost = birth;
+  }
+  return outermost;
+}
+
+void Graph::Record(Statement statement, const std::string* question) {
+  ++activity;
+  statement.where = where;
+  events.push_back({std::move(statement), turns, question});
+}
+
+Leaves::Leaves(Ref expr, bool nearest) {
+  std::unordered_set<Ref> seen;
+  const auto is_outer = [&](Ref index) { return expr->Mentions(index); };
+  for (Refs pending{expr}; !pending.empty();) {
+    const Ref each = pending.back();
+    pending.pop_back();
+    if (!seen.insert(each).second) continue;
+    if (!each->random) {
+      for (const Ref index : each->free) {
+        if (is_outer(index) && std::ranges::find(indices, index) == indices.end()) indices.push_back(index);
+      }
+      continue;
+    }
+    const bool opaque =
+        (each->Is(Op::kElement) && each->array->random) || std::ranges::any_of(each->arguments, &Expr::continuous) ||
+        (each->Is(Op::kCall) && each->function->evaluate == nullptr) || (each->Is(Op::kSelect) && each->local);
+    if (opaque || (nearest && each != expr && each->IsDiscrete() && std::ranges::all_of(each->free, is_outer))) {
+      random.push_back(each);
+    } else {
+      pending.insert(pending.end(), each->arguments.rbegin(), each->arguments.rend());
+    }
+  }
+}
+
+void Reach::Add(Ref expr) {
+  pending_.push_back(expr);
+  Drain();
+}
+
+void Reach::Add(const Statement& statement) {
+  Push(statement);
+  Drain();
+}
+
+void Reach::Push(const Statement& statement) {
+  pending_.push_back(statement.subject);
+  pending_.insert(pending_.end(), statement.arguments.begin(), statement.arguments.end());
+  for (const Context* each = statement.context; each->depth > 0 && seen_contexts_.insert(each).second;
+       each = each->outer)
+    pending_.push_back(each->subject);
+}
+
+void Reach::Drain() {
+  while (!pending_.empty()) {
+    const Ref expr = pending_.back();
+    pending_.pop_back();
+    if (!seen_.insert(expr).second) continue;
+    pending_.insert(pending_.end(), expr->arguments.begin(), expr->arguments.end());
+    if (expr->Is(Op::kIndex)) pending_.push_back(expr->length);
+    if (!expr->Is(Op::kElement)) continue;
+    elements.push_back(expr);
+    if (expr->array->serial < first_array_ || !seen_arrays_.insert(expr->array).second) continue;
+    arrays.push_back(expr->array);
+    for (const Statement& definition : expr->array->definitions) Push(definition);
+  }
+}
+
+}  // namespace modelc::csoft

@@ -1,0 +1,148 @@
+#include "modelc/csoft/host.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+namespace modelc::csoft {
+
+void ThrowOutside(double index, std::size_t length, const std::string& name, Location where) {
+  throw IndexError(where,
+                   fmt::format("the index {} is outside {}, which has {} element{}", index,
+                               name.empty() ? "the array" : "'" + name + "'", length, length == 1 ? "" : "s"),
+                   "count indices from 0, and keep them below the size");
+}
+
+void ThrowUninitialised(Location where) {
+  throw DefinitionError(where, "this uses a variable that has no value", "give it one on every path that leads here");
+}
+
+double Host::Call(const Builtin& function, const double* arguments, Location where) {
+  try {
+    return function.evaluate(arguments, texts);
+  } catch (const NoValue& failure) {
+    throw ValueError(where, failure.cause, failure.fix);
+  }
+}
+
+std::size_t Host::Position(Ref element, const Layout& layout) {
+  std::size_t position = 0;
+  for (std::size_t depth = 0; depth < element->arguments.size(); ++depth) {
+    const double index = Evaluate((*element)[depth]);
+    const std::size_t length = layout.Lengths()[depth][position];
+    if (!(index >= 0 && index < static_cast<double>(length)))
+      ThrowOutside(index, length, element->array->name, element->where);
+    position = layout.Start(depth, position) + static_cast<std::size_t>(index);
+  }
+  return position;
+}
+
+bool Host::Takes(std::span<const Context* const> branches) {
+  return std::ranges::all_of(branches,
+                             [&](const Context* branch) { return (Evaluate(branch->subject) != 0) == branch->holds; });
+}
+
+// Shared parts would otherwise be computed once for each path to them.
+double Host::Recall(Ref expr) {
+  constexpr int kLargestRecomputed = 12;
+  if (expr->size <= kLargestRecomputed) return Compute(*expr);
+  if (expr->held_at != moment_) {
+    expr->held = Compute(*expr);
+    expr->held_at = moment_;
+  }
+  return expr->held;
+}
+
+double Host::Compute(const Expr& expr) {
+  switch (expr.op) {
+    case Op::kConstant:
+      return expr.value;
+    case Op::kElement:
+      if (!expr.array->column) break;
+      return (*expr.array->column)[Position(&expr, *expr.array->column->layout)];
+    case Op::kUndefined:
+      ThrowUninitialised(expr.where);
+    case Op::kReal:
+      return Evaluate(expr[0]);
+    case Op::kNot:
+      return Evaluate(expr[0]) == 0 ? 1 : 0;
+    case Op::kAdd:
+      return Evaluate(expr[0]) + Evaluate(expr[1]);
+    case Op::kSubtract:
+      return Evaluate(expr[0]) - Evaluate(expr[1]);
+    case Op::kMultiply:
+      return Evaluate(expr[0]) * Evaluate(expr[1]);
+    case Op::kDivide:
+    case Op::kModulo: {
+      const double left = Evaluate(expr[0]);
+      const double right = Evaluate(expr[1]);
+      if (expr.kind == Kind::kReal) return left / right;
+      if (right == 0) throw ValueError(expr.where, "this divides an integer by zero", "test the divisor first");
+      const double rest = std::fmod(left, right);
+      return (expr.Is(Op::kModulo) ? rest : (left - rest) / right) + 0.0;
+    }
+    case Op::kLess:
+      return Evaluate(expr[0]) < Evaluate(expr[1]) ? 1 : 0;
+    case Op::kEqual:
+      return Evaluate(expr[0]) == Evaluate(expr[1]) ? 1 : 0;
+    case Op::kSelect:
+      return Evaluate(expr[Evaluate(expr[0]) != 0 ? 1 : 2]);
+    case Op::kCall: {
+      if (expr.function->evaluate == nullptr) {  // A sum or a count.
+        const Expr& terms = *expr[0];
+        const double count = Evaluate(terms[1]);
+        const Pin binder(*this, terms[0]);
+        double total = 0;
+        for (std::int64_t i = 0; static_cast<double>(i) < count; ++i) {
+          binder.Set(static_cast<double>(i));
+          total += Evaluate(terms[2]);
+        }
+        return total;
+      }
+      std::array<double, kMostArguments> arguments{};
+      std::ranges::transform(expr.arguments, arguments.begin(), [&](Ref argument) { return Evaluate(argument); });
+      return Call(*expr.function, arguments.data(), expr.where);
+    }
+    default:
+      break;
+  }
+  throw InternalError("a value is needed before it is known, at " + expr.where.Short());
+}
+
+void Host::Walk(std::span<const Ref> indices, std::vector<std::size_t>* lengths, const std::function<void()>& visit) {
+  if (indices.empty()) return visit();
+  const auto length = static_cast<std::size_t>(Evaluate(indices[0]->length));
+  lengths->push_back(length);
+  const Pin index(*this, indices[0]);
+  for (std::size_t i = 0; i < length; ++i) {
+    index.Set(static_cast<double>(i));
+    Walk(indices.subspan(1), lengths + 1, visit);
+  }
+}
+
+Layout Host::ForEach(std::span<const Ref> indices, const std::function<void()>& visit) {
+  std::vector<std::vector<std::size_t>> lengths(indices.size());
+  Walk(indices, lengths.data(), visit);
+  return Layout(std::move(lengths));
+}
+
+Layout Host::LayoutOf(std::span<const Ref> indices) {
+  if (indices.empty()) return {};
+  std::vector<std::vector<std::size_t>> lengths(indices.size());
+  Walk(indices.first(indices.size() - 1), lengths.data(),
+       [&] { lengths.back().push_back(static_cast<std::size_t>(Evaluate(indices.back()->length))); });
+  return Layout(std::move(lengths));
+}
+
+void Host::Flatten(Ref expr, std::vector<double>& entries) {
+  if (!expr->Is(Op::kEach)) return entries.push_back(Evaluate(expr));
+  const auto length = static_cast<std::size_t>(Evaluate((*expr)[1]));
+  const Pin binder(*this, (*expr)[0]);
+  for (std::size_t i = 0; i < length; ++i) {
+    binder.Set(static_cast<double>(i));
+    Flatten((*expr)[2], entries);
+  }
+}
+
+}  // namespace modelc::csoft

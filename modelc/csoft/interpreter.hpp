@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <unordered_map>
+
+#include "modelc/csoft/memory.hpp"
+#include "modelc/csoft/syntax.hpp"
+
+namespace modelc::csoft {
+
+/// Runs a model once, on its data. What is known is computed, and what is not is stated in the graph.
+class Interpreter {
+ public:
+  /// The deepest that calls may nest, and the stack that it takes.
+  static constexpr int kMostCalls = 50'000;
+  static constexpr std::size_t kStackBytes = std::size_t{1} << 30U;
+
+  Interpreter(const Syntax& syntax, std::span<const Location> places, Graph& graph)
+      : syntax_(syntax), places_(places), graph_(graph), memory_(graph), entries_(syntax.functions.size()) {}
+
+  /// A parameter without a value takes its default.
+  void RunModel(const std::vector<std::optional<Value>>& parameters);
+
+ private:
+  /// The label of the block that is being left.
+  using Flow = std::int64_t;
+  static constexpr Flow kOnward = std::numeric_limits<Flow>::max();
+
+  struct Frame {
+    std::size_t function;
+    std::vector<Value> slots;
+    Location called_at;
+    Value result = {};  // NOLINT(readability-redundant-member-init)
+    bool recursive = false;
+  };
+
+  /// What is left to do of a sequence, a loop or a block. With no node, it is the end of a plate's turn.
+  struct Rest {
+    const Node* node;
+    const Rest* outer;
+    std::size_t next = 0;   ///< A sequence's part.
+    std::size_t turns = 0;  ///< How many loops are open round the node.
+  };
+
+  /// How a loop has fared as a plate.
+  struct History {
+    std::array<int, 2> failures{};  ///< Outside and inside other plates.
+    int runs = 0;
+    int declined = 0;
+    bool on_trial = false;
+    NoPlate reason;
+  };
+
+  // Expressions (interpreter.cpp).
+  Value Evaluate(const Node& node);
+  Value EvaluateIndex(const Node& node);
+  Value EvaluateMemory(const Node& node);
+  Value EvaluateOperator(const Node& node, bool wraps);
+  Value EvaluateIntrinsic(const Node& node);
+  Value EvaluateGlobal(const Node& node);
+  std::vector<Value> EvaluateParts(const Node& node);
+  Value Call(std::size_t function, std::vector<Value> arguments);
+  Value Invoke(const Value& function, const std::vector<Value>& arguments);
+  Value Fill(const Value& count, const Value& element);
+  void Print(const Value& value, Scalar type);
+  void MoveTo(const Node& node) { graph_.where = node.place != 0 ? places_[node.place] : frame_->called_at; }
+
+  // Statements (control.cpp).
+  Flow Run(const Node& node, const Rest* rest);
+  Flow RunSequence(const Node& node, std::size_t first, const Rest* rest);
+  Flow RunLoop(const Node& node, const Rest* rest, bool after_body);
+  Flow RunTurn(const Node& node, const Rest* rest);
+  bool TryPlate(const Node& node, History& history);
+  /// Takes both ways. Where one of them jumps, each goes on by itself to the end of the block `reach`.
+  Flow Fork(Ref condition, bool by_cases, Flow reach, const Rest* rest, const std::function<Flow(bool)>& arm);
+  void Resume(Flow flow, const Rest* rest, Flow reach);
+  void RequireRoom(const History& history) const;
+
+  const Syntax& syntax_;
+  std::span<const Location> places_;
+  Graph& graph_;
+  Memory memory_;
+  Frame* frame_ = nullptr;
+  int calls_ = 0;
+  int trials_ = 0;
+  std::vector<const Context*> entries_;  // For each function that is running, where it was last called.
+  std::unordered_map<std::int64_t, Value> globals_;
+  std::unordered_map<const Node*, History> histories_;
+};
+
+}  // namespace modelc::csoft

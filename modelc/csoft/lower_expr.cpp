@@ -1,0 +1,269 @@
+// Expressions as terms, variables and tables of the Variable API.
+
+#include <fmt/core.h>
+
+#include "modelc/csoft/lowering.hpp"
+#include "modelc/csoft/tables.hpp"
+#include "modelc/functions.hpp"
+#include "modelc/model/recorder.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+using detail::Handle;
+
+/// An expression with more nodes than this is better as a table.
+constexpr int kLargestTerm = 48;
+/// A function is tabulated over its own variables up to this many states, and beyond that over its arguments.
+constexpr double kSmallTable = 4096;
+
+ir::Op OpOf(Ref expr) {
+  constexpr std::array kOps{ir::Op::kNot,    ir::Op::kAdd,  ir::Op::kSubtract, ir::Op::kMultiply, ir::Op::kDivide,
+                            ir::Op::kModulo, ir::Op::kLess, ir::Op::kEqual,    ir::Op::kSelect,   ir::Op::kCall};
+  return kOps.at(static_cast<std::size_t>(expr->op) - static_cast<std::size_t>(Op::kNot));
+}
+
+const char* RoleOf(Ref expr) {
+  constexpr std::array kRoles{"negation", "sum", "difference", "product", "ratio", "remainder", "comparison", "equality", "choice", "value"};
+  return kRoles.at(static_cast<std::size_t>(expr->op) - static_cast<std::size_t>(Op::kNot));
+}
+
+/// The operation of `expr` on these terms.
+detail::Term TermOf(Ref expr, const std::vector<Handle>& parts) {
+  detail::Term term{OpOf(expr), expr->kind, detail::TermsOf(parts)};
+  if (expr->Is(Op::kCall)) {
+    term.function = detail::FunctionNamed(expr->function->factor);
+    term.fixed = false;
+  } else if (expr->Is(Op::kSelect) && expr->kind == Kind::kBool && ((*expr)[2]->IsLiteral(0) || (*expr)[1]->IsLiteral(1))) {
+    const bool both = (*expr)[2]->IsLiteral(0);
+    term.op = both ? ir::Op::kAnd : ir::Op::kOr;
+    term.arguments.erase(term.arguments.begin() + (both ? 2 : 1));
+  }
+  return term;
+}
+
+/// Whether it is a small function of few variables, none of which has to be computed in one of its arms.
+bool CanInline(Ref expr) {
+  constexpr std::size_t kMostLeaves = 4;
+  if (expr->continuous || expr->hosted || expr->size > kLargestTerm) return false;
+  const Leaves leaves(expr);
+  return leaves.random.size() <= kMostLeaves && std::ranges::all_of(leaves.random, [&](Ref leaf) {
+           if (leaf == expr) return false;
+           return !expr->Is(Op::kSelect) || leaf == (*expr)[0] ||
+                  (!leaf->local && !leaf->partial && (leaf->Is(Op::kElement) || leaves.indices.empty()));
+         });
+}
+
+bool ReadsGaps(Ref expr) {
+  return (expr->Is(Op::kElement) && expr->array->has_gaps) || std::ranges::any_of(expr->arguments, ReadsGaps);
+}
+
+/// The element that gives each entry of a vector or a matrix, if these are whole rows of its array. Otherwise null.
+Ref RowsOf(Graph& graph, Ref each, std::size_t depth) {
+  Refs binders;
+  Refs lengths;
+  for (; each->Is(Op::kEach); each = (*each)[2]) {
+    binders.push_back((*each)[0]);
+    lengths.push_back((*each)[1]);
+  }
+  if (!each->Is(Op::kElement) || each->array->has_gaps || each->arguments.size() < depth) return nullptr;
+  const std::size_t first = each->arguments.size() - depth;
+  Substitution outer;
+  for (std::size_t i = 0; i < each->arguments.size(); ++i) {
+    const Ref subscript = (*each)[i];
+    const Ref dimension = each->array->dimensions[i];
+    if (i < first) {
+      if (std::ranges::any_of(binders, [&](Ref binder) { return subscript->Mentions(binder); })) return nullptr;
+      outer[dimension] = subscript;
+      continue;
+    }
+    const Linear excess = Difference(graph.Substitute(dimension->length, outer), lengths[i - first]);
+    if (subscript != binders[i - first] || !excess.terms.empty() || excess.constant != 0) return nullptr;
+  }
+  return each;
+}
+
+}  // namespace
+
+std::vector<Handle> Lowering::LowerAll(std::span<const Ref> exprs, const Context* use) {
+  std::vector<Handle> handles;
+  for (const Ref expr : exprs) handles.push_back(Lower(expr, use));
+  return handles;
+}
+
+Handle Lowering::Lower(Ref expr, const Context* use) {
+  if (expr->Is(Op::kIndex)) return detail::IndexOf(RangeOf(expr));
+  if (expr->Is(Op::kReal)) return Lower((*expr)[0], use);
+  const Context* place = expr->Is(Op::kConstant) ? graph_.Root() : use;
+  if (const Context* birth = graph_.Birth(expr, use)) place = birth;
+  // A sum that is the same in every turn is one variable, not a loop in the graph for each turn.
+  const bool linear = expr->continuous && (expr->Is(Op::kAdd) || expr->Is(Op::kSubtract));
+  while (linear && place->IsPlate() && !expr->Mentions(place->subject)) place = place->outer;
+  if (const auto found = lowered_.find({expr, place}); found != lowered_.end()) return found->second;
+  const Scoped where(graph_.where, expr->where);
+  return lowered_[{expr, place}] = LowerAt(expr, place);
+}
+
+Ref Lowering::AsTable(Ref expr, const Context* use) {
+  if (!expr->random) {
+    const bool beyond = expr->hosted || expr->size > kLargestTerm || ReadsGaps(expr);
+    return beyond && !IsLate(expr) ? Tabulate(graph_, expr, Leaves(expr), use) : nullptr;
+  }
+  const bool needed = expr->Is(Op::kCall) && expr->function->factor == nullptr;
+  if (!needed && !(expr->Is(Op::kSelect) && (expr->hosted || expr->size > kLargestTerm))) return nullptr;
+  if (expr->continuous) return nullptr;
+  if (const Leaves all(expr); CanTabulate(graph_, expr, all, kSmallTable)) return Tabulate(graph_, expr, all, use);
+  for (const bool nearest : {true, false}) {
+    const Leaves leaves(expr, nearest);
+    if (needed && CanTabulate(graph_, expr, leaves, kMostTableStates)) return Tabulate(graph_, expr, leaves, use);
+  }
+  return nullptr;
+}
+
+Handle Lowering::LowerAt(Ref expr, const Context* place) {
+  if (expr->Is(Op::kConstant)) return LowerConstant(expr);
+  if (expr->Is(Op::kUndefined)) ThrowUninitialised(expr->where);
+  if (expr->Is(Op::kEach)) return LowerVector(expr, place);
+  if (const Ref table = AsTable(expr, place)) return Lower(table, place);
+  if (expr->Is(Op::kElement)) return LowerElement(expr, place);
+  if (!expr->random || (expr->kind == Kind::kReal && CanInline(expr))) return Inline(expr, place);
+  if (expr->Is(Op::kCall)) return LowerCall(expr, place);
+  for (const bool holds : {true, false}) {
+    const std::optional<Between> between = expr->kind == Kind::kBool ? AsBetween({expr, holds}) : std::nullopt;
+    if (!between) continue;
+    const auto [value, lower, upper] = LowerBetween(*between, place);
+    Enter(place);
+    const Variable<bool> inside = IsBetween(detail::At<double>(expr->where, Variable<double>(value)), Variable<double>(lower), Variable<double>(upper));
+    return holds ? inside.Handle() : detail::Compute({ir::Op::kNot, Kind::kBool, {inside.Handle().term}}, "negation", {}, expr->where);
+  }
+  if (expr->Is(Op::kSelect)) return LowerSelect(expr, place);
+  if (expr->Is(Op::kEqual) && std::ranges::any_of(expr->arguments, &Expr::continuous)) {
+    graph_.Refuse("a continuous random value equals another with probability zero",
+                  "call observe with the distribution that it is drawn from, or compare it with < and >");
+  }
+  const std::vector<Handle> parts = LowerAll(expr->arguments, place);
+  Enter(place);
+  return detail::Compute(TermOf(expr, parts), RoleOf(expr), {}, expr->where);
+}
+
+Handle Lowering::LowerConstant(Ref constant) {
+  if (constant->origin == 0) return detail::Constant(constant->kind, constant->value, graph_.where);
+  const auto fill = [constant](const Handle& data) { ObserveNumber(data, constant->value, constant->where); };
+  return model_.slots.emplace_back(BuiltModel::Slot{detail::DeclareData(constant->kind, {}, constant->where), fill}).data;
+}
+
+Handle Lowering::LowerElement(Ref element, const Context* use, std::size_t spared, int packed) {
+  Array& array = *element->array;
+  Handle handle = array.random ? VariableOf(array) : DataOf(array, packed);
+  const std::size_t end = element->arguments.size() - spared;
+  for (std::size_t i = array.random ? inside_.at(&array) : 0; i < end; ++i)
+    handle = detail::Subscript(handle, Lower((*element)[i], use), element->where);
+  return handle;
+}
+
+Handle Lowering::Inline(Ref expr, const Context* use) {
+  std::vector<Handle> parts;
+  for (const Ref argument : expr->arguments) {
+    const bool guarded = expr->Is(Op::kSelect) && !parts.empty() && !(*expr)[0]->random && !argument->random;
+    const Ref bare = argument->Is(Op::kReal) ? (*argument)[0] : argument;
+    const bool opens = bare->random && !bare->Is(Op::kElement) && Leaves(bare).random != Refs{bare};
+    parts.push_back(opens ? Inline(bare, use) : Lower(bare, guarded ? graph_.Branch(use, (*expr)[0], parts.size() == 1) : use));
+  }
+  return {detail::MakeTerm(TermOf(expr, parts)), {}};
+}
+
+Handle Lowering::LowerSelect(Ref select, const Context* place) {
+  if (const auto extreme = AsExtreme(select)) {
+    const std::vector<Handle> arguments = LowerAll(extreme->second, place);
+    Enter(place);
+    return detail::Call(extreme->first, arguments, select->where);
+  }
+  if (CanInline(select)) {
+    const Handle term = Inline(select, place);
+    Enter(place);
+    return detail::Compute(*term.term, "choice", {}, select->where);
+  }
+  const auto is_plain = [](Ref arm) { return !arm->local && !arm->partial; };
+  if (select->IsDiscrete() && (*select)[0]->random && is_plain((*select)[1]) && is_plain((*select)[2])) {
+    const std::vector<Handle> parts = LowerAll(select->arguments, place);
+    Enter(place);
+    return detail::Compute(TermOf(select, parts), "choice", {}, select->where);
+  }
+  Enter(place);
+  Handle chosen = detail::Declare(select->kind, {}, select->where);
+  for (const bool holds : {true, false}) {
+    const Ref arm = (*select)[holds ? 1 : 2];
+    if (arm->Is(Op::kUndefined)) continue;
+    const Context* branch = graph_.Branch(place, (*select)[0], holds);
+    const Handle value = Lower(arm, branch);
+    Enter(branch);
+    detail::Define(chosen, value, select->where);
+  }
+  return chosen;
+}
+
+Handle Lowering::LowerCall(Ref call, const Context* place) {
+  const Builtin& function = *call->function;
+  const bool reduces = function.name == "Sum" || function.name == "CountTrue" || function.name == "Softmax";
+  if (function.factor == nullptr && (!function.smooth || function.kind != Kind::kReal)) {
+    const bool continuous = std::ranges::any_of(call->arguments, &Expr::continuous);
+    graph_.Refuse(continuous ? "a continuous random value cannot be rounded or made an integer"
+                             : fmt::format("this operation needs a table, and its random operands have over {} states", kMostTableStates),
+                  continuous ? "compare it with each threshold, using < or >" : "use a signed int or a double, and + - * / %");
+  }
+  const std::vector<Handle> arguments = reduces ? std::vector{LowerRow((*call)[0], place)} : LowerAll(call->arguments, place);
+  Enter(place);
+  if (function.factor != nullptr) return detail::Call(function.factor, arguments, call->where);
+  std::shared_ptr<const detail::UserFactor>& factor = functions_[&function];
+  if (!factor) {
+    const auto evaluate = [&function](const double* values) {
+      thread_local Texts none;
+      return function.evaluate(values, none);
+    };
+    factor = detail::Register({std::string(function.name), function.support, false, static_cast<int>(arguments.size()), evaluate}, call->where);
+  }
+  return detail::Apply(factor, arguments, nullptr, call->where);
+}
+
+std::array<Handle, 3> Lowering::LowerBetween(const Between& between, const Context* use) {
+  const Ref lower = between.lower != nullptr ? between.lower : graph_.Make(Op::kMultiply, {between.upper, graph_.Constant(Kind::kReal, -1)});
+  return {Lower(between.value, use), Lower(lower, use), Lower(between.upper, use)};
+}
+
+Handle Lowering::LowerRow(Ref each, const Context* use) {
+  if (!each->Is(Op::kEach)) {
+    const Ref binder = graph_.Binder(each->length);
+    return LowerRow(graph_.Each(binder, each->length, graph_.Call("Component", {each, binder}), /*whole=*/false), use);
+  }
+  if (const Ref element = RowsOf(graph_, each, 1)) return LowerElement(element, use, 1);
+  if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
+    return LowerRow(Tabulate(graph_, each, leaves, use), use);
+  const Ref index = graph_.Index((*each)[1], use->Plates());
+  const Context* plate = graph_.Branch(use, index, true);
+  const Ref entry = [&] {
+    const auto inside = graph_.Visit(plate);
+    return graph_.Substitute((*each)[2], (*each)[0], index);
+  }();
+  const Handle value = Lower(entry, plate);
+  const detail::RangePtr range = RangeOf(index);
+  Enter(use);
+  Handle row = detail::Declare(entry->kind, {range}, each->where);
+  Enter(plate);
+  detail::Define(detail::Subscript(row, detail::IndexOf(range), each->where), value, each->where);
+  return row;
+}
+
+Handle Lowering::LowerVector(Ref each, const Context* use) {
+  const int packed = each->kind == Kind::kMatrix ? 2 : 1;
+  const Ref element = RowsOf(graph_, each, packed);
+  if (!(*each)[1]->Is(Op::kConstant)) graph_.Refuse("these vectors differ in size", "give them all one size");
+  if (element != nullptr && !element->array->random) return LowerElement(element, use, packed, packed);
+  if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
+    return LowerVector(Tabulate(graph_, each, leaves, use), use);
+  if (packed == 2) graph_.Refuse("a matrix cannot be made of random entries", "draw it from a Wishart, or multiply a known one by a random number");
+  const Handle row = LowerRow(each, use);
+  Enter(use);
+  return detail::Call("VectorFromArray", {row}, each->where);
+}
+
+}  // namespace modelc::csoft

@@ -1,0 +1,142 @@
+#include "modelc/csoft/memory.hpp"
+
+#include "modelc/csoft/lists.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+bool HasItem(const Value* whole, std::int64_t index) {
+  return whole != nullptr && whole->tag >= Tag::kRecord && whole->tag <= Tag::kItems && index >= 0 &&
+         index < std::ssize(whole->Parts());
+}
+
+}  // namespace
+
+Value Memory::NewCell(Value content, const std::string* name) {
+  return {Tag::kPointer, 0, {}, std::make_shared<Cell>(Cell{std::move(content), name, ++serial_})};
+}
+
+Cell& Memory::CellOf(const Value& pointer) const {
+  if (pointer.Is(Tag::kNothing)) ThrowUninitialised(graph_.where);
+  if (!pointer.object)
+    throw ValueError(graph_.where, "this follows a null pointer or an end iterator", "test it first");
+  return pointer.GetCell();
+}
+
+const std::string* Memory::NameOf(const Value& pointer) {
+  if (!pointer.IsPointer() || !pointer.object) return nullptr;
+  const Cell& cell = pointer.GetCell();
+  return cell.stands_in ? NameOf(cell.content) : cell.name;
+}
+
+const Value* Memory::Find(const Value& pointer) const {
+  if (pointer.Is(Tag::kPointer)) return &CellOf(pointer).content;
+  if (!pointer.Is(Tag::kPointerAt)) return nullptr;
+  const Cell& cell = CellOf(pointer);
+  const Value* whole = cell.stands_in ? Find(cell.content) : &cell.content;
+  return HasItem(whole, pointer.integer) ? &(*whole)[pointer.integer] : nullptr;
+}
+
+Value Memory::Load(const Value& pointer) {
+  if (const Value* found = Find(pointer)) return *found;
+  if (pointer.Is(Tag::kChoice))
+    return Either(graph_, pointer.expr, [&](bool holds) { return Load(pointer[holds ? 0 : 1]); });
+  const Cell& cell = CellOf(pointer);
+  return Part(graph_, cell.stands_in ? Load(cell.content) : cell.content, IndexOf(pointer), NameOf(pointer));
+}
+
+Value Memory::Take(const Value& pointer) {
+  return pointer.Is(Tag::kPointer) ? std::exchange(ContentToWrite(pointer), {}) : Load(pointer);
+}
+
+Value& Memory::ContentToWrite(const Value& pointer) {
+  Cell& cell = CellOf(pointer);
+  if (cell.serial < attempt_ && cell.logged_in != attempt_) {
+    log_.push_back({std::static_pointer_cast<Cell>(pointer.object), cell.content, cell.logged_in});
+    cell.logged_in = attempt_;
+  }
+  return cell.content;
+}
+
+Value* Memory::FindToWrite(const Value& pointer) {
+  if (pointer.Is(Tag::kPointer)) return &ContentToWrite(pointer);
+  if (!pointer.Is(Tag::kPointerAt)) return nullptr;
+  const Cell& cell = CellOf(pointer);
+  Value* whole = cell.stands_in ? FindToWrite(cell.content) : &ContentToWrite(pointer);
+  return HasItem(whole, pointer.integer) ? &whole->Own(graph_.context).parts[pointer.integer] : nullptr;
+}
+
+void Memory::Store(const Value& pointer, Value value) {
+  if (Value* found = FindToWrite(pointer)) {
+    *found = std::move(value);
+  } else if (pointer.Is(Tag::kChoice)) {
+    Update(pointer, [&](Value& old) { old = value; });
+  } else {
+    const Value index = IndexOf(pointer);
+    Update(WholeOf(pointer), [&](Value& whole) {
+      if (index.IsNumber() && whole.IsList()) Part(graph_, whole, index, NameOf(pointer));  // Names a bad index.
+      SetPart(graph_, whole, index, value);
+    });
+  }
+}
+
+void Memory::Update(const Value& pointer, const std::function<void(Value&)>& change) {
+  if (Value* found = FindToWrite(pointer)) return change(*found);
+  if (pointer.Is(Tag::kChoice)) {
+    Branch(pointer.expr, [&](bool holds) {
+      Update(pointer[holds ? 0 : 1], change);
+      return Value();
+    });
+    return;
+  }
+  Value value = Load(pointer);
+  change(value);
+  Store(pointer, std::move(value));
+}
+
+std::vector<Memory::Change> Memory::Attempt(const std::function<void()>& work) {
+  const std::size_t first = log_.size();
+  const Scoped attempt(attempt_, ++serial_);
+  const auto undo = [&] {
+    std::vector<Change> changes;
+    for (Entry& entry : std::span(log_).subspan(first)) {
+      entry.cell->logged_in = entry.logged_in;
+      changes.push_back({entry.cell, std::exchange(entry.cell->content, std::move(entry.before))});
+    }
+    log_.resize(first);
+    return changes;
+  };
+  try {
+    work();
+  } catch (...) {
+    undo();
+    throw;
+  }
+  return undo();
+}
+
+Value Memory::Branch(Ref condition, const std::function<Value(bool)>& arm) {
+  if (const std::optional<bool> decided = graph_.Decide(condition)) return arm(*decided);
+  const Location where = graph_.where;
+  const auto run = [&](bool holds, Value& result) {
+    const auto branch = graph_.VisitBranch(condition, holds);
+    std::vector<Change> changes = Attempt([&] { result = arm(holds); });
+    graph_.where = where;
+    std::ranges::sort(changes, {}, [](const Change& change) { return change.cell->serial; });
+    return changes;
+  };
+  Value then_result;
+  Value other_result;
+  const std::vector<Change> then = run(true, then_result);
+  const std::vector<Change> otherwise = run(false, other_result);
+  for (auto a = then.begin(), b = otherwise.begin(); a != then.end() || b != otherwise.end();) {
+    const bool first = b == otherwise.end() || (a != then.end() && a->cell->serial <= b->cell->serial);
+    const std::shared_ptr<Cell> cell = (first ? a : b)->cell;
+    const Value& one = first ? a++->after : cell->content;
+    const Value& other = b != otherwise.end() && b->cell == cell ? b++->after : cell->content;
+    Store({Tag::kPointer, 0, {}, cell}, Merge(graph_, condition, one, other));
+  }
+  return Merge(graph_, condition, then_result, other_result);
+}
+
+}  // namespace modelc::csoft

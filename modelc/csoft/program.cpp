@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <mutex>
+#include <set>
+#include <sstream>
+
+#include "modelc/csoft/inputs.hpp"
+#include "modelc/csoft/interpreter.hpp"
+#include "modelc/csoft/questions.hpp"
+#include "modelc/engine/own_stack.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+/// A Location does not own its file's name.
+const char* Permanent(const std::string& name) {
+  static std::mutex mutex;
+  static std::set<std::string> names;
+  const std::scoped_lock lock(mutex);
+  return names.insert(name).first->c_str();
+}
+
+int SharedLoops(const Event& a, const Event& b) {
+  const auto same = [](const Turn& x, const Turn& y) { return x.loop == y.loop && x.index == y.index && x.first == y.first; };
+  return static_cast<int>(std::ranges::mismatch(a.turns, b.turns, same).in1 - a.turns.begin());
+}
+
+}  // namespace
+
+struct Program::State {
+  Syntax syntax;
+  InferenceEngine engine;
+  std::vector<Location> places = {};      // NOLINT(readability-redundant-member-init)
+  Functions functions = {};               // NOLINT(readability-redundant-member-init)
+  std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
+
+  /// The last run's model of that round if it has the same structure, so that the engine need not compile it again.
+  BuiltModel& Adopt(std::size_t round, BuiltModel fresh, Location where) {
+    constexpr std::size_t kMostKept = 16;
+    round = std::min(round, kMostKept);
+    if (models.size() <= round) models.resize(round + 1);
+    BuiltModel& kept = models[round];
+    if (kept.IsLike(fresh)) {
+      kept.Fill(fresh, where);
+    } else {
+      kept = std::move(fresh);
+      kept.Fill(kept, where);
+    }
+    return kept;
+  }
+};
+
+Program::Program(std::string_view translation, EngineOptions options)
+    : state_(std::make_unique<State>(State{ReadSyntax(translation), InferenceEngine(std::move(options))})) {
+  Syntax& syntax = state_->syntax;
+  std::vector<const char*> names;
+  for (const SourceFile& file : syntax.files) names.push_back(Permanent(file.name));
+  for (const Place& place : syntax.places) {
+    Location& where = state_->places.emplace_back();
+    where.file = names.at(place.file);
+    where.line = place.line;
+    where.column = place.column;
+  }
+  for (std::size_t i = 0; i < syntax.parameters.size(); ++i) syntax.parameters[i].where = state_->places.at(syntax.parameter_places[i]);
+}
+
+Program::Program(Program&& other) noexcept = default;
+Program& Program::operator=(Program&& other) noexcept = default;
+Program::~Program() = default;
+
+const std::vector<Parameter>& Program::Parameters() const { return state_->syntax.parameters; }
+
+std::vector<std::string> Program::Files() const {
+  std::vector<std::string> names;
+  for (const SourceFile& file : state_->syntax.files) names.push_back(file.name);
+  return names;
+}
+
+Inputs Program::ExampleInputs() const { return MakeUpInputs(Parameters()); }
+
+std::vector<Series> Program::Run(const Inputs& inputs) {
+  Progress progress{"running the model", 0, 0};
+  if (on_progress) on_progress(progress);
+  Graph graph;
+  // Both running and lowering recurse as deep as the model does.
+  const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
+  deeply([&] { Interpreter(state_->syntax, state_->places, graph).RunModel(BindInputs(graph, state_->syntax, inputs)); });
+
+  progress = {"inferring", 0, static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question))};
+  const std::function<void()> on_step = [&] {
+    progress.total = std::max(progress.total, progress.done + 1);
+    if (on_progress) on_progress(progress);
+    ++progress.done;
+  };
+  std::vector<Series> results;
+  const Event* previous = nullptr;
+  std::size_t rounds = 0;
+  ForEachRound(graph, [&](const Round& round) {
+    const std::vector<Array*> asked = round.Asked();
+    BuiltModel fresh;
+    if (!asked.empty()) deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
+    const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), round.questions[0].event->statement.where);
+    std::vector<Series> answers = Answer(graph, round, model, state_->engine, on_step);
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      const Event* event = round.questions[i].event;
+      if (previous != nullptr) answers[i].shared_loops = SharedLoops(*event, *previous);
+      previous = event;
+    }
+    if (on_answer && !asked.empty()) on_answer(state_->engine, answers);
+    std::ranges::move(answers, std::back_inserter(results));
+  });
+  return results;
+}
+
+std::string Program::Render(const Error& error) const {
+  const Location& where = error.Where();
+  const auto file = std::ranges::find(state_->syntax.files, where.file, &SourceFile::name);
+  if (file == state_->syntax.files.end() || where.column <= 0) return error.what();
+  std::istringstream text(file->text);
+  std::string line;
+  for (int i = 0; i < where.line; ++i) std::getline(text, line);
+  if (line.ends_with('\r')) line.pop_back();
+  std::string indent;
+  for (const char byte : std::string_view(line).substr(0, where.column - 1)) {
+    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) indent += byte == '\t' ? '\t' : ' ';  // One for each character.
+  }
+  const std::string& cause = error.Cause();
+  const std::size_t note = std::min(cause.find('\n'), cause.size());
+  return fmt::format("{}:{}:{}: error: {}\n{:5} | {}\n      | {}^{}\nfix: {}", where.file, where.line, where.column,
+                     cause.substr(0, note), where.line, line, indent, cause.substr(note), error.Fix());
+}
+
+}  // namespace modelc::csoft

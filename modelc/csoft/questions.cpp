@@ -1,0 +1,139 @@
+#include "modelc/csoft/questions.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace modelc::csoft {
+namespace {
+
+/// The plates that are round both, outermost first.
+Refs SharedPlates(const Event& a, const Event& b) {
+  Refs plates;
+  for (std::size_t i = 0; i < std::min(a.turns.size(), b.turns.size()); ++i) {
+    const Turn& turn = a.turns[i];
+    if (turn.loop != b.turns[i].loop || turn.index != b.turns[i].index || turn.first != b.turns[i].first) break;
+    if (turn.index != nullptr) plates.push_back(turn.index);
+  }
+  return plates;
+}
+
+bool IsBranchInPlate(const Context* context) { return context->IsBranch() && !context->Plates().empty(); }
+
+/// An element of an array that has the value wherever `context` reaches, and some value elsewhere.
+Ref Hold(Graph& graph, Ref value, const Context* context) {
+  const std::vector<const Context*> path = context->Path();
+  const Context* scope = context;
+  while (!scope->Plates().empty()) scope = scope->outer;
+  const auto here = graph.Visit(context);
+  if (std::ranges::none_of(path, IsBranchInPlate)) {
+    const Ref kept = graph.Keep(value);
+    if (scope->Encloses(kept->array->context) && !kept->partial && (!kept->local || kept->array->context == context)) return kept;
+  }
+  Array& array = graph.NewArray(value->kind, /*random=*/true);
+  array.context = scope;
+  array.length = value->length;
+  const Ref element = graph.Element(array, array.dimensions);
+  graph.Define(element, value);
+  for (auto each = path.begin(); each != path.end() && value->IsScalar(); ++each) {
+    if (!IsBranchInPlate(*each)) continue;
+    const Context* other = graph.Branch((*each)->outer, (*each)->subject, !(*each)->holds);
+    for (const Context* inner : std::span(each + 1, path.end())) other = inner->IsPlate() ? graph.Branch(other, inner->subject, true) : other;
+    const auto elsewhere = graph.Visit(other);
+    graph.Define(element, graph.Constant(value->kind, 0));
+  }
+  return element;
+}
+
+Question Prepare(Graph& graph, const Event& event) {
+  const Statement& statement = event.statement;
+  Question question{&event, statement.subject};
+  if (!statement.subject->random) return question;
+  const Scoped where(graph.where, statement.where);
+  const auto here = graph.Visit(statement.context);
+  if (const double low = graph.Bounds(statement.subject).low; statement.subject->kind == Kind::kInt && low < 0) {
+    if (std::isinf(low)) graph.Refuse(fmt::format("'{}' has no known lower bound", *event.question), "infer it as a double, or clamp it with std::max");
+    question.lowest = static_cast<int>(low);
+    question.element = graph.Subtract(question.element, graph.Integer(low));
+  }
+  question.element = Hold(graph, question.element, statement.context);
+  return question;
+}
+
+/// Whether each instance of these plates is a model of its own.
+bool AreSeparate(const Refs& plates, Ref asked, const std::vector<const Event*>& seen) {
+  Reach reach;
+  reach.Add(asked);
+  for (const Event* event : seen) reach.Add(event->statement);
+  return std::ranges::all_of(reach.elements, [&](Ref element) {
+    const auto starts = [&](const Refs& indices) { return indices.size() >= plates.size() && std::equal(plates.begin(), plates.end(), indices.begin()); };
+    return !element->array->random || (starts(element->arguments) && starts(element->array->dimensions));
+  });
+}
+
+/// The statement, in those instances of the plates that come before the question's.
+Statement UpToCutoff(Graph& graph, Statement statement, std::span<const Ref> plates, const std::vector<Array*>& cutoffs, bool earlier) {
+  Ref seen = graph.Truth(earlier);
+  for (std::size_t i = plates.size(); i-- > 0;) {
+    const Ref cutoff = graph.Element(*cutoffs[i], {});
+    const Ref up_to = graph.Not(graph.Less(cutoff, plates[i]));
+    seen = seen->IsLiteral(1) ? up_to : graph.Select(graph.Less(plates[i], cutoff), graph.Truth(true), graph.And(up_to, seen));
+  }
+  if (!plates.empty()) statement.context = graph.Branch(statement.context, seen, true);
+  return statement;
+}
+
+/// Makes the round of a question that shares plates with statements, if it needs one of its own.
+std::optional<Round> Filter(Graph& graph, const Question& question) {
+  const Event& asking = *question.event;
+  if (!question.element->random || std::ranges::none_of(asking.turns, &Turn::index)) return std::nullopt;
+  Refs plates;
+  std::vector<const Event*> seen;
+  for (const Event& event : graph.events) {
+    if (&event > &asking && (event.turns.empty() || event.turns[0].loop != asking.turns[0].loop)) break;
+    if (event.question != nullptr || event.statement.act == Statement::Act::kInitialise) continue;
+    const Refs shared = SharedPlates(event, asking);
+    if (&event < &asking || !shared.empty()) seen.push_back(&event);
+    if (shared.size() > plates.size()) plates = shared;
+  }
+  if (plates.empty() || AreSeparate(plates, question.element, seen)) return std::nullopt;
+  Round round{{question}, {}, {}};
+  for (std::size_t i = 0; i < plates.size(); ++i) round.cutoffs.emplace_back(&graph.NewArray(Kind::kInt, /*random=*/false))->name = "turn";
+  for (const Event* event : seen)
+    round.statements.push_back(UpToCutoff(graph, event->statement, SharedPlates(*event, asking), round.cutoffs, event < &asking));
+  return round;
+}
+
+}  // namespace
+
+std::vector<Array*> Round::Asked() const {
+  std::vector<Array*> asked;
+  for (const Question& question : questions) {
+    if (question.element->random) asked.push_back(question.element->array);
+  }
+  std::ranges::sort(asked, {}, &Array::serial);
+  asked.erase(std::ranges::unique(asked).begin(), asked.end());
+  return asked;
+}
+
+void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit) {
+  Round round;
+  const auto finish = [&] {
+    if (!round.questions.empty()) visit(round);
+    round.questions.clear();
+  };
+  for (const Event& event : graph.events) {
+    if (event.question == nullptr) {
+      finish();
+      round.statements.push_back(event.statement);
+    } else if (const Question question = Prepare(graph, event); const std::optional<Round> own = Filter(graph, question)) {
+      finish();
+      visit(*own);
+    } else {
+      round.questions.push_back(question);
+    }
+  }
+  finish();
+}
+
+}  // namespace modelc::csoft

@@ -1,0 +1,36 @@
+#pragma once
+
+// Works out what each call of `infer` sees, and asks the engine.
+
+#include <functional>
+
+#include "modelc/csoft/lowering.hpp"
+
+namespace modelc::csoft {
+
+struct Question {
+  const Event* event;
+  Ref element;  ///< Its argument: a known expression, or else an element of the array that is asked for.
+  int lowest = 0;
+};
+
+/// Calls of `infer` that see the same statements, and so share a model.
+struct Round {
+  std::vector<Question> questions;
+  /// If the statements that a question sees grow with the turn of its plates: for each of those, the data that says
+  /// which turn is meant.
+  std::vector<Array*> cutoffs;
+  std::vector<Statement> statements;
+
+  /// Those of the random questions, each once.
+  std::vector<Array*> Asked() const;
+};
+
+/// Calls `visit` with each round, in order. Returns at once how many there are if it is null.
+std::size_t ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit);
+
+/// One series for each question. `model` has the round's data.
+std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
+                           const std::function<void()>& on_step);
+
+}  // namespace modelc::csoft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "modelc/csoft/graph.hpp"
+
+namespace modelc::csoft {
+
+/// Whether the host can compute the expression for each state of these leaves, and they have at most so many.
+bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_states);
+
+/// The same value, read from a table that is computed here. Only the entries that `use` can reach are computed.
+Ref Tabulate(Graph& graph, Ref expr, const Leaves& leaves, const Context* use);
+
+/// Whether a known expression reads a value that is given only once the model is built.
+bool IsLate(Ref expr);
+
+}  // namespace modelc::csoft
