@@ -13,6 +13,10 @@
 
 namespace modelc {
 
+namespace detail {
+struct FlatReader;
+}
+
 enum class Algorithm : std::uint8_t {
   kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
   kExpectationPropagation,
@@ -174,6 +178,7 @@ class InferenceEngine {
 
  private:
   class State;
+  friend struct detail::FlatReader;
 
   /// The elements `first` to `first + count`, or the rows if `depth` further ranges follow.
   struct Span {

@@ -206,10 +206,10 @@ Ref Graph::Element(Array& array, Refs indices) {
                  .length = array.length});
 }
 
-Ref Graph::Each(Ref binder, Ref length, Ref entry) {
-  if (entry->Is(Op::kCall) && entry->function->name == "Component" && (*entry)[1] == binder) {
-    const Ref whole = (*entry)[0];
-    if (!whole->Mentions(binder) && IsConstant(length) && length->value == whole->length->value) return whole;
+Ref Graph::Each(Ref binder, Ref length, Ref entry, bool whole) {
+  if (whole && entry->Is(Op::kCall) && entry->function->name == "Component" && (*entry)[1] == binder) {
+    const Ref vector = (*entry)[0];
+    if (!vector->Mentions(binder) && IsConstant(length) && length->value == vector->length->value) return vector;
   }
   return Intern({.op = Op::kEach,
                  .kind = entry->IsScalar() ? Kind::kVector : Kind::kMatrix,

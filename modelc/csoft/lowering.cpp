@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "modelc/constraints.hpp"
-#include "modelc/csoft/distributions.hpp"
+#include "modelc/csoft/forms.hpp"
 #include "modelc/csoft/tables.hpp"
 #include "modelc/model/recorder.hpp"
 
@@ -29,7 +29,8 @@ bool CanContradict(const detail::Model& model) {
 
 }  // namespace
 
-BuiltModel Lowering::Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked, Functions& functions) {
+BuiltModel Lowering::Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked,
+                         Functions& functions) {
   Lowering lowering(graph, functions);
   lowering.Survey(statements, asked);
   for (Array* array : lowering.arrays_) lowering.Define(*array);
@@ -48,7 +49,8 @@ void Lowering::Survey(std::span<const Statement> statements, std::span<Array* co
   std::ranges::sort(arrays_, {}, &Array::serial);
   for (const Array* array : arrays_) {
     const std::size_t plates = array->context->Plates().size();
-    const bool plain = plates == array->dimensions.size() && array->definitions.size() == 1 && array->definitions[0].context == array->context;
+    const bool plain = plates == array->dimensions.size() && array->definitions.size() == 1 &&
+                       array->definitions[0].context == array->context;
     inside_[array] = plain ? kUndeclared : plates;
   }
   for (const Ref element : reach.elements) {
@@ -74,8 +76,9 @@ void Lowering::Enter(const Context* context) {
   for (std::size_t depth = open_.size(); depth < path.size(); ++depth) {
     const Context& each = *path[depth];
     // NOLINTNEXTLINE(modernize-make-unique): a block cannot be moved.
-    open_.emplace_back(&each, new detail::Block(each.IsPlate() ? detail::Block::Plate(RangeOf(each.subject), each.where)
-                                                               : detail::Block::Condition(subjects[depth], each.holds, each.where)));
+    open_.emplace_back(
+        &each, new detail::Block(each.IsPlate() ? detail::Block::Plate(RangeOf(each.subject), each.where)
+                                                : detail::Block::Condition(subjects[depth], each.holds, each.where)));
   }
 }
 
@@ -83,7 +86,8 @@ detail::RangePtr Lowering::RangeOf(Ref index) {
   if (const auto found = ranges_.find(index); found != ranges_.end()) return found->second;
   const Ref length = index->length;
   if (length->Is(Op::kConstant))
-    return ranges_[index] = model_.sizes.emplace_back(detail::MakeRange(static_cast<std::int64_t>(length->value), index->where));
+    return ranges_[index] =
+               model_.sizes.emplace_back(detail::MakeRange(static_cast<std::int64_t>(length->value), index->where));
   Handle size = Lower(length, graph_.Root());
   if (!size.term->fixed) size = Lower(Tabulate(graph_, length, Leaves(length), graph_.Root()), graph_.Root());
   return ranges_[index] = detail::MakeRange(size, index->where);
@@ -103,15 +107,18 @@ const detail::Handle& Lowering::VariableOf(Array& array) {
     Enter(scope);
     variable = detail::Declare(array.kind, ranges, array.where);
   }
-  if (!array.name.empty() && variable.term->variable && variable.term->variable->name.empty()) detail::Name(variable, array.name);
+  if (!array.name.empty() && variable.term->variable && variable.term->variable->name.empty())
+    detail::Name(variable, array.name);
   return variables_[&array] = std::move(variable);
 }
 
 const detail::Handle& Lowering::DataOf(const Array& array, int packed) {
   if (const auto found = data_.find({&array, packed}); found != data_.end()) return found->second;
   std::vector<detail::RangePtr> ranges;
-  for (const Ref index : std::span(array.dimensions).first(array.dimensions.size() - packed)) ranges.push_back(RangeOf(index));
-  const Handle data = detail::DeclareData(static_cast<Kind>(static_cast<int>(array.kind) + packed), ranges, array.where);
+  for (const Ref index : std::span(array.dimensions).first(array.dimensions.size() - packed))
+    ranges.push_back(RangeOf(index));
+  const Handle data =
+      detail::DeclareData(static_cast<Kind>(static_cast<int>(array.kind) + packed), ranges, array.where);
   detail::Name(data, array.name);
   BuiltModel::Slot& slot = model_.slots.emplace_back(BuiltModel::Slot{data, nullptr, &array});
   if (array.column) slot.fill = [&array, packed](const Handle& into) { Observe(into, array, packed); };
@@ -122,7 +129,8 @@ detail::Handle Lowering::ValueOf(const Statement& definition) {
   if (definition.act == Act::kAssign) return Lower(definition.arguments[0], definition.context);
   const Ref first = definition.arguments[0];
   const bool by_table = definition.distribution->name == "Discrete" && first->Is(Op::kEach) && !first->continuous;
-  const std::vector<Handle> arguments = by_table ? std::vector{LowerRow(first, definition.context)} : LowerAll(definition.arguments, definition.context);
+  const std::vector<Handle> arguments =
+      by_table ? std::vector{LowerRow(first, definition.context)} : LowerAll(definition.arguments, definition.context);
   Enter(definition.context);
   return definition.distribution->draw(arguments, definition.where);
 }
@@ -153,21 +161,25 @@ void Lowering::Constrain(Claim claim, const Context* context, Location where) {
   if (condition->Is(Op::kConstant)) {
     if ((condition->value != 0) == holds) return;
     if (context->depth == 0) ThrowNeverHolds(where);
-    if (context->IsBranch() && !IsLate(context->subject)) return Constrain({context->subject, !context->holds}, context->outer, where);
+    if (context->IsBranch() && !IsLate(context->subject))
+      return Constrain({context->subject, !context->holds}, context->outer, where);
   }
   const std::vector<const Context*> path = context->Path();
   if (!condition->random && std::ranges::none_of(path, [](const Context* each) { return each->subject->random; })) {
     std::vector<const Context*> branches;
-    std::ranges::copy_if(path, std::back_inserter(branches), [](const Context* each) { return each->IsBranch() && !IsLate(each->subject); });
+    std::ranges::copy_if(path, std::back_inserter(branches),
+                         [](const Context* each) { return each->IsBranch() && !IsLate(each->subject); });
     graph_.host.ForEach(context->Plates(), [&] {
-      if (graph_.host.Takes(branches) && (graph_.host.Evaluate(claim.condition) != 0) != claim.holds) ThrowNeverHolds(where);
+      if (graph_.host.Takes(branches) && (graph_.host.Evaluate(claim.condition) != 0) != claim.holds)
+        ThrowNeverHolds(where);
     });
     return;
   }
   if (const std::optional<Between> between = AsBetween(claim)) {
     const auto [value, lower, upper] = LowerBetween(*between, context);
     Enter(context);
-    return ConstrainBetween(At<double>(where, Variable<double>(value)), Variable<double>(lower), Variable<double>(upper));
+    return ConstrainBetween(At<double>(where, Variable<double>(value)), Variable<double>(lower),
+                            Variable<double>(upper));
   }
   if (condition->Is(Op::kSelect) && !(*condition)[0]->random) {
     for (const bool taken : {true, false})
@@ -189,12 +201,15 @@ void Lowering::Initialise(const Statement& statement) {
   const Ref subject = statement.subject;
   const Refs plates = statement.context->Plates();
   if (!subject->Is(Op::kElement) || !subject->array->random || subject->arguments != plates ||
-      std::cmp_not_equal(plates.size(), statement.context->depth) || std::ranges::any_of(statement.arguments, &Expr::random)) {
-    throw UnsupportedError(statement.where, "only a draw, or each element of an array of them, can be given a known start",
+      std::cmp_not_equal(plates.size(), statement.context->depth) ||
+      std::ranges::any_of(statement.arguments, &Expr::random)) {
+    throw UnsupportedError(statement.where,
+                           "only a draw, or each element of an array of them, can be given a known start",
                            "call InitialiseTo outside any branch, in a loop over the whole array");
   }
   const Handle& variable = VariableOf(*subject->array);
-  detail::Initialise(variable, model_.slots.emplace_back(StartsOf(graph_.host, statement, variable)).data, statement.where);
+  detail::Initialise(variable, model_.slots.emplace_back(StartsOf(graph_.host, statement, variable)).data,
+                     statement.where);
 }
 
 void Lowering::FindUnasked() {

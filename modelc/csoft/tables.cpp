@@ -25,8 +25,10 @@ std::vector<const Context*> BranchesOver(const Context* use, const Refs& leaves,
     if (each->IsPlate() || IsLate(each->subject)) continue;
     const Leaves own(each->subject);
     const bool bears = own.random.empty()
-                           ? own.indices.empty() || std::ranges::any_of(own.indices, [&](Ref index) { return Contains(indices, index); })
-                           : Contains(leaves, each->subject) || std::ranges::all_of(own.random, [&](Ref leaf) { return Contains(leaves, leaf); });
+                           ? own.indices.empty() ||
+                                 std::ranges::any_of(own.indices, [&](Ref index) { return Contains(indices, index); })
+                           : Contains(leaves, each->subject) ||
+                                 std::ranges::all_of(own.random, [&](Ref leaf) { return Contains(leaves, leaf); });
     if (!bears) continue;
     branches.insert(branches.begin(), each);
     for (const Ref index : own.indices) AddIndex(indices, index);
@@ -48,14 +50,17 @@ void FillGaps(std::vector<double>& entries, const std::vector<std::pair<std::siz
 bool IsLate(Ref expr) {
   Reach reach(std::numeric_limits<int>::max());
   reach.Add(expr);
-  return std::ranges::any_of(reach.elements, [](Ref element) { return !element->array->random && !element->array->column; });
+  return std::ranges::any_of(reach.elements,
+                             [](Ref element) { return !element->array->random && !element->array->column; });
 }
 
 bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_states) {
   const auto suits = [&](Ref leaf) {
-    return leaf != expr && !leaf->local && std::ranges::all_of(leaf->free, [&](Ref index) { return expr->Mentions(index); });
+    return leaf != expr && !leaf->local &&
+           std::ranges::all_of(leaf->free, [&](Ref index) { return expr->Mentions(index); });
   };
-  return !expr->continuous && std::ranges::all_of(leaves.random, suits) && graph.JointStates(leaves.random) <= most_states;
+  return !expr->continuous && std::ranges::all_of(leaves.random, suits) &&
+         graph.JointStates(leaves.random) <= most_states;
 }
 
 Ref Tabulate(Graph& graph, Ref expr, const Leaves& leaves, const Context* use) {
@@ -64,7 +69,8 @@ Ref Tabulate(Graph& graph, Ref expr, const Leaves& leaves, const Context* use) {
   for (const Ref index : leaves.indices) AddIndex(dimensions, index);
   const std::vector<const Context*> branches = BranchesOver(use, leaves.random, dimensions);
   const Refs plates = use->Plates();
-  std::ranges::stable_sort(dimensions, {}, [&](Ref index) { return std::ranges::find(plates, index); });
+  std::ranges::sort(dimensions, {},
+                    [&](Ref index) { return std::pair(std::ranges::find(plates, index), index->serial); });
   Refs subscripts = dimensions;
   const auto add_dimension = [&](Ref length, Ref subscript) {
     Refs taken = plates;
@@ -80,8 +86,9 @@ Ref Tabulate(Graph& graph, Ref expr, const Leaves& leaves, const Context* use) {
   for (const Ref leaf : leaves.random) {
     const Interval states = graph.Bounds(leaf);
     lowest.push_back(states.low);
-    add_dimension(graph.Integer(states.States()), leaf->kind == Kind::kBool ? graph.Select(leaf, graph.Integer(1), graph.Integer(0))
-                                                                            : graph.Subtract(leaf, graph.Integer(states.low)));
+    add_dimension(graph.Integer(states.States()), leaf->kind == Kind::kBool
+                                                      ? graph.Select(leaf, graph.Integer(1), graph.Integer(0))
+                                                      : graph.Subtract(leaf, graph.Integer(states.low)));
     entries *= states.States();
   }
   if (entries * static_cast<double>(host.LayoutOf(std::span(dimensions).first(first_leaf)).Count()) > kMostEntries) {
