@@ -68,6 +68,7 @@ struct InferenceReport {
   double compile_seconds = 0;  ///< The passes, and compiling or loading the latest program.
   double run_seconds = 0;      ///< Binding the data and passing messages. Runs under 2 microseconds are sampled.
   std::string source_path;     ///< Where the generated source is kept.
+  std::string reason;          ///< Why this algorithm answered, for a person to read.
 };
 
 std::ostream& operator<<(std::ostream& out, Algorithm algorithm);

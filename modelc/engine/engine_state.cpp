@@ -56,6 +56,7 @@ int InferenceEngine::State::Reopen(const std::shared_ptr<Model>& model, const No
   const auto named =
       static_cast<Inference>((std::ranges::find(kAlgorithms, algorithm) - kAlgorithms.begin()) % kAlgorithms.size());
   std::optional<UnsupportedError> refusal;
+  passed_over_.clear();
   for (const Inference inference :
        algorithm == Algorithm::kAutomatic ? std::span<const Inference>(kGeneral) : std::span(&named, 1)) {
     try {
@@ -71,6 +72,9 @@ int InferenceEngine::State::Reopen(const std::shared_ptr<Model>& model, const No
       }
     } catch (const UnsupportedError& error) {
       if (!refusal) refusal = error;
+      passed_over_ += fmt::format("{}{} cannot handle {}: {}", passed_over_.empty() ? "" : "; ",
+                                  detail::NameOf(kAlgorithms[static_cast<std::size_t>(inference)]),
+                                  error.Where().Short(), error.Cause());
     }
   }
   if (algorithm == Algorithm::kAutomatic) throw UnsupportedError(*refusal);
@@ -129,6 +133,7 @@ int InferenceEngine::State::Open(const std::shared_ptr<Model>& model, const Node
   const int variable = query ? session->Find(*query) : ir::kNone;
   if (query && variable == ir::kNone) throw InternalError(Describe(*query) + " was dropped from its model");
   session->Watch();
+  session->passed_over = passed_over_;
   Solve(*session, variable, term, where);
   sessions_[{model.get(), Purpose::kMarginals}] = {model, latest = std::move(session)};
   return variable;

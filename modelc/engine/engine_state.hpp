@@ -89,6 +89,7 @@ class InferenceEngine::State {
   std::map<std::pair<const detail::Model*, detail::Purpose>, Entry> sessions_;
   std::shared_ptr<detail::Session> other_;     // That of the latest question, unless it was for marginals.
   const detail::Session* reported_ = nullptr;  // The report describes its messages, and says that they are exact.
+  std::string passed_over_;                    // For the session that is being opened.
   std::size_t next_sweep_ = 0;
   bool spare_marginals_ = false;
 };

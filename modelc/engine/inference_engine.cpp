@@ -114,6 +114,7 @@ MODELC_FOR_EACH_VALUE(MODELC_READ_SAMPLES)
 const InferenceReport& InferenceEngine::Report() const {
   const detail::Program* program = state_->Shown() != nullptr ? state_->Shown()->CurrentProgram() : nullptr;
   if (program != nullptr) state_->workshop.report.source_path = program->library.source_path;
+  if (state_->Shown() != nullptr) state_->workshop.report.reason = state_->Shown()->Reason();
   return state_->workshop.report;
 }
 

@@ -84,6 +84,10 @@ class Session {
   /// Of VMP or Gibbs sampling.
   const runtime::Ending& Ending() const { return ending_; }
   std::vector<PassDump> Passes() const;
+  /// Why the latest answer came from the algorithm that it did.
+  std::string Reason() const;
+
+  std::string passed_over;  ///< What the algorithms that were tried first could not handle.
 
  private:
   struct WatchedData {

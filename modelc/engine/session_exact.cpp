@@ -114,6 +114,26 @@ bool Session::FindBest(Location where) {
   return false;
 }
 
+std::string Session::Reason() const {
+  using Kind = ir::Exactness::Kind;
+  if (workshop_.options.algorithm != Algorithm::kAutomatic) return "it was asked for by name";
+  if (eliminated_) {
+    return exactness_.kind == Kind::kTables
+               ? "the model is all discrete, and its junction tree fits the memory budget"
+               : "the model is linear Gaussian, and its factorisation fits the memory budget";
+  }
+  if (target_.inference >= ir::Inference::kVariational) return passed_over;
+  if (workshop_.report.exact) return "one sweep of messages gives the true moments, so nothing slower is needed";
+  if (exactness_.kind == Kind::kNone) {
+    return fmt::format(
+        "every factor has its messages, and with {} the model is neither all discrete nor all linear "
+        "Gaussian, as exact inference needs",
+        graph_.statements[exactness_.obstacle].where.Short());
+  }
+  return workshop_.options.sweeps > 0 ? "a number of sweeps was asked for, which rules out exact inference"
+                                      : "exact inference does not fit the memory budget, or the model is improper";
+}
+
 void Session::RefuseExactly(const std::string& what, Location where) const {
   if (exactness_.kind == ir::Exactness::Kind::kNone) {
     throw UnsupportedError(graph_.statements[exactness_.obstacle].where,
