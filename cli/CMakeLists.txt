@@ -1,9 +1,15 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(modelc_cli ${sources})
+# All but the options, so that tests can call it.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources main.cpp command_line.cpp)
+add_library(modelc_commands STATIC ${sources})
+target_include_directories(modelc_commands PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(modelc_commands PUBLIC modelc::modelc modelc_csv fmt::fmt
+                                      PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+
+add_executable(modelc_cli main.cpp command_line.cpp)
 target_compile_definitions(modelc_cli PRIVATE MODELC_VERSION="${PROJECT_VERSION}")
-target_include_directories(modelc_cli PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(modelc_cli PRIVATE modelc::modelc modelc_csv CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(modelc_cli PRIVATE modelc_commands CLI11::CLI11)
 set_target_properties(modelc_cli PROPERTIES OUTPUT_NAME modelc RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS modelc_cli)

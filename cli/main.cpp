@@ -3,8 +3,10 @@
 
 #include "cli/command_line.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 
 int main(int argc, char** argv) try {
+  modelc::cli::WatchSignals();
   const int status = modelc::cli::RunCommandLine(argc, argv);
   modelc::cli::Flush();
   return status;

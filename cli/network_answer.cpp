@@ -62,7 +62,7 @@ class TablePrinter : public AnswerPrinter {
   void Show(const Answer& answer, int case_number) override {
     if (std::exchange(started_, true)) Print("\n");
     if (case_number > 0) Print(fmt::format("case {}\n", case_number));
-    std::visit([&](const auto& result) { PrintGrid(Grid(result)); }, answer.result);
+    std::visit([&](const auto& result) { Print(Aligned(Grid(result))); }, answer.result);
     if (const auto* explanation = std::get_if<Explanation>(&answer.result)) {
       Print(fmt::format("probability given the evidence: {:.6g}\n", ProbabilityOf(*explanation, answer)));
     }

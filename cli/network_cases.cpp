@@ -6,18 +6,15 @@
 #include <utility>
 
 #include "cli/output.hpp"
+#include "csv/cells.hpp"
 
 namespace modelc::cli {
 namespace {
 
+using csv::FilledCells;
+using csv::IsBlank;
 using network::Folded;
 using network::Quoted;
-
-bool IsBlank(const std::string& field) { return field.find_first_not_of(" \t") == std::string::npos; }
-
-int FilledCells(const csv::Row& row) {
-  return static_cast<int>(row.fields.size() - std::ranges::count_if(row.fields, IsBlank));
-}
 
 /// The only state that is the same number as `cell`: a column with gaps is often saved as reals, 2.0 for 2.
 std::optional<int> EqualNumber(const std::string& cell, std::span<const std::string_view> states) {
@@ -35,10 +32,7 @@ CasesFile::CasesFile(const std::string& path, const Network& network, std::span<
       source_(path, {}),
       lines_(csv::SplitLines(source_.Text().text)),
       header_(FindHeader()) {
-  const auto filled = [&](const csv::Line& line) { return FilledCells(AsHeader(line).row) > 0; };
-  if (std::ranges::any_of(std::span(lines_).first(header_.row.line - 1), filled)) {
-    Note(header_.row.line, "this line is the header, and the text above it is ignored");
-  }
+  if (header_.has_text_above) Note(header_.row.line, "this line is the header, and the text above it is ignored");
   ChooseColumns(ignored_columns, evidence);
 }
 
@@ -50,36 +44,13 @@ void CasesFile::Note(int line, const std::string& text) const {
   Tell(fmt::format("warning: {}:{}: {}", source_.Name(), line, text));
 }
 
-/// Under the separator that makes it name the most nodes, or else have the most fields.
-CasesFile::Header CasesFile::AsHeader(const csv::Line& line) const {
-  Header best;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    csv::ForEachRow({&line, 1}, separator, csv::Quotes::kLenient, [&](csv::Row& row) {
-      const int nodes = std::ranges::count_if(row.fields, [&](auto& field) { return nodes_.Find(field).has_value(); });
-      if (std::pair(nodes, row.fields.size()) > std::pair(best.nodes, best.row.fields.size())) {
-        best = {std::move(row), separator, nodes};
-      }
-    });
-  }
-  return best;
-}
-
-/// The first line that names a node. One that holds nothing else is a title if a later line names several.
-CasesFile::Header CasesFile::FindHeader() const {
-  constexpr std::size_t kMostLinesAbove = 100;
-  Header lone;
-  Header widest;
-  for (const csv::Line& line : std::span(lines_).first(std::min(lines_.size(), kMostLinesAbove + 1))) {
-    Header header = AsHeader(line);
-    const int filled = FilledCells(header.row);
-    if (header.nodes > 1 || (header.nodes == 1 && filled > 1 && lone.nodes == 0)) return header;
-    if (header.nodes == 1 && lone.nodes == 0) lone = header;
-    if (filled > FilledCells(widest.row)) widest = std::move(header);
-  }
-  if (lone.nodes > 0) return lone;
-  const auto heading = std::ranges::find_if_not(widest.row.fields, IsBlank);
-  if (heading == widest.row.fields.end()) source_.Fail("there is no header", "start with a line that names nodes");
-  throw ErrorAt(widest.row.line, {"no line is a header that names a node; this one starts with " + Quoted(*heading),
+csv::Header CasesFile::FindHeader() const {
+  csv::Header header =
+      csv::FindHeader(lines_, [&](const std::string& field) { return nodes_.Find(field).has_value(); });
+  if (header.known > 0) return header;
+  const auto heading = std::ranges::find_if_not(header.row.fields, IsBlank);
+  if (heading == header.row.fields.end()) source_.Fail("there is no header", "start with a line that names nodes");
+  throw ErrorAt(header.row.line, {"no line is a header that names a node; this one starts with " + Quoted(*heading),
                                   network::Suggestion(*heading, nodes_.Names())});
 }
 
@@ -112,11 +83,8 @@ void CasesFile::ChooseColumns(std::span<const std::string> ignored_columns, cons
 
 void CasesFile::CheckOtherColumn(std::size_t position, std::span<const std::string_view> absent_nodes) const {
   const std::string& heading = header_.row.fields[position];
-  const std::string folded = Folded(heading);
-  // A slip is up to one edit in three letters, and at most three.
-  const int slip = std::min(static_cast<int>(folded.size()) / 3, 3);
   for (const std::string_view near : network::Nearest(heading, absent_nodes)) {
-    if (network::EditDistance(folded, Folded(near)) > slip) continue;
+    if (!network::IsSlip(heading, near)) continue;
     throw ErrorAt(header_.row.line,
                   {fmt::format("column {}: the network has no node {}", position + 1, Quoted(heading)),
                    fmt::format("write {}, or pass --ignore-column {}", Quoted(near), Quoted(heading))});

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cli/network_evidence.hpp"
-#include "csv/rows.hpp"
+#include "csv/header.hpp"
 #include "modelc/network.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network/source.hpp"
@@ -43,19 +43,13 @@ class CasesFile {
   FileError ErrorAt(int line, const Fault& fault) const;
 
  private:
-  struct Header {
-    csv::Row row{};
-    char separator = ',';
-    int nodes = 0;  ///< How many of its fields name one.
-  };
   struct Column {
     std::size_t position;
     int node;
     network::NameIndex states;
   };
 
-  Header AsHeader(const csv::Line& line) const;
-  Header FindHeader() const;
+  csv::Header FindHeader() const;
   void ChooseColumns(std::span<const std::string> ignored_columns, const Evidence& evidence);
   void CheckOtherColumn(std::size_t position, std::span<const std::string_view> absent_nodes) const;
   void ReadCell(const Column& column, const std::string& cell, Case& one) const;
@@ -65,7 +59,7 @@ class CasesFile {
   network::NameIndex nodes_;
   network::Source source_;
   std::vector<csv::Line> lines_;
-  Header header_;
+  csv::Header header_;
   std::vector<Column> columns_;
 };
 

@@ -10,6 +10,7 @@
 #include "cli/network_answer.hpp"
 #include "cli/network_cases.hpp"
 #include "cli/network_evidence.hpp"
+#include "cli/option_names.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network_engine.hpp"
 
@@ -125,11 +126,7 @@ class NetworkCommand {
 }  // namespace
 
 int RunNetwork(const NetworkRequest& request) try { return NetworkCommand(request).Run(); } catch (const Error& error) {
-  // The library's fix names its own option, which the user of the program cannot set.
-  constexpr std::string_view kBudget = "EngineOptions::memory_budget";
-  std::string fix = error.Fix();
-  if (const std::size_t at = fix.find(kBudget); at != std::string::npos) fix.replace(at, kBudget.size(), "--memory");
-  throw Error(kNowhere, error.Cause(), fix);
+  throw Error(kNowhere, error.Cause(), InOptionTerms(error.Fix()));
 }
 
 }  // namespace modelc::cli

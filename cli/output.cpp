@@ -6,9 +6,11 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "cli/progress.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network/source.hpp"
 #include "modelc/runtime/errors.hpp"
@@ -43,17 +45,24 @@ void Flush() {
   if (std::fflush(stdout) != 0) FailToWrite();
 }
 
-void Tell(std::string_view message) {
+std::string PrintableLines(std::string_view message) {
   std::string shown;
   while (!message.empty()) {
     const std::string_view line = message.substr(0, message.find('\n'));
     shown += network::Printable(line) + '\n';
     message.remove_prefix(std::min(line.size() + 1, message.size()));
   }
-  std::fputs(shown.c_str(), stderr);
+  return shown;
 }
 
-void PrintGrid(std::vector<std::vector<std::string>> rows) {
+void Tell(std::string_view message) {
+  const Uninterrupted scope;
+  std::fputs(PrintableLines(message).c_str(), stderr);
+}
+
+void Warn(std::string_view cause, std::string_view fix) { Tell(fmt::format("warning: {}\nfix: {}", cause, fix)); }
+
+std::string Aligned(std::vector<std::vector<std::string>> rows) {
   constexpr std::size_t kWidest = 60;  // A longer cell pushes its own row out, and not all the others.
   std::vector<std::size_t> widths(rows.front().size());
   for (std::vector<std::string>& row : rows) {
@@ -62,13 +71,15 @@ void PrintGrid(std::vector<std::vector<std::string>> rows) {
       widths[column] = std::max(widths[column], std::min(WidthOf(row[column]), kWidest));
     }
   }
-  for (const std::vector<std::string>& row : rows) {
-    std::string line;
+  std::string text;
+  for (std::vector<std::string>& row : rows) {
+    while (row.size() > 1 && row.back().empty()) row.pop_back();
     for (std::size_t column = 0; column + 1 < row.size(); ++column) {
-      line += fmt::format("{:{}}  ", row[column], widths[column]);
+      fmt::format_to(std::back_inserter(text), "{:{}}  ", row[column], widths[column]);
     }
-    Print(line + row.back() + '\n');
+    text.append(row.back()) += '\n';
   }
+  return text;
 }
 
 std::string CsvQuoted(std::string_view text) {

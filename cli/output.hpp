@@ -15,11 +15,14 @@ enum class Format : std::uint8_t { kTable, kCsv, kJson };
 void Print(std::string_view text);
 void Flush();
 
-/// Writes the lines of a message to standard error, with any control characters in them spelt out.
+/// The lines of a message, each with an ending, and with any control characters in them spelt out.
+std::string PrintableLines(std::string_view message);
+/// Writes those to standard error.
 void Tell(std::string_view message);
+void Warn(std::string_view cause, std::string_view fix);
 
-/// Prints rows of cells in aligned columns.
-void PrintGrid(std::vector<std::vector<std::string>> rows);
+/// Rows of cells in aligned columns.
+std::string Aligned(std::vector<std::vector<std::string>> rows);
 
 /// `text` in quotation marks if it holds a separator, a quotation mark or a line break, or has space at an end.
 std::string CsvQuoted(std::string_view text);

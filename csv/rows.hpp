@@ -30,6 +30,7 @@ struct Line {
 struct Row {
   int line;  ///< The first, if a quoted field holds line breaks.
   std::vector<std::string> fields;
+  int blank_lines_above = 0;
 };
 
 enum class Quotes : std::uint8_t {

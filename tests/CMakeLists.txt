@@ -36,7 +36,7 @@ target_compile_definitions(operators_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_
 target_link_libraries(modelc_tests PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set_tests_properties(modelc/read_network_answers PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
 
-target_link_libraries(cli_tests PRIVATE modelc_csv nlohmann_json::nlohmann_json)
+target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")
 add_dependencies(cli_tests modelc_cli)
 

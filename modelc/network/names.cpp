@@ -67,6 +67,11 @@ int EditDistance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
+bool IsSlip(std::string_view typed, std::string_view name) {
+  const std::string folded = Folded(typed);
+  return EditDistance(folded, Folded(name)) <= std::min(static_cast<int>(folded.size()) / 3, 3);
+}
+
 std::vector<std::string_view> Nearest(std::string_view name, std::span<const std::string_view> names) {
   const std::string wanted = Folded(name);
   std::vector<std::pair<int, std::size_t>> ranked;

@@ -22,6 +22,8 @@ std::string Folded(std::string_view name);
 
 /// How many insertions, deletions, changes and swaps of neighbours lie between the first 64 bytes of two names.
 int EditDistance(std::string_view a, std::string_view b);
+/// Whether `typed` looks like a misspelling of `name`: by up to one edit in three letters, and at most three.
+bool IsSlip(std::string_view typed, std::string_view name);
 /// Up to three of `names`, the nearest to `name` first.
 std::vector<std::string_view> Nearest(std::string_view name, std::span<const std::string_view> names);
 /// The fix for a name that is not among `names`.

@@ -1,6 +1,7 @@
 #include "modelc/network/source.hpp"
 
 #include <fmt/core.h>
+#include <unicode/unistr.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -51,27 +52,38 @@ void Source::Load(const std::filesystem::path& path) {
     if (size <= kMostBytes) return;
     Fail(fmt::format("the file holds more than the limit of {} MiB", kMostBytes >> 20), "split it, or leave part out");
   };
+  const auto require_text = [&](std::string_view part) {
+    if (part.find('\0') == std::string_view::npos) return;
+    Fail("the file is not UTF-8 text: it holds zero bytes, as archives, workbooks and unmarked UTF-16 do",
+         "save it as UTF-8 text, plain or gzipped");
+  };
   // zlib passes a file that is not gzipped through as it is.
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) fail_to_read();
   std::error_code no_size;
-  if (const std::size_t size = std::filesystem::file_size(path, no_size); !no_size) require_small(size);
+  if (const std::size_t size = std::filesystem::file_size(path, no_size); !no_size) {
+    require_small(size);
+    bytes_.reserve(size);
+  }
+  const auto is_utf16 = [&] { return bytes_.starts_with("\xff\xfe") || bytes_.starts_with("\xfe\xff"); };
 
   std::array<char, 1 << 16> block;
   for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
     const std::string_view part(block.data(), count);
     require_small(bytes_.size() + part.size());
-    if (part.find('\0') != std::string_view::npos) {
-      Fail("the file is not UTF-8 text: it holds zero bytes, as UTF-16, archives and workbooks do",
-           "save it as UTF-8 text, plain or gzipped");
-    }
     bytes_ += part;
+    if (!is_utf16()) require_text(part);
   }
   int status = Z_OK;
   gzerror(file.get(), &status);
   if (status == Z_ERRNO) fail_to_read();
   if (status == Z_BUF_ERROR) Fail(bytes_.size(), "the gzip data is cut short", "download or compress the file again");
   if (status != Z_OK) Fail("the gzip data is damaged", "download or compress the file again");
+  if (is_utf16()) {
+    const icu::UnicodeString text(bytes_.data(), static_cast<int>(bytes_.size()), "UTF-16");
+    bytes_.clear();
+    require_text(text.toUTF8String(bytes_));
+  }
 }
 
 Word Source::Text() const {

@@ -27,6 +27,7 @@ std::optional<double> ParseNumber(std::string_view text);
 class Source {
  public:
   /// Reads a file or a pipe, plain or gzipped. Throws FileError if it cannot, or if that is no text or too much.
+  /// UTF-16 with a byte order mark becomes UTF-8.
   Source(const std::filesystem::path& path, Location where);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;

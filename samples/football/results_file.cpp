@@ -6,10 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim_all.hpp>
-#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cstdint>
@@ -19,10 +17,14 @@
 #include <system_error>
 #include <unordered_map>
 
+#include "csv/cells.hpp"
+
 namespace football {
 namespace {
 
 using modelc::csv::ForEachRow;
+using modelc::csv::HeadingKey;
+using modelc::csv::IsOneOf;
 using modelc::csv::Line;
 using modelc::csv::Quotes;
 using modelc::csv::Row;
@@ -36,19 +38,6 @@ using Columns = std::span<const std::string_view>;
 /// Without spaces at the ends, and with single ordinary spaces inside.
 std::string Tidy(const std::string& field) {
   return boost::trim_fill_copy(boost::replace_all_copy(field, "\u00a0", " "), " ");
-}
-
-bool IsOneOf(const std::string& field, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, boost::to_lower_copy(field)) > 0;
-}
-
-/// Only the letters and digits, in lower case, so that "Home Team" is home_team.
-std::string HeadingKey(std::string_view heading) {
-  std::string key;
-  for (const unsigned char c : heading) {
-    if (std::isalnum(c) != 0) key += static_cast<char>(std::tolower(c));
-  }
-  return key;
 }
 
 /// `name` in the Unicode normal form that `form` gives.
@@ -178,7 +167,7 @@ class MatchReader {
   /// Nothing if the field is empty or marks a missing value.
   std::optional<int> Score(const Row& row, Column column) const {
     const std::string field = Field(row, column);
-    if (IsOneOf(field, {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})) return std::nullopt;
+    if (modelc::csv::MarksMissing(field) || IsOneOf(field, {"", "none", "-"})) return std::nullopt;
     int goals = 0;
     const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), goals);
     // A column with missing values is often written as reals: 2.0, or 2,0.
@@ -194,8 +183,7 @@ class MatchReader {
 
   bool IsNeutral(const Row& row) const {
     const std::string field = Field(row, kNeutral);
-    if (IsOneOf(field, {"true", "t", "yes", "y", "1"})) return true;
-    if (IsOneOf(field, {"false", "f", "no", "n", "0"})) return false;
+    if (const std::optional<bool> truth = modelc::csv::ParseTruth(field)) return *truth;
     throw InputError(row.line, fmt::format("neutral is '{}', which is neither true nor false", field),
                      "write TRUE for neutral ground, and FALSE if the home team played at home");
   }

@@ -7,14 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "csv/rows.hpp"
-#include "modelc/engine/child_process.hpp"
-#include "scratch.hpp"
+#include "command_folder.hpp"
 
 namespace modelc {
 namespace {
 
-using Texts = std::vector<std::string>;
+using testing::CheckRefusal;
+using testing::Result;
+using testing::Rows;
+using testing::Texts;
 
 // The joint probabilities of (rain, wet) are: no, dry 0.6; no, soaked 0.2; yes, dry 0; yes, soaked 0.2.
 // The gauge hears of rain alone.
@@ -27,12 +28,6 @@ probability ( wet | rain ) { (no) 0.75, 0.25; (yes) 0, 1; }
 probability ( gauge | rain ) { (no) 0.7, 0.2, 0.1; (yes) 0.1, 0.3, 0.6; }
 )";
 
-struct Result {
-  int status;
-  std::string out;
-  std::string err;
-};
-
 struct Expected {
   std::string name;
   std::string state;
@@ -41,11 +36,9 @@ struct Expected {
 };
 
 /// A folder that holds garden.bif, in which the program runs.
-class Folder {
+class Folder : public testing::CommandFolder {
  public:
-  Folder() { Write("garden.bif", kGarden); }
-
-  void Write(const std::string& name, const std::string& text) const { scratch_.Write(name, text); }
+  Folder() : CommandFolder("network") { Write("garden.bif", kGarden); }
 
   /// XMLBIF for independent nodes, each a name and then its states, which are equally likely.
   void WriteNodes(const std::vector<Texts>& nodes) const {
@@ -64,38 +57,12 @@ class Folder {
     Write("nodes.xml", "<BIF><NETWORK>" + xml + "</NETWORK></BIF>");
   }
 
-  Result Run(Texts arguments, const std::string& output = "out") const {
-    arguments.insert(arguments.begin(),
-                     {"/bin/sh", "-c", R"(cd "$0" && exec "$@" >)" + output, scratch_ / "", MODELC_PROGRAM, "network"});
-    const detail::Outcome outcome = detail::RunChild(arguments, scratch_ / "err");
-    REQUIRE(outcome.start_error == 0);
-    REQUIRE(outcome.signal == 0);
-    return {outcome.exit_code, detail::ReadFile(scratch_ / "out").value_or(""), outcome.output};
-  }
-
-  /// The output of a run that succeeds without a word on standard error.
-  std::string Output(const Texts& arguments) const {
-    const Result result = Run(arguments);
-    CHECK(result.err == "");
-    REQUIRE(result.status == 0);
-    return result.out;
-  }
-
   Result RunCases(const std::string& text, Texts arguments = {}) const {
     Write("cases.csv", text);
     arguments.insert(arguments.end(), {"garden.bif", "--cases", "cases.csv", "--query", "rain", "--format", "csv"});
     return Run(arguments);
   }
-
- private:
-  testing::Scratch scratch_;
 };
-
-std::vector<Texts> Rows(const std::string& text) {
-  std::vector<Texts> rows;
-  csv::ForEachRow(csv::SplitLines(text), ',', csv::Quotes::kStrict, [&](csv::Row& row) { rows.push_back(row.fields); });
-  return rows;
-}
 
 void CheckCsv(const std::string& text, const std::string& further_columns, const std::vector<Expected>& expected) {
   INFO(text);
@@ -109,12 +76,6 @@ void CheckCsv(const std::string& text, const std::string& further_columns, const
     CHECK(std::abs(std::stod(row.at(2)) - expected[i].probability) < 1e-14);
     CHECK(Texts(row.begin() + 3, row.end()) == expected[i].rest);
   }
-}
-
-void CheckRefusal(const Result& result, int status, const std::string& message) {
-  CHECK(result.status == status);
-  CHECK(result.out == "");
-  CHECK(result.err.substr(0, message.size()) == message);
 }
 
 TEST_CASE("The marginals of all nodes are printed in each format") {

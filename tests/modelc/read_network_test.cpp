@@ -414,7 +414,7 @@ TEST_CASE("A file that cannot be read as a network says why") {
               {
                   {" \n", ": the file is empty"},
                   {"\ndate,price\n", ":2: neither the extension nor the first word, 'date,price', tells the format"},
-                  {std::string("\xff\xfen\0e\0t\0", 8), ": the file is not UTF-8 text"},
+                  {std::string("n\0e\0t\0", 6), ": the file is not UTF-8 text"},
                   {packed.substr(0, packed.size() - 4), ":14: the gzip data is cut short"},
                   {damaged, ": the gzip data is damaged"},
               });

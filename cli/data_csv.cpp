@@ -1,0 +1,247 @@
+// Reads parameters from the columns of a CSV file.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "cli/data_readers.hpp"
+#include "cli/output.hpp"
+#include "csv/cells.hpp"
+#include "csv/header.hpp"
+#include "modelc/network/names.hpp"
+
+namespace modelc::cli {
+namespace {
+
+using csv::HeadingKey;
+using csv::InputError;
+using network::Quoted;
+
+/// The place that a heading has among a parameter's columns: 0 for its only one, or 2 for x2 where x has two indices.
+std::optional<int> PlaceOf(const std::string& heading, const Values& values) {
+  const std::string key = HeadingKey(heading);
+  const std::string name = HeadingKey(values.Parameter().name);
+  if (key.empty() || !key.starts_with(name)) return std::nullopt;
+  const std::string suffix = key.substr(name.size());
+  if (values.Rank() != 2) return suffix.empty() ? std::optional(0) : std::nullopt;
+  if (suffix.empty()) return 0;
+  const bool numbered = suffix.size() <= 6 && suffix.find_first_not_of("0123456789") == std::string::npos;
+  return numbered ? std::optional(std::stoi(suffix)) : std::nullopt;
+}
+
+class CsvReader {
+ public:
+  CsvReader(const network::Source& source, std::span<Values> values, char decimal_mark)
+      : source_(source), values_(values), lines_(csv::SplitLines(source.Text().text)), numbers_(decimal_mark) {
+    header_ = csv::FindHeader(lines_, [&](const std::string& heading) {
+      return std::ranges::any_of(values, [&](const Values& one) { return PlaceOf(heading, one).has_value(); });
+    });
+    // With one column there is no separator to find, and a comma may be the decimal mark.
+    if (header_.row.fields.size() == 1 && decimal_mark == ',') header_.separator = ';';
+  }
+
+  std::vector<std::string> Read() {
+    std::vector<std::string> others = ChooseColumns();
+    if (bound_.empty()) return others;
+    if (header_.has_text_above) {
+      Tell(fmt::format("warning: {}: this line is the header, and the text above it is ignored", At(header_.row.line)));
+    }
+    csv::ForEachRow(std::span(lines_).subspan(header_.row.line), header_.separator, csv::Quotes::kStrict,
+                    [&](const csv::Row& row) { ReadRow(row); });
+    if (rows_ == 0) throw InputError(header_.row.line, "no row follows the header", "add the data below it");
+    if (total_line_ != 0) {
+      throw InputError(total_line_, "the last row is a total, not data",
+                       "remove it; if it is data, rename it or move it up");
+    }
+    CheckDecimalMarks();
+    for (const Bound& bound : bound_) {
+      InColumn(header_.row.line, bound.positions[0], [&] {
+        if (bound.values->Rank() > 0) bound.values->AddLength(0, rows_);
+      });
+    }
+    return others;
+  }
+
+ private:
+  struct Bound {
+    Values* values;
+    std::vector<std::size_t> positions;
+    std::string only_cell;  ///< Of a parameter that is no array.
+  };
+
+  std::string At(int line) const { return fmt::format("{}:{}", source_.Name(), line); }
+
+  template <typename Work>
+  void InColumn(int line, std::size_t position, const Work& work) const try {
+    work();
+  } catch (const InputError& error) {
+    throw InputError(line,
+                     fmt::format("column {}, {}: {}", position + 1, Quoted(header_.row.fields[position]), error.cause),
+                     error.fix);
+  }
+
+  /// The columns of one parameter by their places. An exact name wins, so that n and N can both be parameters.
+  std::map<int, std::size_t> ColumnsOf(const Values& values) const {
+    const std::vector<std::string>& headings = header_.row.fields;
+    const std::string& name = values.Parameter().name;
+    const bool has_exact = values.Rank() != 2 && std::ranges::count(headings, name) > 0;
+    std::map<int, std::size_t> columns;
+    for (std::size_t position = 0; position < headings.size(); ++position) {
+      const std::string& heading = headings[position];
+      const std::optional<int> place = PlaceOf(heading, values);
+      const auto names_it = [&](const Values& other) { return other.Parameter().name == heading; };
+      if (!place || (heading != name && (has_exact || std::ranges::any_of(values_, names_it)))) continue;
+      if (const auto [earlier, added] = columns.emplace(*place, position); !added) {
+        throw InputError(header_.row.line,
+                         fmt::format("columns {} and {} are both '{}'", earlier->second + 1, position + 1, name),
+                         "remove or rename one of them");
+      }
+    }
+    return columns;
+  }
+
+  /// Returns the headings that no parameter takes.
+  std::vector<std::string> ChooseColumns() {
+    std::vector<std::string> others = header_.row.fields;
+    for (Values& values : values_) {
+      const std::map<int, std::size_t> columns = ColumnsOf(values);
+      if (columns.empty()) continue;
+      Bound& bound = bound_.emplace_back(Bound{&values});
+      int next = std::min(columns.begin()->first, 1);
+      for (const auto& [place, position] : columns) {
+        InColumn(header_.row.line, position, [&, found = place, at = position] {
+          const std::string& name = values.Parameter().name;
+          if (others[at].empty())
+            throw InputError(0, "it could be either of two parameters", "spell it as one of them");
+          if (values.Rank() > 2) throw InputError(0, "a table has too few indices for it", "give it in a JSON file");
+          if (found != next++) {
+            throw InputError(0, fmt::format("there is no column {}{} before it", name, next - 1),
+                             "number the columns from 0 or 1 without a gap");
+          }
+          if (bound.positions.empty()) values.Claim(source_.Name());
+        });
+        bound.positions.push_back(position);
+        others[position].clear();
+      }
+    }
+    std::erase_if(others, csv::IsBlank);
+    return others;
+  }
+
+  void ReadRow(const csv::Row& row) {
+    const std::vector<std::string>& headings = header_.row.fields;
+    // A spreadsheet writes an empty cell of a lone column as a blank line.
+    for (int above = headings.size() == 1 ? row.blank_lines_above : 0; above > 0; --above) {
+      empty_lines_.push_back(row.line - above);
+    }
+    const auto first = std::ranges::find_if_not(row.fields, csv::IsBlank);
+    if (first == row.fields.end()) {
+      // In a lone column, quotation marks show that the empty cell is meant.
+      if (headings.size() > 1 || row.fields.size() > 1) return empty_lines_.push_back(row.line);
+    } else if (IsHeaderAgain(row)) {
+      return;
+    }
+    if (!empty_lines_.empty()) ReadEmptyRows();
+    if (row.fields.size() > headings.size() &&
+        !std::all_of(row.fields.begin() + std::ssize(headings), row.fields.end(), csv::IsBlank)) {
+      throw InputError(row.line,
+                       fmt::format("the row has {} cells, but the header has {}", row.fields.size(), headings.size()),
+                       headings.size() == 1 ? "if the comma is a decimal mark, pass --decimal comma"
+                                            : "put quotation marks around any cell that holds the separator");
+    }
+    const bool total = first != row.fields.end() && csv::IsOneOf(*first, {"total", "totals", "grand total", "sum"});
+    total_line_ = total ? row.line : 0;
+    ReadCells(row);
+  }
+
+  /// Files that were joined end to end repeat their header.
+  bool IsHeaderAgain(const csv::Row& row) const {
+    return header_.row.fields.size() > 1 && row.fields == header_.row.fields;
+  }
+
+  /// Empty rows that have data below them are missing values if they can be, or if there is only one column.
+  void ReadEmptyRows() {
+    const bool lone = header_.row.fields.size() == 1;
+    const auto optional = [](const Bound& bound) {
+      return bound.values->Parameter().optional || bound.values->Rank() == 0;
+    };
+    if (rows_ > 0 || lone) {
+      if (lone || std::ranges::all_of(bound_, optional)) {
+        if (!lone && !std::exchange(warned_of_empty_row_, true)) {
+          Warn(At(empty_lines_[0]) + ": empty rows, such as this, are read as missing values",
+               "remove them if they are not");
+        }
+        for (const int line : empty_lines_) ReadCells({.line = line});
+      }
+    }
+    empty_lines_.clear();
+  }
+
+  void ReadCells(const csv::Row& row) {
+    numbers_.line = row.line;
+    for (Bound& bound : bound_) {
+      Values& values = *bound.values;
+      for (const std::size_t position : bound.positions) {
+        // Spreadsheets leave off the empty cells at the end of a row.
+        const std::string_view cell = position < row.fields.size() ? std::string_view(row.fields[position]) : "";
+        InColumn(row.line, position, [&] {
+          if (values.Rank() > 0 || rows_ == 0) values.AddText(cell, numbers_);
+          if (values.Rank() == 0) KeepOnlyCell(bound, cell);
+          if (values.Rank() == 2 && position == bound.positions[0]) values.AddLength(1, bound.positions.size());
+        });
+      }
+    }
+    ++rows_;
+  }
+
+  void KeepOnlyCell(Bound& bound, std::string_view cell) const {
+    if (rows_ == 0) bound.only_cell = cell;
+    if (cell == bound.only_cell || csv::IsBlank(cell)) return;
+    throw InputError(0, fmt::format("{} is one value, but the column has several", bound.values->Parameter().type),
+                     "make the parameter a std::vector, or give it in the first row alone");
+  }
+
+  void CheckDecimalMarks() const {
+    const NumberReader::Use& point = numbers_.point;
+    const NumberReader::Use& comma = numbers_.comma;
+    constexpr const char* kFix = "pass --decimal point or --decimal comma";
+    const auto doubt = [](const NumberReader::Use& use, const char* mark) {
+      return fmt::format("the {} in {} may be a decimal mark or a separator of thousands", mark, Quoted(use.first));
+    };
+    if (comma.line != 0 && point.line != 0) {
+      throw InputError(comma.line,
+                       fmt::format("{} has a comma, but {} on line {} has a point", Quoted(comma.first),
+                                   Quoted(point.first), point.line),
+                       fmt::format("if one of them separates thousands, {}", kFix));
+    }
+    if (comma.line != 0 && !comma.certain) throw InputError(comma.line, doubt(comma, "comma"), kFix);
+    // Semicolons part the cells where the decimal mark is a comma.
+    if (point.line != 0 && !point.certain && header_.separator == ';') {
+      Warn(fmt::format("{}: {}, and is read as a decimal mark", At(point.line), doubt(point, "point")), kFix);
+    }
+  }
+
+  const network::Source& source_;
+  std::span<Values> values_;
+  std::vector<csv::Line> lines_;
+  NumberReader numbers_;
+  csv::Header header_;
+  std::vector<Bound> bound_;
+  std::size_t rows_ = 0;
+  std::vector<int> empty_lines_;  // Since the last row of data.
+  int total_line_ = 0;            // That of the latest row, if it is labelled as a total.
+  bool warned_of_empty_row_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark) try {
+  return CsvReader(source, values, decimal_mark).Read();
+} catch (const InputError& error) {
+  throw FileError({}, fmt::format("{}:{}: {}", source.Name(), error.line, error.cause), error.fix);
+}
+
+}  // namespace modelc::cli

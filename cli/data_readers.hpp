@@ -1,0 +1,18 @@
+#pragma once
+
+// The two kinds of data file. Each reader fills the parameters that the file has, and returns the file's other names.
+// Both throw FileError, with the place of the fault.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/data_values.hpp"
+#include "modelc/network/source.hpp"
+
+namespace modelc::cli {
+
+std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark);
+std::vector<std::string> ReadJsonData(const network::Source& source, std::span<Values> values);
+
+}  // namespace modelc::cli

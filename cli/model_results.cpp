@@ -1,0 +1,134 @@
+#include "cli/model_results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+#include <sstream>
+#include <utility>
+#include <vector>
+
+namespace modelc::cli {
+namespace {
+
+using csoft::Row;
+using csoft::Series;
+using Texts = std::vector<std::string>;
+
+std::string NameOf(Algorithm algorithm) { return (std::ostringstream() << algorithm).str(); }
+
+/// A number that the data fixes has no algorithm behind it.
+bool IsInferred(const InferenceReport& report) { return report.algorithm != Algorithm::kAutomatic; }
+
+/// The few most probable values of an integer, each with its probability.
+std::string Likeliest(const Row& row) {
+  constexpr int kMostShown = 3;
+  const Discrete& probabilities = *row.probabilities;
+  std::vector<int> states(probabilities.Size());
+  std::iota(states.begin(), states.end(), 0);
+  std::erase_if(states, [&](int state) { return probabilities[state] == 0; });
+  // Rounding must not choose between values that are equally probable.
+  std::ranges::sort(states, {}, [&](int state) { return std::pair(-static_cast<float>(probabilities[state]), state); });
+  Texts parts;
+  for (int i = 0; i < std::min<int>(kMostShown, states.size()); ++i) {
+    parts.push_back(fmt::format("{}: {:.3g}", row.series.lowest + states[i], probabilities[states[i]]));
+  }
+  if (states.size() > kMostShown) parts.emplace_back("...");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// One line for each way in which answers came about, with the names that it gave if there are several.
+std::string Footer(std::span<const Series> results) {
+  std::vector<std::pair<std::string, Texts>> ways;
+  for (const Series& series : results) {
+    if (!IsInferred(series.report)) continue;
+    const std::string way = Describe(series.report);
+    auto found = std::ranges::find(ways, way, &std::pair<std::string, Texts>::first);
+    if (found == ways.end()) found = ways.emplace(ways.end(), way, Texts());
+    found->second.push_back(series.name);
+  }
+  std::string text;
+  for (const auto& [way, names] : ways) {
+    text += ways.size() == 1 ? fmt::format("answer: {}\n", way) : fmt::format("{}: {}\n", fmt::join(names, ", "), way);
+  }
+  return PrintableLines(text);
+}
+
+std::string AsTable(std::span<const Series> results) {
+  std::vector<Texts> rows = {{"name", "index", "mean", "variance", ""}};
+  bool indexed = false;
+  csoft::ForEachRow(results, [&](const Row& row) {
+    indexed |= !row.index.empty();
+    if (row.probabilities != nullptr) rows[0].back() = "most probable";
+    rows.push_back({row.series.name, fmt::format("{}", fmt::join(row.index, ", ")), fmt::format("{:.6g}", row.mean),
+                    fmt::format("{:.6g}", row.variance), row.probabilities != nullptr ? Likeliest(row) : ""});
+  });
+  if (!indexed) {
+    for (Texts& row : rows) row.erase(row.begin() + 1);
+  }
+  return Aligned(std::move(rows)) + Footer(results);
+}
+
+std::string AsCsv(std::span<const Series> results) {
+  std::string text = "name,index,mean,variance\n";
+  csoft::ForEachRow(results, [&](const Row& row) {
+    // Several indices are a CSV record, in one field.
+    std::string index;
+    for (std::size_t i = 0; i < row.index.size(); ++i) {
+      index.append(i > 0 ? "," : "") += row.index.size() == 1 ? row.index[i] : CsvQuoted(row.index[i]);
+    }
+    fmt::format_to(std::back_inserter(text), "{},{},{},{}\n", CsvField(row.series.name), CsvField(index), row.mean,
+                   row.variance);
+  });
+  return text;
+}
+
+std::string AsJson(std::span<const Series> results) {
+  // What every row of a series starts and ends with.
+  Texts starts;
+  Texts ends;
+  for (const Series& series : results) {
+    const InferenceReport& report = series.report;
+    const bool inferred = IsInferred(report);
+    starts.push_back(fmt::format(R"({{"name": {}, "line": {})", JsonString(series.name), series.where.line));
+    ends.push_back(fmt::format(R"("algorithm": {}, "exact": {}, "converged": {}}})",
+                               inferred ? JsonString(NameOf(report.algorithm)) : "null", !inferred || report.exact,
+                               !inferred || report.converged));
+  }
+  std::string text = "[";
+  csoft::ForEachRow(results, [&](const Row& row) {
+    const std::size_t series = &row.series - results.data();
+    Texts index(row.index.begin(), row.index.end());
+    for (std::size_t i = 0; i < row.series.names.size(); ++i) {
+      if (row.series.names[i]) index[i] = JsonString(index[i]);
+    }
+    const auto out = std::back_inserter(text);
+    fmt::format_to(out, R"({}{}, "index": [{}], "mean": {}, "variance": {}, )", text.size() == 1 ? "\n  " : ",\n  ",
+                   starts[series], fmt::join(index, ", "), JsonNumber(row.mean), JsonNumber(row.variance));
+    if (row.probabilities != nullptr) {
+      fmt::format_to(out, R"("lowest": {}, "probabilities": [{}], )", row.series.lowest,
+                     fmt::join(row.probabilities->Probs(), ", "));
+    }
+    text += ends[series];
+  });
+  return text + "]\n";
+}
+
+}  // namespace
+
+std::string FormatResults(std::span<const Series> results, Format format) {
+  return format == Format::kCsv ? AsCsv(results) : format == Format::kJson ? AsJson(results) : AsTable(results);
+}
+
+std::string Describe(const InferenceReport& report) {
+  std::string text = fmt::format("{}, by {}", report.exact ? "exact" : "approximate", NameOf(report.algorithm));
+  if (report.r_hat > 0) {
+    text += fmt::format(" with {:.0f} effective samples and R-hat {:.4g}", report.effective_samples, report.r_hat);
+  } else if (!report.exact && report.sweeps > 1) {
+    text += fmt::format(" in {} sweeps", report.sweeps);
+  }
+  return report.converged ? text : text + ", not converged";
+}
+
+}  // namespace modelc::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+// The names that the program's options give to the engine's.
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "modelc/inference_engine.hpp"
+
+namespace modelc::cli {
+
+struct AlgorithmName {
+  Algorithm algorithm;
+  std::string_view option;
+  std::string_view enumerator;
+};
+
+inline constexpr std::array<AlgorithmName, 7> kAlgorithmNames{{
+    {Algorithm::kAutomatic, "auto", "kAutomatic"},
+    {Algorithm::kExact, "exact", "kExact"},
+    {Algorithm::kExpectationPropagation, "ep", "kExpectationPropagation"},
+    {Algorithm::kBeliefPropagation, "bp", "kBeliefPropagation"},
+    {Algorithm::kVariationalMessagePassing, "vmp", "kVariationalMessagePassing"},
+    {Algorithm::kGibbsSampling, "gibbs", "kGibbsSampling"},
+    {Algorithm::kMaxProduct, "max-product", "kMaxProduct"},
+}};
+
+/// The library's fixes name its own options, which the user of the program cannot set. This names the program's.
+std::string InOptionTerms(std::string fix);
+
+}  // namespace modelc::cli
