@@ -35,7 +35,10 @@ std::optional<int> PlaceOf(const std::string& heading, const Values& values) {
 class CsvReader {
  public:
   CsvReader(const network::Source& source, std::span<Values> values, char decimal_mark)
-      : source_(source), values_(values), lines_(csv::SplitLines(source.Text().text)), numbers_(decimal_mark) {
+      : source_(source),
+        values_(values),
+        lines_(csv::SplitLines(source.Text().text, csv::kHeaderLines)),
+        numbers_(decimal_mark) {
     header_ = csv::FindHeader(lines_, [&](const std::string& heading) {
       return std::ranges::any_of(values, [&](const Values& one) { return PlaceOf(heading, one).has_value(); });
     });
@@ -49,13 +52,13 @@ class CsvReader {
     if (header_.has_text_above) {
       Tell(fmt::format("warning: {}: this line is the header, and the text above it is ignored", At(header_.row.line)));
     }
-    csv::ForEachRow(std::span(lines_).subspan(header_.row.line), header_.separator, csv::Quotes::kStrict,
-                    [&](const csv::Row& row) { ReadRow(row); });
+    const std::string_view heading_line = lines_[header_.row.line - 1].text;
+    const std::string_view body = source_.Bytes().substr(source_.WordAt(heading_line).at + heading_line.size());
+    Reserve(body);
+    csv::ForEachRowView(body, header_.row.line + 1, header_.separator, csv::Quotes::kStrict,
+                        [&](const csv::RowView& row) { ReadRow(row); });
     if (rows_ == 0) throw InputError(header_.row.line, "no row follows the header", "add the data below it");
-    if (total_line_ != 0) {
-      throw InputError(total_line_, "the last row is a total, not data",
-                       "remove it; if it is data, rename it or move it up");
-    }
+    if (total_line_ != 0) FailAsTotal();
     CheckDecimalMarks();
     for (const Bound& bound : bound_) {
       InColumn(header_.row.line, bound.positions[0], [&] {
@@ -131,7 +134,17 @@ class CsvReader {
     return others;
   }
 
-  void ReadRow(const csv::Row& row) {
+  /// Makes room for as many rows as the start of the text suggests, and a few more.
+  void Reserve(std::string_view body) {
+    const std::string_view sample = body.substr(0, 1 << 16);
+    const std::size_t rows = 1.1 * std::ranges::count(sample, '\n') * body.size() / (sample.size() + 1);
+    for (const Bound& bound : bound_) {
+      if (bound.values->Rank() > 0)
+        bound.values->Reserve(std::min(rows * bound.positions.size(), body.size() / bound_.size()));
+    }
+  }
+
+  void ReadRow(const csv::RowView& row) {
     const std::vector<std::string>& headings = header_.row.fields;
     // A spreadsheet writes an empty cell of a lone column as a blank line.
     for (int above = headings.size() == 1 ? row.blank_lines_above : 0; above > 0; --above) {
@@ -152,14 +165,25 @@ class CsvReader {
                        headings.size() == 1 ? "if the comma is a decimal mark, pass --decimal comma"
                                             : "put quotation marks around any cell that holds the separator");
     }
-    const bool total = first != row.fields.end() && csv::IsOneOf(*first, {"total", "totals", "grand total", "sum"});
+    const bool total = first != row.fields.end() && first->front() > '9' &&
+                       csv::IsOneOf(*first, {"total", "totals", "grand total", "sum"});
     total_line_ = total ? row.line : 0;
-    ReadCells(row);
+    try {
+      ReadCells(row);
+    } catch (const InputError& error) {
+      if (total) FailAsTotal();
+      if (row.fields.size() > 1 || headings.size() == 1) throw;
+      throw InputError(row.line, error.cause, "remove the line if it is no row of data; or else " + error.fix);
+    }
+  }
+
+  [[noreturn]] void FailAsTotal() const {
+    throw InputError(total_line_, "this row is a total, not data", "remove it; if it is data, rename it or move it up");
   }
 
   /// Files that were joined end to end repeat their header.
-  bool IsHeaderAgain(const csv::Row& row) const {
-    return header_.row.fields.size() > 1 && row.fields == header_.row.fields;
+  bool IsHeaderAgain(const csv::RowView& row) const {
+    return header_.row.fields.size() > 1 && std::ranges::equal(row.fields, header_.row.fields);
   }
 
   /// Empty rows that have data below them are missing values if they can be, or if there is only one column.
@@ -168,25 +192,22 @@ class CsvReader {
     const auto optional = [](const Bound& bound) {
       return bound.values->Parameter().optional || bound.values->Rank() == 0;
     };
-    if (rows_ > 0 || lone) {
-      if (lone || std::ranges::all_of(bound_, optional)) {
-        if (!lone && !std::exchange(warned_of_empty_row_, true)) {
-          Warn(At(empty_lines_[0]) + ": empty rows, such as this, are read as missing values",
-               "remove them if they are not");
-        }
-        for (const int line : empty_lines_) ReadCells({.line = line});
-      }
+    const bool missing = lone || (rows_ > 0 && std::ranges::all_of(bound_, optional));
+    if (missing && !lone && !std::exchange(warned_of_empty_row_, true)) {
+      Warn(At(empty_lines_[0]) + ": empty rows, such as this, are read as missing values",
+           "remove them if they are not");
     }
+    for (std::size_t i = 0; missing && i < empty_lines_.size(); ++i) ReadCells({.line = empty_lines_[i]});
     empty_lines_.clear();
   }
 
-  void ReadCells(const csv::Row& row) {
+  void ReadCells(const csv::RowView& row) {
     numbers_.line = row.line;
     for (Bound& bound : bound_) {
       Values& values = *bound.values;
       for (const std::size_t position : bound.positions) {
         // Spreadsheets leave off the empty cells at the end of a row.
-        const std::string_view cell = position < row.fields.size() ? std::string_view(row.fields[position]) : "";
+        const std::string_view cell = position < row.fields.size() ? row.fields[position] : "";
         InColumn(row.line, position, [&] {
           if (values.Rank() > 0 || rows_ == 0) values.AddText(cell, numbers_);
           if (values.Rank() == 0) KeepOnlyCell(bound, cell);

@@ -98,13 +98,14 @@ class JsonReader final : public nlohmann::json::json_sax_t {
     return Advance();
   }
 
-  bool parse_error(std::size_t at, const std::string& /*token*/, const nlohmann::json::exception& error) override {
+  bool parse_error(std::size_t at, const std::string& token, const nlohmann::json::exception& error) override {
     // The message starts with the library's code for it and the place.
     const std::string message = error.what();
     const std::size_t start = message.find(" - ");
     const std::string cause = message.substr(start != std::string::npos ? start + 3 : message.find("] ") + 2);
     source_.Fail(source_.Text().at + at - 1, "the JSON is not valid: " + cause.substr(0, cause.find("; last read")),
-                 R"(correct it here; NaN and infinity are the strings "NaN" and "Inf")");
+                 token.ends_with('N') || token.ends_with('I') ? R"(write NaN and infinity as "NaN" and "Inf")"
+                                                              : "correct it here");
   }
 
  private:

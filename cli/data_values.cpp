@@ -27,6 +27,15 @@ using network::Quoted;
   Fail(Quoted(text) + " is not a number", "write a plain number, such as -12.5 or 1e-6, with no unit");
 }
 
+bool ReadDigits(std::string_view text, int& number) {
+  if (text.empty() || text.size() > std::numeric_limits<int>::digits10) return false;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return false;
+    number = 10 * number + (c - '0');
+  }
+  return true;
+}
+
 std::string_view Trimmed(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
   // Most cells start and end with a visible ASCII character.
@@ -65,7 +74,21 @@ void Values::Claim(const std::string& file_name) {
   file = file_name;
 }
 
+void Values::Reserve(std::size_t count) {
+  if (parameter_->element == Element::kInt) input.ints.reserve(count);
+  if (parameter_->element == Element::kReal) input.reals.reserve(count);
+}
+
 void Values::AddText(std::string_view text, NumberReader& numbers) {
+  // Plain digits in a column of integers need none of the checks below, which would take most of the time.
+  if (int number = 0; has_numbers_ && ReadDigits(text, number)) {
+    input.ints.push_back(number);
+    return MarkPresent();
+  }
+  AddAnyText(text, numbers);
+}
+
+void Values::AddAnyText(std::string_view text, NumberReader& numbers) {
   text = Trimmed(text);
   if (text.empty()) return AddMissing(text);
   switch (parameter_->element) {

@@ -29,6 +29,7 @@ class Values {
 
   /// Notes that a file has this parameter, which no other may have.
   void Claim(const std::string& file_name);
+  void Reserve(std::size_t count);
   void AddText(std::string_view text, NumberReader& numbers);
   void AddNumber(double number);
   /// `spelling` is what stands for the missing value in the file.
@@ -46,6 +47,7 @@ class Values {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)
   };
 
+  void AddAnyText(std::string_view text, NumberReader& numbers);
   void AddInteger(std::string_view text, NumberReader& numbers);
   void AddName(std::string_view text);
   void MarkPresent();

@@ -9,10 +9,6 @@ char Lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 
 }  // namespace
 
-bool IsBlank(std::string_view cell) {
-  return std::ranges::all_of(cell, [](char c) { return c == ' ' || c == '\t'; });
-}
-
 bool IsOneOf(std::string_view cell, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return std::ranges::equal(cell, word, {}, Lower); });
 }

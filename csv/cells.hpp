@@ -2,6 +2,7 @@
 
 // What people mean by the text of a cell.
 
+#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -9,7 +10,9 @@
 
 namespace modelc::csv {
 
-bool IsBlank(std::string_view cell);
+inline bool IsBlank(std::string_view cell) {
+  return std::ranges::all_of(cell, [](char c) { return c == ' ' || c == '\t'; });
+}
 
 /// Whether the cell is one of the lower-case `words`, in any letter case.
 bool IsOneOf(std::string_view cell, std::initializer_list<std::string_view> words);

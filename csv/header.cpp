@@ -8,8 +8,6 @@
 namespace modelc::csv {
 namespace {
 
-constexpr std::size_t kMostLinesAbove = 100;
-
 /// Under the separator that gives it the most known headings, or else the most fields.
 Header AsHeader(const Line& line, const std::function<bool(const std::string&)>& is_known) {
   Header best;
@@ -33,7 +31,7 @@ int FilledCells(const Row& row) {
 Header FindHeader(std::span<const Line> lines, const std::function<bool(const std::string&)>& is_known) {
   Header lone;
   Header widest;
-  for (const Line& line : lines.first(std::min(lines.size(), kMostLinesAbove + 1))) {
+  for (const Line& line : lines.first(std::min(lines.size(), kHeaderLines))) {
     Header header = AsHeader(line, is_known);
     header.has_text_above = FilledCells(widest.row) > 0;
     const int filled = FilledCells(header.row);

@@ -2,6 +2,7 @@
 
 // Finds the header of a table and its separator, under any title.
 
+#include <cstddef>
 #include <functional>
 #include <span>
 #include <string>
@@ -9,6 +10,9 @@
 #include "csv/rows.hpp"
 
 namespace modelc::csv {
+
+/// The header is among this many lines at the start.
+inline constexpr std::size_t kHeaderLines = 101;
 
 struct Header {
   Row row{};

@@ -1,7 +1,8 @@
 #pragma once
 
-// Rows of fields from CSV text, by libcsv, each with the number of its line.
+// Rows of fields from CSV text, each with the number of its line. libcsv parses all but the plainest lines.
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -30,6 +31,12 @@ struct Line {
 struct Row {
   int line;  ///< The first, if a quoted field holds line breaks.
   std::vector<std::string> fields;
+};
+
+/// A row whose fields last only until the next is read.
+struct RowView {
+  int line = 0;
+  std::vector<std::string_view> fields;
   int blank_lines_above = 0;
 };
 
@@ -38,9 +45,13 @@ enum class Quotes : std::uint8_t {
   kLenient,  ///< It is read as text.
 };
 
-std::vector<Line> SplitLines(std::string_view text);
+/// Up to `most` lines from the start.
+std::vector<Line> SplitLines(std::string_view text, std::size_t most = SIZE_MAX);
 
 /// Calls `visit` for each row. Blank lines are not rows.
+void ForEachRowView(std::string_view text, int first_line, char separator, Quotes quotes,
+                    const std::function<void(const RowView&)>& visit);
+/// The same with copies of the fields, for consecutive lines of one text.
 void ForEachRow(std::span<const Line> lines, char separator, Quotes quotes, const std::function<void(Row&)>& visit);
 
 }  // namespace modelc::csv

@@ -130,7 +130,7 @@ TEST_CASE("A fault in a table is an error with its row and column") {
       {"n,y\n1,\"2\n", "a.csv:2: a quotation mark is out of place"},
       {"n,y\n", "a.csv:1: no row follows the header"},
       {"n,y,y\n1,2,3\n", "a.csv:1: columns 2 and 3 are both 'y'"},
-      {"day,n,y\nMon,1,2\nTotal,1,2\n", "a.csv:3: the last row is a total"},
+      {"day,n,y\nMon,1,2\nTotal,1,2\n", "a.csv:3: this row is a total"},
       {"n;y\n1;1,234\n", "a.csv:2: the comma in '1,234' may be a decimal mark or a separator of thousands"},
       {"n;y\n1.000;1,5\n", "a.csv:2: '1,5' has a comma, but '1.000' on line 2 has a point"},
       {"n;y\n1;1.234,5\n", "a.csv:2: column 2, 'y': '1.234,5' has separators of thousands"},
