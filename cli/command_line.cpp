@@ -5,16 +5,21 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <sstream>
 #include <string>
+#include <type_traits>
 #include <vector>
 
+#include "cli/explain_command.hpp"
 #include "cli/network_command.hpp"
+#include "cli/option_names.hpp"
 #include "cli/output.hpp"
+#include "cli/run_command.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -33,19 +38,120 @@ CLI::Validator WholeNumber(std::uint64_t least, std::uint64_t most) {
   return {check, ""};
 }
 
+std::string Footer(const std::string& examples) {
+  return "Examples:\n" + examples + R"(
+
+Exit status:
+  0    Success
+  1    An error in the model, the data or the inference, or in reading or writing a file
+  2    Options that make no sense
+  130  Stopped by Ctrl-C)";
+}
+
 /// An option that takes one value each time it is given.
 CLI::Option* AddRepeated(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
                          const char* help) {
   return command.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
 }
 
-void AddFormat(CLI::App& command, Format& format) {
+/// `format` is a Format, or an optional one.
+void AddFormat(CLI::App& command, auto& format) {
   static const std::map<std::string, Format> kFormats = {
       {"table", Format::kTable}, {"csv", Format::kCsv}, {"json", Format::kJson}};
   command
       .add_option_function<std::string>(
           "--format", [&format](const std::string& name) { format = kFormats.at(name); }, "By default a table")
       ->transform(CLI::IsMember(kFormats, CLI::ignore_case));
+}
+
+CLI::Option* AddNumber(CLI::App& command, const char* name, auto& number, std::uint64_t least, const char* help) {
+  const std::uint64_t most = std::numeric_limits<std::remove_reference_t<decltype(number)>>::max();
+  return command.add_option(name, number, help)->type_name("N")->transform(WholeNumber(least, most));
+}
+
+void AddMemory(CLI::App& command, std::int64_t& bytes) {
+  const auto set = [&bytes](std::int64_t mib) { bytes = mib << 20; };
+  command.add_option_function<std::int64_t>("--memory", set, "The budget for exact inference")
+      ->type_name("MIB")
+      ->transform(WholeNumber(0, 1 << 30));
+}
+
+void AddData(CLI::App& command, ModelRequest& request) {
+  DataOptions& data = request.data;
+  command.add_option("--data", request.data_files, "CSV or JSON with Model's parameters by name; - is standard input")
+      ->type_name("FILE");
+  AddRepeated(command, "--category", data.categories, "NAME", "Read an integer parameter as names, even 1860 or NA")
+      ->delimiter(',');
+  const auto add_lists = [&data](const std::vector<std::string>& lists) {
+    for (const std::string& list : lists) {
+      if (data.same.emplace_back(CLI::detail::split(list, ',')).size() < 2)
+        throw CLI::ValidationError("--same", "it takes two or more names, with commas between them");
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--same", add_lists, "Give these categories one numbering")
+      ->allow_extra_args(false)
+      ->type_name("NAME,NAME");
+  AddRepeated(command, "--apart", data.apart, "NAME", "Give this category a numbering of its own")->delimiter(',');
+  const auto set_mark = [&data](const std::string& name) { data.decimal_mark = name == "comma" ? ',' : '.'; };
+  command.add_option_function<std::string>("--decimal", set_mark, "The decimal mark; the other separates thousands")
+      ->type_name("")
+      ->transform(CLI::IsMember({"point", "comma"}, CLI::ignore_case));
+}
+
+void AddEngine(CLI::App& command, EngineOptions& engine) {
+  std::vector<std::string> names;
+  names.reserve(kAlgorithmNames.size());
+  for (const AlgorithmName& name : kAlgorithmNames) names.emplace_back(name.option);
+  const auto set_algorithm = [&engine](const std::string& name) {
+    engine.algorithm = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option)->algorithm;
+  };
+  command.add_option_function<std::string>("--algorithm", set_algorithm, "By default the best that suits the model")
+      ->type_name("")
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+  AddNumber(command, "--seed", engine.seed, 0, "Fixes every random choice");
+  AddNumber(command, "--sweeps", engine.sweeps, 1, "Run exactly this many, converged or not");
+  AddNumber(command, "--max-sweeps", engine.max_sweeps, 1, "Give up after this many");
+  const auto set_tolerance = [&engine](double tolerance) {
+    if (!(tolerance > 0)) throw CLI::ValidationError("--tolerance", "it must be above zero");
+    engine.tolerance = tolerance;
+  };
+  command
+      .add_option_function<double>("--tolerance", set_tolerance, "The distance from the fixed point at which to stop")
+      ->type_name("X");
+  AddMemory(command, engine.memory_budget);
+}
+
+void AddModel(CLI::App& command, ModelRequest& request) {
+  command.add_option("MODEL", request.file, "A C++ file that defines the function Model")
+      ->type_name("FILE")
+      ->required();
+  AddRepeated(command, "-I", request.source.include_directories, "FOLDER", "Look for headers here too");
+  AddRepeated(command, "-D", request.source.definitions, "NAME[=VALUE]", "Define a macro");
+  AddData(command, request);
+  AddEngine(command, request.engine);
+}
+
+void AddRun(CLI::App& app, RunRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("run", "Print the posteriors that a Csoft model asks for");
+  AddModel(command, request);
+  AddFormat(command, request.format);
+  command.add_option("-o,--output", request.output, "Write the results here; .csv or .json also sets the format")
+      ->type_name("FILE");
+  command.footer(Footer(R"(  modelc run heights.cpp
+  modelc run ratings.cpp --data games.csv --output skills.csv
+  modelc run schools.cpp --data schools.json --algorithm gibbs --seed 1 --format json)"));
+  command.callback([&] { status = RunModel(request); });
+}
+
+void AddExplain(CLI::App& app, ExplainRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("explain", "Show a Csoft model's factor graph, algorithm, schedule and code");
+  AddModel(command, request);
+  AddRepeated(command, "--pass", request.passes, "NAME", "Show the model after this pass instead, or after 'all'")
+      ->delimiter(',');
+  command.footer(Footer(R"(  modelc explain ratings.cpp
+  modelc explain ratings.cpp --data games.csv --algorithm ep
+  modelc explain ratings.cpp --pass model --pass schedule)"));
+  command.callback([&] { status = ExplainModel(request); });
 }
 
 void AddNetwork(CLI::App& app, NetworkRequest& request, int& status) {
@@ -66,17 +172,12 @@ void AddNetwork(CLI::App& app, NetworkRequest& request, int& status) {
   CLI::Option* most_probable =
       command.add_flag("--most-probable", request.most_probable, "The most probable states of all nodes together")
           ->excludes(joint);
-  command.add_option("--samples", request.samples, "Draws from the posterior")
-      ->type_name("N")
-      ->transform(WholeNumber(1, std::numeric_limits<int>::max()))
-      ->excludes(joint, most_probable);
-  command.add_option("--seed", request.seed, "Fixes the draws")
-      ->type_name("N")
-      ->transform(WholeNumber(0, std::numeric_limits<std::uint64_t>::max()));
-  command.add_option("--memory", request.memory_mib, "The budget for exact inference")
-      ->type_name("MIB")
-      ->transform(WholeNumber(0, 1 << 30));
+  AddNumber(command, "--samples", request.samples, 1, "Draws from the posterior")->excludes(joint, most_probable);
+  AddNumber(command, "--seed", request.engine.seed, 0, "Fixes the draws");
+  AddMemory(command, request.engine.memory_budget);
   AddFormat(command, request.format);
+  command.footer(Footer(R"(  modelc network asia.bif --evidence xray=no --query lung
+  modelc network asia.bif --cases patients.csv --format csv)"));
   command.callback([&] { status = RunNetwork(request); });
 }
 
@@ -86,6 +187,14 @@ int RunCommandLine(int argc, char** argv) {
   CLI::App app("A compiler for probabilistic models", "modelc");
   app.set_version_flag("--version", "modelc " MODELC_VERSION);
   int status = 0;
+  app.footer(Footer(R"(  modelc run ratings.cpp --data games.csv
+  modelc explain ratings.cpp
+  modelc network asia.bif --evidence xray=no --query lung)"));
+  app.require_subcommand(0, 1);
+  RunRequest run;
+  AddRun(app, run, status);
+  ExplainRequest explain;
+  AddExplain(app, explain, status);
   NetworkRequest network;
   AddNetwork(app, network, status);
   try {

@@ -18,9 +18,6 @@ using Texts = std::vector<std::string>;
 
 std::string NameOf(Algorithm algorithm) { return (std::ostringstream() << algorithm).str(); }
 
-/// A number that the data fixes has no algorithm behind it.
-bool IsInferred(const InferenceReport& report) { return report.algorithm != Algorithm::kAutomatic; }
-
 /// The few most probable values of an integer, each with its probability.
 std::string Likeliest(const Row& row) {
   constexpr int kMostShown = 3;

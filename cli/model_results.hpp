@@ -12,6 +12,9 @@ namespace modelc::cli {
 
 std::string FormatResults(std::span<const csoft::Series> results, Format format);
 
+/// A number that the data fixes has no algorithm behind it.
+inline bool IsInferred(const InferenceReport& report) { return report.algorithm != Algorithm::kAutomatic; }
+
 /// How an answer came about, such as "approximate, by expectation propagation in 12 sweeps".
 std::string Describe(const InferenceReport& report);
 

@@ -20,12 +20,6 @@ namespace {
 /// With this place, an error names no line of the program's own source.
 const Location kNowhere;
 
-EngineOptions OptionsOf(const NetworkRequest& request) {
-  EngineOptions options{.seed = request.seed};
-  if (request.memory_mib) options.memory_budget = *request.memory_mib << 20;
-  return options;
-}
-
 /// The nodes to print: each query once, or else all.
 std::vector<int> QueriesOf(const NetworkRequest& request, const Network& network) {
   std::vector<int> nodes;
@@ -44,7 +38,7 @@ class NetworkCommand {
  public:
   explicit NetworkCommand(const NetworkRequest& request)
       : request_(request),
-        engine_(ReadNetwork(request.file, kNowhere), OptionsOf(request), kNowhere),
+        engine_(ReadNetwork(request.file, kNowhere), request.engine, kNowhere),
         evidence_(EvidenceOf(request, engine_.Structure())),
         queries_(QueriesOf(request, engine_.Structure())),
         printer_(MakePrinter(request, engine_.Structure(), queries_)) {}

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/output.hpp"
+#include "modelc/inference_engine.hpp"
 
 namespace modelc::cli {
 
@@ -21,8 +21,7 @@ struct NetworkRequest {
   bool joint = false;
   bool most_probable = false;
   int samples = 0;
-  std::uint64_t seed = 0;
-  std::optional<std::int64_t> memory_mib;
+  EngineOptions engine;
   Format format = Format::kTable;
 };
 

@@ -1,0 +1,75 @@
+#include "cli/explain_command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/model_results.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+
+namespace modelc::cli {
+namespace {
+
+std::string Section(std::string_view title, std::string_view text) {
+  return fmt::format("\n## {}\n\n{}", title, PrintableLines(text));
+}
+
+std::string TextAfter(std::string_view pass, const std::vector<PassDump>& passes) {
+  const auto found = std::ranges::find(passes, pass, &PassDump::pass);
+  return found != passes.end() ? found->text : "";
+}
+
+std::string Overview(const InferenceEngine& engine) {
+  const std::vector<PassDump> passes = engine.Passes();
+  const InferenceReport& report = engine.Report();
+  const std::string schedule = TextAfter("vectorise", passes);
+  return Section("Factor graph", TextAfter("convert", passes)) +
+         Section("Algorithm", fmt::format("answer: {}\nwhy: {}", Describe(report), report.reason)) +
+         Section("Schedule",
+                 schedule.empty() ? "The order of elimination is planned from the data, at run time." : schedule) +
+         Section("Generated source", engine.GeneratedSource());
+}
+
+std::string ChosenPasses(const InferenceEngine& engine, const std::vector<std::string>& wanted) {
+  std::string text;
+  std::vector<std::string> names;
+  for (const PassDump& dump : engine.Passes()) {
+    names.push_back(dump.pass);
+    if (std::ranges::count(wanted, dump.pass) + std::ranges::count(wanted, "all") > 0) {
+      text += Section("After " + dump.pass, dump.text);
+    }
+  }
+  for (const std::string& name : wanted) {
+    if (name == "all" || std::ranges::count(names, name) > 0) continue;
+    Warn(fmt::format("this program has no pass '{}'", name), fmt::format("name one of {}", fmt::join(names, ", ")));
+  }
+  return text;
+}
+
+}  // namespace
+
+int ExplainModel(const ExplainRequest& request) {
+  return WithModel(request, [&](csoft::Program& program) {
+    const bool made_up =
+        request.data_files.empty() && !std::ranges::all_of(program.Parameters(), &csoft::Parameter::has_default);
+    if (made_up) Tell("note: the data is made up; real data, given with --data, may lead to another algorithm");
+    int answers = 0;
+    program.on_answer = [&](InferenceEngine& engine, std::span<const csoft::Series> results) {
+      if (engine.GeneratedSource().empty()) return;
+      std::vector<std::string> calls;
+      for (const csoft::Series& series : results) {
+        calls.push_back(fmt::format("infer({}) at {}", series.name, series.where.Short()));
+      }
+      const std::string text = request.passes.empty() ? Overview(engine) : ChosenPasses(engine, request.passes);
+      HideProgress();
+      Print(PrintableLines(fmt::format("{}# {}", answers++ > 0 ? "\n" : "", fmt::join(calls, ", "))) + text);
+      Flush();
+    };
+    program.Run(made_up ? program.ExampleInputs() : ReadData(request, program));
+    HideProgress();
+    if (answers == 0) Print("The model infers nothing that is random, so it needs no program.\n");
+  });
+}
+
+}  // namespace modelc::cli

@@ -1,0 +1,194 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "command_folder.hpp"
+
+namespace modelc {
+namespace {
+
+using testing::CheckRefusal;
+using testing::Result;
+using testing::Rows;
+using testing::Texts;
+
+constexpr const char* kPreamble = R"(#include <modelc/csoft.hpp>
+#include <optional>
+#include <vector>
+using namespace modelc;
+)";
+
+// After n readings that sum to s, a group's level has variance 1 / (1 + n) and mean s / (1 + n).
+constexpr const char* kLevels =
+    R"(void Model(const std::vector<int>& group, const std::vector<double>& y, int groups = 2) {
+  std::vector<double> level(groups);
+  for (double& one : level) one = random(Gaussian(0, 1));
+  for (std::size_t i = 0; i < y.size(); ++i) observe(Gaussian(level[group[i]], 1), y[i]);
+  infer(level);
+}
+)";
+
+class Folder : public testing::CommandFolder {
+ public:
+  explicit Folder(const char* command = "run") : CommandFolder(command) {
+    WriteModel("levels.cpp", kLevels);
+    Write("levels.csv", "group,y\nnorth,1\n=east,3\nnorth,2\nnorth,5\n");
+  }
+
+  /// The text starts on line 5.
+  void WriteModel(const std::string& name, const std::string& text) const { Write(name, kPreamble + text); }
+};
+
+struct Expected {
+  std::string name;
+  std::string index;
+  double mean;
+  double variance;
+};
+
+void CheckCsv(const std::string& text, const std::vector<Expected>& expected) {
+  INFO(text);
+  const std::vector<Texts> rows = Rows(text);
+  REQUIRE(rows.size() == expected.size() + 1);
+  CHECK(rows[0] == Texts{"name", "index", "mean", "variance"});
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const Texts& row = rows[i + 1];
+    CHECK(row.at(0) == expected[i].name);
+    CHECK(row.at(1) == expected[i].index);
+    CHECK(std::abs(std::stod(row.at(2)) - expected[i].mean) < 1e-9);
+    CHECK(std::abs(std::stod(row.at(3)) - expected[i].variance) < 1e-9);
+  }
+}
+
+void CheckHolds(const std::string& text, const Texts& parts) {
+  INFO(text);
+  for (const std::string& part : parts) CHECK_MESSAGE(text.find(part) != std::string::npos, part);
+}
+
+TEST_CASE("A model runs on a table, and its results carry the table's names") {
+  const Folder folder;
+  CheckCsv(folder.Output({"levels.cpp", "--data", "levels.csv", "--format", "csv"}),
+           {{"level", "'=east", 1.5, 0.5}, {"level", "north", 2, 0.25}});
+  CHECK(folder.Output({"--data", "levels.csv", "levels.cpp"})
+            .starts_with("name   index  mean  variance\n"
+                         "level  =east  1.5   0.5\n"
+                         "level  north  2     0.25\n"
+                         "answer: exact, by "));
+  const Result piped =
+      folder.RunInShell(R"(cat levels.csv | "$@" >out)", {"levels.cpp", "--data", "-", "--format", "json"});
+  const auto json = nlohmann::json::parse(piped.out);
+  CHECK(json.at(0).at("index").at(0) == "=east");
+  CHECK(json.at(1).at("line") == 9);
+  CHECK(json.at(1).at("exact") == true);
+}
+
+TEST_CASE("A model runs on JSON, with missing values") {
+  const Folder folder;
+  folder.WriteModel("gaps.cpp", R"(void Model(const std::vector<std::optional<double>>& y, double noise) {
+  double level = random(Gaussian(0, 1));
+  for (const auto& reading : y) {
+    if (reading) observe(Gaussian(level, noise), *reading);
+  }
+  infer(level);
+})");
+  folder.Write("y.json", R"({"y": [2, null, 6], "noise": 2})");
+  CheckCsv(folder.Output({"gaps.cpp", "--data", "y.json", "--format", "csv"}), {{"level", "", 2, 0.5}});
+}
+
+TEST_CASE("Macros and folders of headers reach the model") {
+  const Folder folder;
+  folder.Write("prior.hpp", "constexpr double kMean = 3;\n");
+  folder.WriteModel("prior.cpp",
+                    "#include <prior.hpp>\nvoid Model() { double x = random(Gaussian(kMean, SPREAD)); infer(x); }");
+  CheckCsv(folder.Output({"-I.", "-D", "SPREAD=4", "prior.cpp", "--format", "csv"}), {{"x", "", 3, 4}});
+}
+
+TEST_CASE("A seed fixes what sampling gives") {
+  const Folder folder;
+  const auto sample = [&](const char* seed) {
+    return folder.Output({"levels.cpp", "--data", "levels.csv", "--algorithm", "Gibbs", "--seed", seed});
+  };
+  const std::string first = sample("1");
+  CheckHolds(first, {"by Gibbs sampling"});
+  CHECK(sample("1") == first);
+}
+
+TEST_CASE("An output file appears whole or not at all") {
+  const Folder folder;
+  CHECK(folder.Output({"levels.cpp", "--data", "levels.csv", "--output", "results.csv"}) == "");
+  const std::string results = folder.Read("results.csv").value();
+  CheckCsv(results, {{"level", "'=east", 1.5, 0.5}, {"level", "north", 2, 0.25}});
+
+  folder.Write("bad.csv", "group,y\nnorth,\n");
+  CheckRefusal(folder.Run({"levels.cpp", "--data", "bad.csv", "--output", "results.csv"}), 1,
+               "error: bad.csv:2: column 2, 'y': the value is empty");
+  CHECK(folder.Read("results.csv") == results);
+  CheckRefusal(folder.Run({"levels.cpp", "--data", "levels.csv", "--output", "./levels.csv"}), 1,
+               "error: cannot write ./levels.csv: it is an input of this run");
+  CheckRefusal(folder.Run({"levels.cpp", "--data", "levels.csv", "--output", "nowhere/results.csv"}), 1,
+               "error: cannot write nowhere/results.csv: No such file or directory");
+}
+
+TEST_CASE("Ctrl-C ends a run with status 130 and no output") {
+  const Folder folder;
+  // The pipe opens once the program reads its data, so the signal comes in the midst of the run.
+  const Result result = folder.RunInShell(R"(mkfifo data; { exec 3>data; kill -INT $$; } &
+                                             exec env --default-signal=INT "$@" >out)",
+                                          {"levels.cpp", "--data", "data", "--output", "results.csv"});
+  CheckRefusal(result, 130, "interrupted\n");
+  CHECK(!folder.Read("results.csv"));
+}
+
+TEST_CASE("Errors point into the model, and name the program's options") {
+  const Folder folder;
+  folder.WriteModel("typo.cpp", "void Model() { infer(nothing); }");
+  const Result typo = folder.Run({"typo.cpp"});
+  CHECK(typo.status == 1);
+  CheckHolds(typo.err, {"typo.cpp:5:22: error: use of undeclared identifier 'nothing'", "^"});
+
+  const Result no_data = folder.Run({"levels.cpp"});
+  CHECK(no_data.status == 1);
+  CheckHolds(no_data.err, {"levels.cpp:5:", "error: there is no data for 'group'", "^", "--data"});
+
+  folder.WriteModel("positive.cpp", "void Model() { double x = random(Gaussian(0, 1)); constrain(x > 0); infer(x); }");
+  const Result refused = folder.Run({"positive.cpp", "--algorithm", "bp"});
+  CHECK(refused.status == 1);
+  CheckHolds(refused.err, {"positive.cpp:5:", "--algorithm ep"});
+
+  for (const Texts& options :
+       {Texts{"--algorithm", "magic"}, {"--seed", "-1"}, {"--tolerance", "0"}, {"--same", "a"}}) {
+    CheckRefusal(folder.Run({"levels.cpp", options[0], options[1]}), 2, "error: " + options[0]);
+  }
+  CheckHolds(folder.Output({"--help"}), {"Examples:\n  modelc run ", "130"});
+}
+
+TEST_CASE("A model is explained, with its data or without") {
+  const Folder folder("explain");
+  const Texts parts = {"# infer(level) at levels.cpp:9\n", "## Factor graph", "## Algorithm", "## Schedule",
+                       "## Generated source"};
+  CheckHolds(folder.Output({"levels.cpp", "--data", "levels.csv"}), parts);
+  const Result made_up = folder.Run({"levels.cpp"});
+  CHECK(made_up.status == 0);
+  CheckHolds(made_up.out, parts);
+  CheckHolds(made_up.err, {"the data is made up"});
+  CheckHolds(folder.Output({"levels.cpp", "--data", "levels.csv", "--algorithm", "vmp", "--pass", "terms"}),
+             {"## After terms"});
+}
+
+TEST_CASE("An explanation says why its algorithm was chosen") {
+  const Folder folder("explain");
+  folder.WriteModel("truncated.cpp", R"(void Model() {
+  double x = random(Gaussian(0, 1));
+  constrain(x > 0);
+  constrain(random(Gaussian(x, 1)) < 2);
+  infer(x);
+})");
+  CheckHolds(folder.Output({"truncated.cpp"}), {"by expectation propagation", "the model is neither all discrete nor"});
+  CheckHolds(folder.Output({"truncated.cpp", "--algorithm", "ep"}), {"why: it was asked for by name"});
+}
+
+}  // namespace
+}  // namespace modelc
