@@ -138,7 +138,7 @@ void ForEachRowView(std::string_view text, int first_line, char separator, Quote
 
 void ForEachRow(std::span<const Line> lines, char separator, Quotes quotes, const std::function<void(Row&)>& visit) {
   if (lines.empty()) return;
-  const std::string_view text(lines.front().text.data(), lines.back().text.data() + lines.back().text.size());
+  const std::string_view text(lines.front().text.begin(), lines.back().text.end());
   ForEachRowView(text, lines.front().number, separator, quotes, [&](const RowView& view) {
     Row row{view.line, {view.fields.begin(), view.fields.end()}};
     visit(row);
