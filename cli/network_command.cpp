@@ -10,6 +10,7 @@
 #include "cli/network_answer.hpp"
 #include "cli/network_cases.hpp"
 #include "cli/network_evidence.hpp"
+#include "cli/option_names.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network_engine.hpp"
 
@@ -18,12 +19,6 @@ namespace {
 
 /// With this place, an error names no line of the program's own source.
 const Location kNowhere;
-
-EngineOptions OptionsOf(const NetworkRequest& request) {
-  EngineOptions options{.seed = request.seed};
-  if (request.memory_mib) options.memory_budget = *request.memory_mib << 20;
-  return options;
-}
 
 /// The nodes to print: each query once, or else all.
 std::vector<int> QueriesOf(const NetworkRequest& request, const Network& network) {
@@ -43,7 +38,7 @@ class NetworkCommand {
  public:
   explicit NetworkCommand(const NetworkRequest& request)
       : request_(request),
-        engine_(ReadNetwork(request.file, kNowhere), OptionsOf(request), kNowhere),
+        engine_(ReadNetwork(request.file, kNowhere), request.engine, kNowhere),
         evidence_(EvidenceOf(request, engine_.Structure())),
         queries_(QueriesOf(request, engine_.Structure())),
         printer_(MakePrinter(request, engine_.Structure(), queries_)) {}
@@ -125,11 +120,7 @@ class NetworkCommand {
 }  // namespace
 
 int RunNetwork(const NetworkRequest& request) try { return NetworkCommand(request).Run(); } catch (const Error& error) {
-  // The library's fix names its own option, which the user of the program cannot set.
-  constexpr std::string_view kBudget = "EngineOptions::memory_budget";
-  std::string fix = error.Fix();
-  if (const std::size_t at = fix.find(kBudget); at != std::string::npos) fix.replace(at, kBudget.size(), "--memory");
-  throw Error(kNowhere, error.Cause(), fix);
+  throw Error(kNowhere, error.Cause(), InOptionTerms(error.Fix()));
 }
 
 }  // namespace modelc::cli

@@ -13,6 +13,10 @@
 
 namespace modelc {
 
+namespace detail {
+struct FlatReader;
+}
+
 enum class Algorithm : std::uint8_t {
   kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
   kExpectationPropagation,
@@ -68,6 +72,7 @@ struct InferenceReport {
   double compile_seconds = 0;  ///< The passes, and compiling or loading the latest program.
   double run_seconds = 0;      ///< Binding the data and passing messages. Runs under 2 microseconds are sampled.
   std::string source_path;     ///< Where the generated source is kept.
+  std::string reason;          ///< Why this algorithm answered, for a person to read.
 };
 
 std::ostream& operator<<(std::ostream& out, Algorithm algorithm);
@@ -174,6 +179,7 @@ class InferenceEngine {
 
  private:
   class State;
+  friend struct detail::FlatReader;
 
   /// The elements `first` to `first + count`, or the rows if `depth` further ranges follow.
   struct Span {

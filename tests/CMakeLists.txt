@@ -41,7 +41,7 @@ target_compile_definitions(frontend_tests PRIVATE MODELS_DIR="${CMAKE_CURRENT_SO
 target_compile_options(frontend_tests PRIVATE -Wno-deprecated-declarations)
 add_dependencies(frontend_tests modelc_csoft)
 
-target_link_libraries(cli_tests PRIVATE modelc_csv nlohmann_json::nlohmann_json)
+target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")
 add_dependencies(cli_tests modelc_cli)
 

@@ -1,11 +1,10 @@
 #include "modelc/engine/program.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <exception>
 
 #include "modelc/engine/bounds.hpp"
+#include "modelc/engine/own_stack.hpp"
 #include "modelc/runtime/mean_field/variational.hpp"
 #include "modelc/runtime/range_watch.hpp"
 #include "modelc/runtime/services.hpp"
@@ -61,31 +60,6 @@ Index NumberFor(const BoundData& data, const ir::FactorGraph& graph, const Input
       return static_cast<Index>(
           std::clamp<double>(Bounds(data, graph).Of(graph.ranges[input.id].size).high, 0, kMostElements));
   }
-}
-
-void RunWithStack(std::size_t bytes, const std::function<void()>& work) {
-  struct Job {
-    const std::function<void()>& work;
-    std::exception_ptr failure;
-  } job{work, nullptr};
-  const auto start = [](void* argument) -> void* {
-    Job& running = *static_cast<Job*>(argument);
-    try {
-      running.work();
-    } catch (...) {
-      running.failure = std::current_exception();
-    }
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, bytes);
-  pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, start, &job);
-  pthread_attr_destroy(&attributes);
-  if (error != 0) throw std::bad_alloc();
-  pthread_join(thread, nullptr);
-  if (job.failure) std::rethrow_exception(job.failure);
 }
 
 }  // namespace
