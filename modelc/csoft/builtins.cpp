@@ -79,6 +79,8 @@ const std::vector<Builtin> kBuiltins{
     MODELC_MATH2(fmin),
     MODELC_MATH2(fmax),
     MODELC_MATH2(fdim),
+    MODELC_MATH2(nextafter),
+    {"ldexp", Kind::kReal, MODELC_VALUE(std::ldexp(x[0], static_cast<int>(x[1])))},
     {"fma", Kind::kReal, MODELC_VALUE(std::fma(x[0], x[1], x[2]))},
     {"lerp", Kind::kReal, MODELC_VALUE(std::lerp(x[0], x[1], x[2]))},
     MODELC_STEP(floor, Kind::kReal),
