@@ -19,8 +19,8 @@ namespace {
 std::optional<std::string> MathFunction(StringRef name) {
   constexpr StringRef kNames =
       " abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor"
-      " fma fmax fmin fmod hypot isfinite isinf isnan ldexp lgamma llround log log10 log1p log2 lround nearbyint"
-      " nextafter pow remainder rint round signbit sin sinh sqrt tan tanh tgamma trunc ";
+      " fma fmax fmin fmod hypot isfinite isinf isnan ldexp lerp lgamma llround log log10 log1p log2 lrint lround"
+      " nearbyint nextafter pow remainder rint round signbit sin sinh sqrt tan tanh tgamma trunc ";
   name.consume_front("__builtin_");
   if (name == "labs" || name == "llabs") return "abs";
   for (const StringRef stem : {name, name.drop_back(name.ends_with("f") ? 1 : 0)}) {
@@ -168,6 +168,11 @@ std::optional<Node> Translator::Replace(const FunctionDecl* callee, Nodes& argum
                          "use a loop over the indices");
     }
   }
+  if (name.starts_with("__throw_")) return Unsupported("the library throws an exception here", "check the arguments");
+  if (callee->isReplaceableGlobalAllocationFunction() || name.starts_with("__builtin_operator_")) {
+    return UnsupportedMemory(true);
+  }
+  if (in_library && name.starts_with("__") && !callee->hasBody()) return UnsupportedLibrary();
   if (callee->isVariadic()) {
     return Unsupported("a model cannot call " + Quoted(callee) + ", which takes '...'",
                        "use a variadic template, and print with std::cout");
@@ -176,10 +181,6 @@ std::optional<Node> Translator::Replace(const FunctionDecl* callee, Nodes& argum
   if (!in_library) {
     return Unsupported("the body of " + Quoted(callee) + " is not in the model's source",
                        "define it in the model's file or in a header that it includes");
-  }
-  if (name.starts_with("__throw_")) return Unsupported("the library throws an exception here", "check the arguments");
-  if (callee->isReplaceableGlobalAllocationFunction() || name.starts_with("__builtin_operator_")) {
-    return UnsupportedMemory(true);
   }
   return Unsupported("this needs " + Quoted(callee) + ", which is compiled into a library, so a model cannot call it",
                      "compute the value beforehand and pass it as data, and draw only with 'random'");
@@ -201,7 +202,7 @@ std::optional<Node> Translator::Copy(const CXXMethodDecl* callee, Nodes& argumen
   return constructs ? std::move(value) : Store(std::move(value), std::move(arguments[0]), type);
 }
 
-/// The arguments of the parameters that matter, with no object and no pointers for references.
+/// The arguments of the parameters that matter, with no object, and with values for the references that are only read.
 Nodes Translator::ByValue(const FunctionDecl* callee, Nodes arguments) {
   Nodes values;
   auto argument = arguments.end() - callee->getNumParams();
@@ -209,7 +210,9 @@ Nodes Translator::ByValue(const FunctionDecl* callee, Nodes arguments) {
     const QualType type = parameter->getType();
     Node node = std::move(*argument++);
     if (IsIgnored(type)) continue;
-    values.push_back(type->isReferenceType() ? Load(std::move(node), type.getNonReferenceType()) : std::move(node));
+    const bool only_read = type->isRValueReferenceType() || type.getNonReferenceType().isConstQualified();
+    values.push_back(type->isReferenceType() && only_read ? Load(std::move(node), type.getNonReferenceType())
+                                                          : std::move(node));
   }
   return values;
 }
@@ -302,8 +305,9 @@ std::optional<Node> Translator::StandIn(const FunctionDecl* callee, Nodes& argum
   if (TakesObject(callee)) passed.push_back(std::move(arguments[0]));
   Nodes values = ByValue(callee, std::move(arguments));
   for (auto [value, letter] : llvm::zip(values, letters)) {
-    passed.push_back(letter == 't' && value.type != Scalar::kText ? TextOfCharacter(std::move(value))
-                                                                  : std::move(value));
+    passed.push_back(letter == 't' && (value.type == Scalar::kInt8 || value.type == Scalar::kUint8)
+                         ? TextOfCharacter(std::move(value))
+                         : std::move(value));
   }
   const FunctionDecl* stand_in = found->second;
   if (IsPrimitive(stand_in)) return Primitive(stand_in, std::move(passed));

@@ -32,8 +32,9 @@ Node Translator::Evaluate(const Expr* expression) {
     node = *std::move(constant);
   } else if (type->isArithmeticType() && (ScalarOf(type) == Scalar::kNone ||
                                           (context_.getTypeSize(type) > 64 && !InLibrary(expression->getExprLoc())))) {
-    node = Unsupported("a model cannot compute with '" + type.getUnqualifiedType().getAsString() + "'",
-                       "use a double, or an integer of at most 64 bits");
+    node =
+        Unsupported("a model cannot compute with '" + type.getCanonicalType().getUnqualifiedType().getAsString() + "'",
+                    "use a double, or an integer of at most 64 bits");
   } else {
     node = Compute(expression);
   }
@@ -80,7 +81,13 @@ Node Translator::Compute(const Expr* expression) {
   if (const auto* binary = dyn_cast<BinaryOperator>(expression)) return Binary(binary);
   if (const auto* it = dyn_cast<CXXConstructExpr>(expression)) return Construct(it, false);
   if (const auto* it = dyn_cast<MaterializeTemporaryExpr>(expression)) return Cell(Evaluate(it->getSubExpr()));
-  if (const auto* it = dyn_cast<CXXStdInitializerListExpr>(expression)) return Value(it->getSubExpr());
+  if (const auto* it = dyn_cast<CXXStdInitializerListExpr>(expression)) {
+    Node list = Make(Form::kList);
+    for (const Expr* element : cast<InitListExpr>(it->getSubExpr()->IgnoreImplicit())->inits()) {
+      list.parts.push_back(Evaluate(element));
+    }
+    return list;
+  }
   if (const auto* it = dyn_cast<ArrayInitLoopExpr>(expression)) return Value(it->getCommonExpr()->getSourceExpr());
   if (const auto* it = dyn_cast<CXXParenListInitExpr>(expression)) {
     return Braces(it, it->getInitExprs(), it->getArrayFiller());

@@ -134,8 +134,7 @@ std::optional<Node> Translator::Objection(QualType type) {
   const bool has_bits = llvm::any_of(record->fields(), [](const FieldDecl* field) { return field->isBitField(); });
   if (OuterNamespace(record) == "std") {
     if (!has_union && !has_bits && record->getNumVBases() == 0) return std::nullopt;
-    return Unsupported("a model cannot use this class of the standard library",
-                       "use numbers, structs, std::vector, std::array, std::map, std::optional or std::string");
+    return UnsupportedLibrary();
   }
   if (has_union) return Unsupported("a model cannot use a union", "use a struct with a field for each case");
   if (has_bits) return Unsupported(name + " has a bit-field, which a model cannot use", "use a plain field");

@@ -159,6 +159,11 @@ inline Node UnsupportedCharacters() {
                      "use a std::string, and read its characters by index");
 }
 
+inline Node UnsupportedLibrary() {
+  return Unsupported("a model cannot use this part of the standard library",
+                     "use numbers, structs, std::vector, std::array, std::map, std::optional or std::string");
+}
+
 inline Node UnsupportedMemory(bool in_library) {
   return Unsupported(in_library ? "a model cannot use this part of the library, which manages memory with 'new'"
                                 : "a model cannot use 'new' or 'delete'",

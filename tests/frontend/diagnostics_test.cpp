@@ -18,6 +18,10 @@ struct Case {
   const char* fix;
 };
 
+void CheckContains(const std::string& text, const std::string& part) {
+  CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
+}
+
 /// Returns the file, and the place of the mark as "line:column".
 std::pair<std::filesystem::path, std::string> WriteModel(const testing::Scratch& scratch, const std::string& source) {
   std::string text = "#include <modelc/csoft.hpp>\nusing namespace modelc;\n" + source + "\n";
@@ -47,8 +51,8 @@ void CheckRefusals(std::initializer_list<Case> cases) {
       FAIL_CHECK("it ran");
     } catch (const Error& error) {
       CHECK(fmt::format("{}:{}", error.Where().line, error.Where().column) == place);
-      CHECK(error.Cause() == doctest::Contains(it.cause));
-      CHECK(error.Fix() == doctest::Contains(it.fix));
+      CheckContains(error.Cause(), it.cause);
+      CheckContains(error.Fix(), it.fix);
     }
   }
 }
@@ -68,8 +72,8 @@ TEST_CASE("a Model that cannot be run is a diagnostic with a caret and a fix") {
     const testing::Scratch scratch;
     const auto [file, place] = WriteModel(scratch, it.source);
     const std::string text = SourceErrorOf(file);
-    CHECK(text == doctest::Contains(fmt::format("model.cpp:{}: error: {}\n", place, it.cause).c_str()));
-    CHECK(text == doctest::Contains(fmt::format("^\nfix: {}", it.fix).c_str()));
+    CheckContains(text, fmt::format("model.cpp:{}: error: {}\n", place, it.cause));
+    CheckContains(text, fmt::format("^\nfix: {}", it.fix));
   }
 }
 
@@ -82,7 +86,7 @@ TEST_CASE("Clang's own errors, and a missing Model") {
   };
   for (const auto& [source, text] : cases) {
     const testing::Scratch scratch;
-    CHECK(SourceErrorOf(WriteModel(scratch, source).first) == doctest::Contains(text));
+    CheckContains(SourceErrorOf(WriteModel(scratch, source).first), text);
   }
 }
 
@@ -96,7 +100,7 @@ TEST_CASE("statements and expressions that have no translation") {
       {"void Model() { @asm(\"nop\"); }", "cannot use assembly", "plain C++"},
       {"void Model() { int* p = @new int; }", "cannot use 'new' or 'delete'", "std::vector"},
       {"void Model() { float x = 1; infer(@reinterpret_cast<int&>(x)); }", "cannot treat 'float' as 'int'", "own type"},
-      {"void Model() { double x = 1; infer(x @* 2.0L); }", "cannot compute with 'long double'", "use a double"},
+      {"void Model() { double x = 1; infer(@x * 2.0L); }", "cannot compute with 'long double'", "use a double"},
       {"void Model() { int n = 2; int @a[n]; }", "the length of this array is not a constant", "std::vector"},
       {"void Model() { int n = 0; @switch (n) { case 0: if (n) { case 1:; } } }", "a case label is inside", "directly"},
       {"int F(int n) { if (n) return 1; @}\nvoid Model() { int n = 0; F(n); }", "ends without returning", "every path"},
@@ -108,7 +112,7 @@ TEST_CASE("classes whose meaning would be lost") {
   CheckRefusals({
       {"struct A { virtual int F() { return 1; } };\nint G(A& a) { return a.@F(); }\nvoid Model() { A a; G(a); }",
        "the virtual function 'F'", "template"},
-      {"struct A { virtual void F() {} };\nvoid Model() { auto f = &A::@F; }", "the virtual function 'F'", "template"},
+      {"struct A { virtual void F() {} };\nvoid Model() { auto f = &@A::F; }", "the virtual function 'F'", "template"},
       {"union U { int i; float x; };\nvoid Model() { U @u; }", "cannot use a union", "use a struct"},
       {"struct A { int i : 2; };\nvoid Model() { A @a; }", "'A' has a bit-field", "plain field"},
       {"struct A {};\nstruct B : virtual A {};\nvoid Model() { B @b; }", "'B' has a virtual base", "field"},
@@ -133,10 +137,10 @@ TEST_CASE("state that outlives a run") {
 TEST_CASE("the library's refusals are at the user's call") {
   CheckRefusals({
       {"#include <memory>\nvoid Model() { @std::make_unique<int>(); }", "manages memory with 'new'", "std::vector"},
-      {"#include <sstream>\nvoid Model() { std::ostringstream @out; }", "this class of the standard library", "use"},
+      {"#include <sstream>\nvoid Model() { std::ostringstream @out; }", "this part of the standard library", "use"},
       {"#include <cstdlib>\nvoid Model() { @std::rand(); }", "'rand', which is compiled into a library", "'random'"},
       {"#include <cstdio>\nvoid Model() { @std::printf(\"a\"); }", "'printf', which takes '...'", "std::cout"},
-      {"#include <iostream>\nvoid Model() { int n; std::@cin >> n; }", "cannot use 'cin'", "parameters of 'Model'"},
+      {"#include <iostream>\nvoid Model() { auto& in = @std::cin; }", "cannot use 'cin'", "parameters of 'Model'"},
       {"#include <iostream>\nvoid Model() { std::cout @<< std::hex; }", "can print only numbers", "one by one"},
       {"void Model() { Beta(1, 2).@Mean(); }", "cannot call 'Mean' on a distribution", "its parameters"},
       {"void Model() { std::string s = \"a\"; @s[0] = 'b'; }", "cannot change a character", "new string"},

@@ -37,7 +37,7 @@ struct DictionaryIterator {
   using reference = Reference&;
   using pointer = Reference*;
   using difference_type = std::ptrdiff_t;
-  using iterator_category = std::forward_iterator_tag;
+  using iterator_category = std::bidirectional_iterator_tag;
 
   operator DictionaryIterator<Entry, const Entry>() const { return {at}; }
   reference operator*() const { return *at; }
@@ -47,6 +47,10 @@ struct DictionaryIterator {
     const DictionaryIterator before = *this;
     return ++*this, before;
   }
+  DictionaryIterator& operator--() {
+    Refuse("a model cannot step backwards through a map or a set\ncopy the entries to a std::vector first");
+  }
+  DictionaryIterator operator--(int) { return --*this; }
   template <typename Other>
   bool operator==(DictionaryIterator<Entry, Other> other) const {
     return at == other.at;
@@ -96,6 +100,15 @@ class Keyed {
   const_iterator cbegin() const { return begin(); }
   const_iterator cend() const { return end(); }
 
+  auto rbegin() const { return std::reverse_iterator(end()); }
+  auto rend() const { return std::reverse_iterator(begin()); }
+
+  iterator lower_bound(const Key& key) const {
+    iterator it{first<Entry>(entries_)};
+    while (it != end() && KeyOf(*it) < key) ++it;
+    return it;
+  }
+  iterator upper_bound(const Key& key) const { return std::next(lower_bound(key), count(key)); }
   iterator find(const Key& key) { return {Find(key)}; }
   const_iterator find(const Key& key) const { return {Find(key)}; }
   bool contains(const Key& key) const { return Find(key) != nullptr; }
@@ -192,6 +205,23 @@ template <typename Key, typename Hash = hash<Key>, typename Equality = equal_to<
 struct unordered_set : modelc::primitive::Keyed<Key, Key, Equality> {
   using unordered_set::Keyed::Keyed;
 };
+
+template <typename Key, typename... Others>
+struct multimap {
+  static_assert(sizeof(Key) == 0, "a model cannot use std::multimap: use a std::map of vectors");
+};
+
+template <typename Key, typename... Others>
+struct multiset {
+  static_assert(sizeof(Key) == 0, "a model cannot use std::multiset: use a std::map of counts");
+};
+
+template <typename Key, typename Entry, typename Order, typename Predicate>
+size_t erase_if(modelc::primitive::Keyed<Key, Entry, Order>& keyed, Predicate predicate) {
+  const size_t before = keyed.size();
+  for (auto it = keyed.begin(); it != keyed.end();) it = predicate(*it) ? keyed.erase(it) : std::next(it);
+  return before - keyed.size();
+}
 
 template <typename Key>
 set(initializer_list<Key>) -> set<Key>;

@@ -35,6 +35,7 @@ MODELC_FOR("string::operator+=(t) string::append(t) string::push_back(t)") Text&
   return self = Join(self, text);
 }
 MODELC_FOR("string::clear()") void Clear(Text& self) { self = ""; }
+MODELC_FOR("string::swap(t)") void Swap(Text& self, Text& other) { std::swap(self, other); }
 MODELC_FOR("string::reserve(n)") void Reserve(Text&, Size) { return; }
 MODELC_FOR("string::size() string::length()") Size TextSize(const Text& self) { return length(self); }
 MODELC_FOR("string::empty()") bool IsEmpty(const Text& self) { return Equal(self, ""); }
