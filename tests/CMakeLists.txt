@@ -12,7 +12,7 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # Each folder is one executable, FOLDER_tests. Each *_test.cpp in it is one CTest test, so that they run in parallel.
-set(folders runtime operators transforms modelc models cli)
+set(folders runtime operators transforms modelc models cli csoft)
 if(MODELC_BUILD_SAMPLES)
   list(APPEND folders samples benchmarks)
 endif()
