@@ -509,20 +509,22 @@ struct Case {
 
 #define CONSTRUCT(name) \
   Case { #name, name }
-inline constexpr std::array kCases{CONSTRUCT(IfElse),         CONSTRUCT(Switch),          CONSTRUCT(ShortCircuits),
-                                   CONSTRUCT(Conditional),    CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
-                                   CONSTRUCT(InferInABranch), CONSTRUCT(FalseInABranch),  CONSTRUCT(SetOnEveryPath),
-                                   CONSTRUCT(Between),        CONSTRUCT(Extremes),        CONSTRUCT(Functions),
-                                   CONSTRUCT(Tabulated),      CONSTRUCT(NarrowTypes),     CONSTRUCT(RandomBound),
-                                   CONSTRUCT(RandomIndices),  CONSTRUCT(RandomReference), CONSTRUCT(Observations),
-                                   CONSTRUCT(Groups),         CONSTRUCT(Jagged),          CONSTRUCT(Missing),
-                                   CONSTRUCT(Sums),           CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
-                                   CONSTRUCT(Filtering),      CONSTRUCT(EarlierElements), CONSTRUCT(HiddenMarkov),
-                                   CONSTRUCT(CarriedArray),   CONSTRUCT(ScatteredWrites), CONSTRUCT(ByName),
-                                   CONSTRUCT(SeparateTurns),  CONSTRUCT(Backwards),       CONSTRUCT(KnownWork),
-                                   CONSTRUCT(Mixture),        CONSTRUCT(Recursion),       CONSTRUCT(Objects),
-                                   CONSTRUCT(RandomFunction), CONSTRUCT(Conjugates),      CONSTRUCT(Counts),
-                                   CONSTRUCT(Probabilities),  CONSTRUCT(Vectors),         CONSTRUCT(HeavyTails)};
+inline auto Cases() {
+  return std::array{CONSTRUCT(IfElse),         CONSTRUCT(Switch),          CONSTRUCT(ShortCircuits),
+                    CONSTRUCT(Conditional),    CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
+                    CONSTRUCT(InferInABranch), CONSTRUCT(FalseInABranch),  CONSTRUCT(SetOnEveryPath),
+                    CONSTRUCT(Between),        CONSTRUCT(Extremes),        CONSTRUCT(Functions),
+                    CONSTRUCT(Tabulated),      CONSTRUCT(NarrowTypes),     CONSTRUCT(RandomBound),
+                    CONSTRUCT(RandomIndices),  CONSTRUCT(RandomReference), CONSTRUCT(Observations),
+                    CONSTRUCT(Groups),         CONSTRUCT(Jagged),          CONSTRUCT(Missing),
+                    CONSTRUCT(Sums),           CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
+                    CONSTRUCT(Filtering),      CONSTRUCT(EarlierElements), CONSTRUCT(HiddenMarkov),
+                    CONSTRUCT(CarriedArray),   CONSTRUCT(ScatteredWrites), CONSTRUCT(ByName),
+                    CONSTRUCT(SeparateTurns),  CONSTRUCT(Backwards),       CONSTRUCT(KnownWork),
+                    CONSTRUCT(Mixture),        CONSTRUCT(Recursion),       CONSTRUCT(Objects),
+                    CONSTRUCT(RandomFunction), CONSTRUCT(Conjugates),      CONSTRUCT(Counts),
+                    CONSTRUCT(Probabilities),  CONSTRUCT(Vectors),         CONSTRUCT(HeavyTails)};
+}
 #undef CONSTRUCT
 
 }  // namespace constructs
@@ -530,5 +532,5 @@ inline constexpr std::array kCases{CONSTRUCT(IfElse),         CONSTRUCT(Switch),
 inline void Model(int which, const std::vector<double>& y, const std::vector<int>& group, const std::vector<bool>& flag,
                   const std::vector<std::vector<double>>& rows, const std::vector<std::optional<double>>& gappy,
                   const std::vector<std::string>& name) {
-  constructs::kCases[which].model({y, group, flag, rows, gappy, name});
+  constructs::Cases()[which].model({y, group, flag, rows, gappy, name});
 }

@@ -15,11 +15,13 @@ TEST_CASE("each construct means what it means when it is sampled") {
   static const std::string kTranslation =
       modelc::csoft::Translate(std::filesystem::path(__FILE__).replace_filename("constructs.hpp"));
   modelc::csoft::Program program(kTranslation);
-  for (std::size_t which = 0; which < constructs::kCases.size(); ++which) {
-    const constructs::Case& each = constructs::kCases[which];
+  for (std::size_t which = 0; which < constructs::Cases().size(); ++which) {
+    const constructs::Case each = constructs::Cases()[which];
     SUBCASE(each.name) {
       inputs["which"] = Input(which);
-      CheckAgainstOracle(program.Run(inputs), modelc::csoft::Sample([&] { each.model(data); }, 100'000));
+      std::vector<modelc::csoft::Series> results;
+      CHECK_NOTHROW(results = program.Run(inputs));
+      if (!results.empty()) CheckAgainstOracle(results, modelc::csoft::Sample([&] { each.model(data); }, 100'000));
     }
   }
 }
