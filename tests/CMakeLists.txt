@@ -12,7 +12,7 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # Each folder is one executable, FOLDER_tests. Each *_test.cpp in it is one CTest test, so that they run in parallel.
-set(folders runtime operators transforms modelc models frontend cli)
+set(folders runtime operators transforms modelc models frontend csoft cli)
 if(MODELC_BUILD_SAMPLES)
   list(APPEND folders samples benchmarks)
 endif()
@@ -40,6 +40,20 @@ target_compile_definitions(frontend_tests PRIVATE MODELS_DIR="${CMAKE_CURRENT_SO
 # std::stable_sort uses a deprecated function of its own library.
 target_compile_options(frontend_tests PRIVATE -Wno-deprecated-declarations)
 add_dependencies(frontend_tests modelc_csoft)
+
+# Change the seed to try other programs.
+set(MODELC_GENERATED_MODELS "1;40" CACHE STRING "The first seed and the number of the generated Csoft models")
+set(generated_models ${CMAKE_CURRENT_BINARY_DIR}/generated_models.hpp)
+add_executable(csoft_generator csoft_generator/main.cpp)
+target_compile_features(csoft_generator PRIVATE cxx_std_20)
+target_link_libraries(csoft_generator PRIVATE fmt::fmt)
+add_custom_command(OUTPUT ${generated_models} DEPENDS csoft_generator
+  COMMAND csoft_generator ${MODELC_GENERATED_MODELS} ${generated_models})
+target_sources(csoft_tests PRIVATE ${generated_models})
+target_include_directories(csoft_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(csoft_tests PRIVATE csoft)
+target_compile_definitions(csoft_tests PRIVATE GENERATED_MODELS="${generated_models}")
+add_dependencies(csoft_tests modelc_csoft)
 
 target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")

@@ -39,8 +39,15 @@ double Greatest(Linear linear) {
 std::optional<bool> Graph::Decide(Ref condition) const {
   if (condition->Is(Op::kConstant)) return condition->value != 0;
   const bool negated = condition->Is(Op::kNot);
+  const Ref plain = negated ? (*condition)[0] : condition;
   for (const Context* each = context; each->depth > 0; each = each->outer) {
-    if (each->subject == (negated ? (*condition)[0] : condition)) return each->holds != negated;
+    if (each->subject == plain) return each->holds != negated;
+    // Of a < b and b < a at most one holds, and exactly one if they are never equal.
+    const Expr& known = *each->subject;
+    if (!plain->Is(Op::kLess) || !known.Is(Op::kLess) || known[0] != (*plain)[1] || known[1] != (*plain)[0]) continue;
+    const bool tied =
+        known[0]->continuous == known[1]->continuous || std::ranges::none_of(known.arguments, &Expr::IsDiffuse);
+    if (each->holds || !tied) return each->holds == negated;
   }
   return std::nullopt;
 }

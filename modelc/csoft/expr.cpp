@@ -5,6 +5,27 @@
 
 namespace modelc::csoft {
 
+bool Expr::HasAtom() const {
+  return Is(Op::kSelect) && std::ranges::any_of(std::span(arguments).subspan(1), [](Ref arm) {
+           return !arm->Is(Op::kUndefined) && (!arm->continuous || arm->HasAtom());
+         });
+}
+
+bool Expr::IsDiffuse() const {
+  if (!continuous) return false;
+  if (Is(Op::kElement)) return array->definitions.size() == 1 && array->definitions[0].distribution != nullptr;
+  if (Is(Op::kMultiply))
+    return arguments[0]->IsDiffuse() && arguments[1]->Is(Op::kConstant) && arguments[1]->value != 0;
+  return (Is(Op::kAdd) || Is(Op::kSubtract)) && arguments[0]->continuous != arguments[1]->continuous &&
+         std::ranges::any_of(arguments, &Expr::IsDiffuse);
+}
+
+bool Expr::IsLate() const {
+  if (!late) return false;
+  late = (Is(Op::kElement) && !array->random && !array->column) || std::ranges::any_of(arguments, &Expr::IsLate);
+  return late;
+}
+
 bool Context::Encloses(const Context* inner) const {
   while (inner->depth > depth) inner = inner->outer;
   return inner == this;

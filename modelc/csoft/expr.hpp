@@ -87,6 +87,7 @@ struct Expr {
   mutable double held = 0;
   mutable std::uint64_t held_at = 0;
   mutable bool pinned = false;
+  mutable bool late = false;  ///< It was so when last looked at.
 
   Ref operator[](std::size_t i) const { return arguments[i]; }
   bool Is(Op other) const { return op == other; }
@@ -94,6 +95,12 @@ struct Expr {
   bool Mentions(Ref index) const { return std::ranges::find(free, index) != free.end(); }
   bool IsDiscrete() const { return kind < Kind::kReal; }
   bool IsScalar() const { return kind <= Kind::kReal; }
+  /// Whether it is a choice of which some arm is not continuous, as the greater of a Gaussian and zero is.
+  bool HasAtom() const;
+  /// Whether it certainly takes no one value with a probability above zero.
+  bool IsDiffuse() const;
+  /// Whether it reads a known array that has no values yet.
+  bool IsLate() const;
 };
 
 /// The plates and branches round a statement, as a path from the root. Equal paths have one address.

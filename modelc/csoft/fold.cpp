@@ -9,13 +9,6 @@ namespace {
 
 bool IsConstant(Ref expr) { return expr->Is(Op::kConstant); }
 
-/// Whether a real takes some value with a probability above zero, as the greater of a Gaussian and zero does.
-bool HasAtom(Ref expr) {
-  return expr->Is(Op::kSelect) && std::ranges::any_of(std::span(expr->arguments).subspan(1), [](Ref arm) {
-           return !arm->Is(Op::kUndefined) && (!arm->continuous || HasAtom(arm));
-         });
-}
-
 /// The x of 1 + exp(-x), or null.
 Ref LogOdds(Graph& graph, Ref sum) {
   if (!sum->Is(Op::kAdd)) return nullptr;
@@ -81,7 +74,7 @@ Ref Graph::Finish(Expr expr) {
     return IsConstant(argument) || (argument->Is(Op::kEach) && !argument->random && argument->free.empty());
   };
   if (!made->IsScalar() || made->random || !std::ranges::all_of(made->arguments, is_value)) return made;
-  if (made->Is(Op::kElement) && !made->array->column) return made;
+  if (made->IsLate()) return made;
   return Constant(made->kind, host.Evaluate(made), made->origin);
 }
 
@@ -141,11 +134,13 @@ Ref Graph::FoldComparison(Op op, Ref a, Ref b) {
     const Ref side = left ? a : b;
     if (!side->Is(Op::kSelect)) continue;
     const bool numbered = IsConstant(left ? b : a) && IsConstant((*side)[1]) && IsConstant((*side)[2]);
-    if (!numbered && !(side->continuous && HasAtom(side))) continue;
+    if (!numbered && !(side->continuous && side->HasAtom())) continue;
     const auto arm = [&](bool holds) {
       const auto branch = VisitBranch((*side)[0], holds);
       const Ref value = (*side)[holds ? 1 : 2];
-      return value->Is(Op::kUndefined) ? Undefined(Kind::kBool) : Make(op, {left ? value : a, left ? b : value});
+      if (value->Is(Op::kUndefined)) return Undefined(Kind::kBool);
+      if (op == Op::kEqual && value->IsDiffuse() && !(left ? b : a)->continuous) return Truth(false);
+      return Make(op, {left ? value : a, left ? b : value});
     };
     const Ref then = arm(true);
     return Select((*side)[0], then, arm(false));

@@ -22,6 +22,7 @@ void DeriveFlags(Expr& expr) {
     expr.local |= argument->local;
     expr.partial |= argument->partial;
     expr.hosted |= argument->hosted;
+    expr.late |= argument->late;
     for (const Ref index : argument->free) {
       if (!expr.Mentions(index)) expr.free.push_back(index);
     }
@@ -30,6 +31,7 @@ void DeriveFlags(Expr& expr) {
     case Op::kElement:
       expr.origin = Mix(expr.origin, expr.array->origin);
       expr.random |= expr.array->random;
+      expr.late |= !expr.array->random && !expr.array->column;
       expr.continuous |= expr.array->random && !expr.IsDiscrete();
       expr.local |= HasBranch(expr.array->context);
       expr.partial |= std::ranges::any_of(expr.arguments, &Expr::random);

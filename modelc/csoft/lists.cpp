@@ -41,7 +41,7 @@ Value PartOfSpan(Graph& graph, const Value& span, const Value& index) {
   const Value& body = span[1];
   // A loop that just runs reads data this way, so it makes no expression.
   if (index.IsNumber() && body.Is(Tag::kExpr) && !body.expr->random && body.expr->free.size() == 1 &&
-      body.expr->free[0] == span.expr) {
+      body.expr->free[0] == span.expr && !body.expr->IsLate()) {
     const Host::Pin binder(graph.host, span.expr);
     binder.Set(static_cast<double>(index.integer));
     return Value::Number(body.expr->kind, graph.host.Evaluate(body.expr), body.expr->origin);

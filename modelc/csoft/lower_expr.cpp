@@ -24,7 +24,8 @@ ir::Op OpOf(Ref expr) {
 }
 
 const char* RoleOf(Ref expr) {
-  constexpr std::array kRoles{"negation", "sum", "difference", "product", "ratio", "remainder", "comparison", "equality", "choice", "value"};
+  constexpr std::array kRoles{"negation",  "sum",        "difference", "product", "ratio",
+                              "remainder", "comparison", "equality",   "choice",  "value"};
   return kRoles.at(static_cast<std::size_t>(expr->op) - static_cast<std::size_t>(Op::kNot));
 }
 
@@ -34,7 +35,8 @@ detail::Term TermOf(Ref expr, const std::vector<Handle>& parts) {
   if (expr->Is(Op::kCall)) {
     term.function = detail::FunctionNamed(expr->function->factor);
     term.fixed = false;
-  } else if (expr->Is(Op::kSelect) && expr->kind == Kind::kBool && ((*expr)[2]->IsLiteral(0) || (*expr)[1]->IsLiteral(1))) {
+  } else if (expr->Is(Op::kSelect) && expr->kind == Kind::kBool &&
+             ((*expr)[2]->IsLiteral(0) || (*expr)[1]->IsLiteral(1))) {
     const bool both = (*expr)[2]->IsLiteral(0);
     term.op = both ? ir::Op::kAnd : ir::Op::kOr;
     term.arguments.erase(term.arguments.begin() + (both ? 2 : 1));
@@ -107,10 +109,10 @@ Handle Lowering::Lower(Ref expr, const Context* use) {
 Ref Lowering::AsTable(Ref expr, const Context* use) {
   if (!expr->random) {
     const bool beyond = expr->hosted || expr->size > kLargestTerm || ReadsGaps(expr);
-    return beyond && !IsLate(expr) ? Tabulate(graph_, expr, Leaves(expr), use) : nullptr;
+    return beyond && !expr->IsLate() ? Tabulate(graph_, expr, Leaves(expr), use) : nullptr;
   }
   const bool needed = expr->Is(Op::kCall) && expr->function->factor == nullptr;
-  if (!needed && !(expr->Is(Op::kSelect) && (expr->hosted || expr->size > kLargestTerm))) return nullptr;
+  if (!expr->hosted && !(expr->Is(Op::kSelect) && expr->size > kLargestTerm)) return nullptr;
   if (expr->continuous) return nullptr;
   if (const Leaves all(expr); CanTabulate(graph_, expr, all, kSmallTable)) return Tabulate(graph_, expr, all, use);
   for (const bool nearest : {true, false}) {
@@ -133,8 +135,10 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
     if (!between) continue;
     const auto [value, lower, upper] = LowerBetween(*between, place);
     Enter(place);
-    const Variable<bool> inside = IsBetween(detail::At<double>(expr->where, Variable<double>(value)), Variable<double>(lower), Variable<double>(upper));
-    return holds ? inside.Handle() : detail::Compute({ir::Op::kNot, Kind::kBool, {inside.Handle().term}}, "negation", {}, expr->where);
+    const Variable<bool> inside = IsBetween(detail::At<double>(expr->where, Variable<double>(value)),
+                                            Variable<double>(lower), Variable<double>(upper));
+    return holds ? inside.Handle()
+                 : detail::Compute({ir::Op::kNot, Kind::kBool, {inside.Handle().term}}, "negation", {}, expr->where);
   }
   if (expr->Is(Op::kSelect)) return LowerSelect(expr, place);
   if (expr->Is(Op::kEqual) && std::ranges::any_of(expr->arguments, &Expr::continuous)) {
@@ -149,7 +153,8 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
 Handle Lowering::LowerConstant(Ref constant) {
   if (constant->origin == 0) return detail::Constant(constant->kind, constant->value, graph_.where);
   const auto fill = [constant](const Handle& data) { ObserveNumber(data, constant->value, constant->where); };
-  return model_.slots.emplace_back(BuiltModel::Slot{detail::DeclareData(constant->kind, {}, constant->where), fill}).data;
+  return model_.slots.emplace_back(BuiltModel::Slot{detail::DeclareData(constant->kind, {}, constant->where), fill})
+      .data;
 }
 
 Handle Lowering::LowerElement(Ref element, const Context* use, std::size_t spared, int packed) {
@@ -167,7 +172,8 @@ Handle Lowering::Inline(Ref expr, const Context* use) {
     const bool guarded = expr->Is(Op::kSelect) && !parts.empty() && !(*expr)[0]->random && !argument->random;
     const Ref bare = argument->Is(Op::kReal) ? (*argument)[0] : argument;
     const bool opens = bare->random && !bare->Is(Op::kElement) && Leaves(bare).random != Refs{bare};
-    parts.push_back(opens ? Inline(bare, use) : Lower(bare, guarded ? graph_.Branch(use, (*expr)[0], parts.size() == 1) : use));
+    parts.push_back(opens ? Inline(bare, use)
+                          : Lower(bare, guarded ? graph_.Branch(use, (*expr)[0], parts.size() == 1) : use));
   }
   return {detail::MakeTerm(TermOf(expr, parts)), {}};
 }
@@ -207,11 +213,14 @@ Handle Lowering::LowerCall(Ref call, const Context* place) {
   const bool reduces = function.name == "Sum" || function.name == "CountTrue" || function.name == "Softmax";
   if (function.factor == nullptr && (!function.smooth || function.kind != Kind::kReal)) {
     const bool continuous = std::ranges::any_of(call->arguments, &Expr::continuous);
-    graph_.Refuse(continuous ? "a continuous random value cannot be rounded or made an integer"
-                             : fmt::format("this operation needs a table, and its random operands have over {} states", kMostTableStates),
-                  continuous ? "compare it with each threshold, using < or >" : "use a signed int or a double, and + - * / %");
+    graph_.Refuse(
+        continuous ? "a continuous random value cannot be rounded or made an integer"
+                   : fmt::format("this operation needs a table, and its random operands have over {} states",
+                                 kMostTableStates),
+        continuous ? "compare it with each threshold, using < or >" : "use a signed int or a double, and + - * / %");
   }
-  const std::vector<Handle> arguments = reduces ? std::vector{LowerRow((*call)[0], place)} : LowerAll(call->arguments, place);
+  const std::vector<Handle> arguments =
+      reduces ? std::vector{LowerRow((*call)[0], place)} : LowerAll(call->arguments, place);
   Enter(place);
   if (function.factor != nullptr) return detail::Call(function.factor, arguments, call->where);
   std::shared_ptr<const detail::UserFactor>& factor = functions_[&function];
@@ -220,13 +229,17 @@ Handle Lowering::LowerCall(Ref call, const Context* place) {
       thread_local Texts none;
       return function.evaluate(values, none);
     };
-    factor = detail::Register({std::string(function.name), function.support, false, static_cast<int>(arguments.size()), evaluate}, call->where);
+    factor = detail::Register(
+        {std::string(function.name), function.support, false, static_cast<int>(arguments.size()), evaluate},
+        call->where);
   }
   return detail::Apply(factor, arguments, nullptr, call->where);
 }
 
 std::array<Handle, 3> Lowering::LowerBetween(const Between& between, const Context* use) {
-  const Ref lower = between.lower != nullptr ? between.lower : graph_.Make(Op::kMultiply, {between.upper, graph_.Constant(Kind::kReal, -1)});
+  const Ref lower = between.lower != nullptr
+                        ? between.lower
+                        : graph_.Make(Op::kMultiply, {between.upper, graph_.Constant(Kind::kReal, -1)});
   return {Lower(between.value, use), Lower(lower, use), Lower(between.upper, use)};
 }
 
@@ -260,7 +273,9 @@ Handle Lowering::LowerVector(Ref each, const Context* use) {
   if (element != nullptr && !element->array->random) return LowerElement(element, use, packed, packed);
   if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
     return LowerVector(Tabulate(graph_, each, leaves, use), use);
-  if (packed == 2) graph_.Refuse("a matrix cannot be made of random entries", "draw it from a Wishart, or multiply a known one by a random number");
+  if (packed == 2)
+    graph_.Refuse("a matrix cannot be made of random entries",
+                  "draw it from a Wishart, or multiply a known one by a random number");
   const Handle row = LowerRow(each, use);
   Enter(use);
   return detail::Call("VectorFromArray", {row}, each->where);

@@ -161,14 +161,14 @@ void Lowering::Constrain(Claim claim, const Context* context, Location where) {
   if (condition->Is(Op::kConstant)) {
     if ((condition->value != 0) == holds) return;
     if (context->depth == 0) ThrowNeverHolds(where);
-    if (context->IsBranch() && !IsLate(context->subject))
+    if (context->IsBranch() && !context->subject->IsLate())
       return Constrain({context->subject, !context->holds}, context->outer, where);
   }
   const std::vector<const Context*> path = context->Path();
   if (!condition->random && std::ranges::none_of(path, [](const Context* each) { return each->subject->random; })) {
     std::vector<const Context*> branches;
     std::ranges::copy_if(path, std::back_inserter(branches),
-                         [](const Context* each) { return each->IsBranch() && !IsLate(each->subject); });
+                         [](const Context* each) { return each->IsBranch() && !each->subject->IsLate(); });
     graph_.host.ForEach(context->Plates(), [&] {
       if (graph_.host.Takes(branches) && (graph_.host.Evaluate(claim.condition) != 0) != claim.holds)
         ThrowNeverHolds(where);

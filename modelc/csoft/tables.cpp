@@ -22,7 +22,7 @@ void AddIndex(Refs& indices, Ref index) {
 std::vector<const Context*> BranchesOver(const Context* use, const Refs& leaves, Refs& indices) {
   std::vector<const Context*> branches;
   for (const Context* each = use; each->depth > 0; each = each->outer) {
-    if (each->IsPlate() || IsLate(each->subject)) continue;
+    if (each->IsPlate() || each->subject->IsLate()) continue;
     const Leaves own(each->subject);
     const bool bears = own.random.empty()
                            ? own.indices.empty() ||
@@ -46,13 +46,6 @@ void FillGaps(std::vector<double>& entries, const std::vector<std::pair<std::siz
 }
 
 }  // namespace
-
-bool IsLate(Ref expr) {
-  Reach reach(std::numeric_limits<int>::max());
-  reach.Add(expr);
-  return std::ranges::any_of(reach.elements,
-                             [](Ref element) { return !element->array->random && !element->array->column; });
-}
 
 bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_states) {
   const auto suits = [&](Ref leaf) {

@@ -10,7 +10,4 @@ bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_state
 /// The same value, read from a table that is computed here. Only the entries that `use` can reach are computed.
 Ref Tabulate(Graph& graph, Ref expr, const Leaves& leaves, const Context* use);
 
-/// Whether a known expression reads a value that is given only once the model is built.
-bool IsLate(Ref expr);
-
 }  // namespace modelc::csoft

@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "draws.hpp"
+
 namespace constructs {
 
 using namespace modelc;
@@ -25,10 +27,6 @@ struct Data {
   std::vector<std::optional<double>> gappy;
   std::vector<std::string> name;
 };
-
-inline double Normal(double mean = 0, double variance = 1) { return random(Gaussian(mean, variance)); }
-inline bool Coin(double probability = 0.5) { return random(Bernoulli(probability)); }
-inline int Die(int sides) { return random(Discrete::Uniform(sides)); }
 
 // Branches.
 
@@ -483,7 +481,7 @@ inline void Counts(const Data& /*data*/) {
 
 inline void Probabilities(const Data& data) {
   const Vector weights = random(Dirichlet{1, 2, 1});
-  for (const int group : data.group) observe(Discrete({weights.begin(), weights.end()}), group);
+  for (const int group : data.group) observe(Discrete(weights), group);
   infer(weights);
 }
 
