@@ -23,7 +23,7 @@ std::optional<bool> ParseTruth(std::string_view cell) {
 
 std::string HeadingKey(std::string_view heading) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
-  constexpr std::string_view kParting = " \t_-.[]";
+  constexpr std::string_view kParting = " \t_-.:?[]()";
   std::string key;
   for (const char c : heading) {
     if (kParting.find(c) == std::string_view::npos) key += Lower(c);
