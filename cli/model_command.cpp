@@ -1,5 +1,6 @@
 #include "cli/model_command.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "cli/option_names.hpp"
@@ -24,6 +25,8 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
     const Error reworded(error.Where(), error.Cause(), InOptionTerms(error.Fix()));
     message = program ? program->Render(reworded) : reworded.what();
   }
+  // A line of source may be indented with tabs, which Tell would spell out.
+  std::ranges::replace(message, '\t', ' ');
   HideProgress();
   Tell(message);
   return 1;
