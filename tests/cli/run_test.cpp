@@ -135,8 +135,8 @@ TEST_CASE("An output file appears whole or not at all") {
 TEST_CASE("Ctrl-C ends a run with status 130 and no output") {
   const Folder folder;
   // The pipe opens once the program reads its data, so the signal comes in the midst of the run.
-  const Result result = folder.RunInShell(R"(mkfifo data; { exec 3>data; kill -INT $$; } &
-                                             exec env --default-signal=INT "$@" >out)",
+  const Result result = folder.RunInShell(R"(mkfifo data; env --default-signal=INT "$@" >out &
+                                             timeout 120 sh -c "exec 3>data; kill -INT $!"; wait $!)",
                                           {"levels.cpp", "--data", "data", "--output", "results.csv"});
   CheckRefusal(result, 130, "interrupted\n");
   CHECK(!folder.Read("results.csv"));
