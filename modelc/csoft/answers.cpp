@@ -172,7 +172,7 @@ class Reader {
 }  // namespace
 
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
-                           const std::function<void()>& on_step) {
+                           const std::function<void()>& on_step, const std::function<void(const Series&)>& on_inferred) {
   for (const detail::Handle& part : model.unasked) {
     try {
       if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), round.questions[0].event->statement.where);
@@ -182,7 +182,10 @@ std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& m
   Reader reader(graph, round, model, engine, on_step);
   std::vector<Series> answers;
   answers.reserve(round.questions.size());
-  for (const Question& question : round.questions) answers.push_back(reader.Read(question));
+  for (const Question& question : round.questions) {
+    answers.push_back(reader.Read(question));
+    if (question.element->random) on_inferred(answers.back());
+  }
   return answers;
 }
 

@@ -100,13 +100,14 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
     BuiltModel fresh;
     if (!asked.empty()) deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
     const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), round.questions[0].event->statement.where);
-    std::vector<Series> answers = Answer(graph, round, model, state_->engine, on_step);
+    std::vector<Series> answers = Answer(graph, round, model, state_->engine, on_step, [&](const Series& series) {
+      if (on_answer) on_answer(state_->engine, {&series, 1});
+    });
     for (std::size_t i = 0; i < answers.size(); ++i) {
       const Event* event = round.questions[i].event;
       if (previous != nullptr) answers[i].shared_loops = SharedLoops(*event, *previous);
       previous = event;
     }
-    if (on_answer && !asked.empty()) on_answer(state_->engine, answers);
     std::ranges::move(answers, std::back_inserter(results));
   });
   return results;

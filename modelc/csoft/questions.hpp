@@ -28,8 +28,9 @@ struct Round {
 
 void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit);
 
-/// One series for each question. `model` has the round's data.
+/// One series for each question. `model` has the round's data. `on_inferred` sees each that is random, at once,
+/// since the independent parts of a round have a program each.
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
-                           const std::function<void()>& on_step);
+                           const std::function<void()>& on_step, const std::function<void(const Series&)>& on_inferred);
 
 }  // namespace modelc::csoft
