@@ -11,6 +11,13 @@
 namespace modelc::cli {
 namespace {
 
+/// What is said of one program, and the calls that it answers.
+struct Account {
+  std::string source;
+  std::string text;
+  std::vector<std::string> calls;
+};
+
 std::string Section(std::string_view title, std::string_view text) {
   return fmt::format("\n## {}\n\n{}", title, PrintableLines(text));
 }
@@ -54,21 +61,26 @@ int ExplainModel(const ExplainRequest& request) {
     const bool made_up =
         request.data_files.empty() && !std::ranges::all_of(program.Parameters(), &csoft::Parameter::has_default);
     if (made_up) Tell("note: the data is made up; real data, given with --data, may lead to another algorithm");
-    int answers = 0;
+    std::vector<Account> accounts;
     program.on_answer = [&](InferenceEngine& engine, std::span<const csoft::Series> results) {
-      if (engine.GeneratedSource().empty()) return;
-      std::vector<std::string> calls;
-      for (const csoft::Series& series : results) {
-        calls.push_back(fmt::format("infer({}) at {}", series.name, series.where.Short()));
+      const std::string& source = engine.GeneratedSource();
+      auto account = std::ranges::find(accounts, source, &Account::source);
+      if (account == accounts.end()) {
+        const std::string text = request.passes.empty() ? Overview(engine) : ChosenPasses(engine, request.passes);
+        account = accounts.insert(account, {source, text});
       }
-      const std::string text = request.passes.empty() ? Overview(engine) : ChosenPasses(engine, request.passes);
-      HideProgress();
-      Print(PrintableLines(fmt::format("{}# {}", answers++ > 0 ? "\n" : "", fmt::join(calls, ", "))) + text);
-      Flush();
+      for (const csoft::Series& series : results) {
+        const std::string call = fmt::format("infer({}) at {}", series.name, series.where.Short());
+        if (std::ranges::count(account->calls, call) == 0) account->calls.push_back(call);
+      }
     };
     program.Run(made_up ? program.ExampleInputs() : ReadData(request, program));
     HideProgress();
-    if (answers == 0) Print("The model infers nothing that is random, so it needs no program.\n");
+    for (const Account& account : accounts) {
+      const char* gap = &account == accounts.data() ? "" : "\n";
+      Print(PrintableLines(fmt::format("{}# {}", gap, fmt::join(account.calls, ", "))) + account.text);
+    }
+    if (accounts.empty()) Print("The model infers nothing that is random, so it needs no program.\n");
   });
 }
 

@@ -43,7 +43,7 @@ std::string Footer(std::span<const Series> results) {
     const std::string way = Describe(series.report);
     auto found = std::ranges::find(ways, way, &std::pair<std::string, Texts>::first);
     if (found == ways.end()) found = ways.emplace(ways.end(), way, Texts());
-    found->second.push_back(series.name);
+    if (std::ranges::count(found->second, series.name) == 0) found->second.push_back(series.name);
   }
   std::string text;
   for (const auto& [way, names] : ways) {

@@ -52,9 +52,9 @@ void Draw(const char* stage) {
   const std::size_t done = steps_done;
   const std::size_t total = steps_in_all;
   const int seconds = ticks / kTicksInASecond;
-  const auto result =
-      total > 1 ? fmt::format_to_n(line.data(), line.size(), "\r{}: {} of {}, {} s\x1b[K", stage, done, total, seconds)
-                : fmt::format_to_n(line.data(), line.size(), "\r{}, {} s\x1b[K", stage, seconds);
+  const auto result = total > 1 ? fmt::format_to_n(line.data(), line.size(), "\r{}: {} of {}, {} s\x1b[K", stage,
+                                                   done + 1, total, seconds)
+                                : fmt::format_to_n(line.data(), line.size(), "\r{}, {} s\x1b[K", stage, seconds);
   on_screen = true;
   Write({line.data(), result.out});
 }

@@ -15,7 +15,8 @@ using testing::Result;
 using testing::Rows;
 using testing::Texts;
 
-constexpr const char* kPreamble = R"(#include <modelc/csoft.hpp>
+constexpr const char* kPreamble = R"(#include <algorithm>
+#include <modelc/csoft.hpp>
 #include <optional>
 #include <vector>
 using namespace modelc;
@@ -23,8 +24,8 @@ using namespace modelc;
 
 // After n readings that sum to s, a group's level has variance 1 / (1 + n) and mean s / (1 + n).
 constexpr const char* kLevels =
-    R"(void Model(const std::vector<int>& group, const std::vector<double>& y, int groups = 2) {
-  std::vector<double> level(groups);
+    R"(void Model(const std::vector<int>& group, const std::vector<double>& y) {
+  std::vector<double> level(1 + std::ranges::max(group));
   for (double& one : level) one = random(Gaussian(0, 1));
   for (std::size_t i = 0; i < y.size(); ++i) observe(Gaussian(level[group[i]], 1), y[i]);
   infer(level);
@@ -38,7 +39,7 @@ class Folder : public testing::CommandFolder {
     Write("levels.csv", "group,y\nnorth,1\n=east,3\nnorth,2\nnorth,5\n");
   }
 
-  /// The text starts on line 5.
+  /// The text starts on line 6.
   void WriteModel(const std::string& name, const std::string& text) const { Write(name, kPreamble + text); }
 };
 
@@ -81,7 +82,7 @@ TEST_CASE("A model runs on a table, and its results carry the table's names") {
       folder.RunInShell(R"(cat levels.csv | "$@" >out)", {"levels.cpp", "--data", "-", "--format", "json"});
   const auto json = nlohmann::json::parse(piped.out);
   CHECK(json.at(0).at("index").at(0) == "=east");
-  CHECK(json.at(1).at("line") == 9);
+  CHECK(json.at(1).at("line") == 10);
   CHECK(json.at(1).at("exact") == true);
 }
 
@@ -147,16 +148,16 @@ TEST_CASE("Errors point into the model, and name the program's options") {
   folder.WriteModel("typo.cpp", "void Model() { infer(nothing); }");
   const Result typo = folder.Run({"typo.cpp"});
   CHECK(typo.status == 1);
-  CheckHolds(typo.err, {"typo.cpp:5:22: error: use of undeclared identifier 'nothing'", "^"});
+  CheckHolds(typo.err, {"typo.cpp:6:22: error: use of undeclared identifier 'nothing'", "^"});
 
   const Result no_data = folder.Run({"levels.cpp"});
   CHECK(no_data.status == 1);
-  CheckHolds(no_data.err, {"levels.cpp:5:", "error: there is no data for 'group'", "^", "--data"});
+  CheckHolds(no_data.err, {"levels.cpp:6:", "error: there is no data for 'group'", "^", "--data"});
 
   folder.WriteModel("positive.cpp", "void Model() { double x = random(Gaussian(0, 1)); constrain(x > 0); infer(x); }");
   const Result refused = folder.Run({"positive.cpp", "--algorithm", "bp"});
   CHECK(refused.status == 1);
-  CheckHolds(refused.err, {"positive.cpp:5:", "--algorithm ep"});
+  CheckHolds(refused.err, {"positive.cpp:6:", "--algorithm ep"});
 
   for (const Texts& options :
        {Texts{"--algorithm", "magic"}, {"--seed", "-1"}, {"--tolerance", "0"}, {"--same", "a"}}) {
@@ -167,7 +168,7 @@ TEST_CASE("Errors point into the model, and name the program's options") {
 
 TEST_CASE("A model is explained, with its data or without") {
   const Folder folder("explain");
-  const Texts parts = {"# infer(level) at levels.cpp:9\n", "## Factor graph", "## Algorithm", "## Schedule",
+  const Texts parts = {"# infer(level) at levels.cpp:10\n", "## Factor graph", "## Algorithm", "## Schedule",
                        "## Generated source"};
   CheckHolds(folder.Output({"levels.cpp", "--data", "levels.csv"}), parts);
   const Result made_up = folder.Run({"levels.cpp"});
@@ -176,6 +177,23 @@ TEST_CASE("A model is explained, with its data or without") {
   CheckHolds(made_up.err, {"the data is made up"});
   CheckHolds(folder.Output({"levels.cpp", "--data", "levels.csv", "--algorithm", "vmp", "--pass", "terms"}),
              {"## After terms"});
+}
+
+TEST_CASE("Each program is explained once, under the calls that it answers") {
+  const Folder folder("explain");
+  folder.WriteModel("parts.cpp", R"(void Model() {
+  bool coin = random(Bernoulli(0.25));
+  double x = random(Gaussian(0, 1));
+  double y = random(Gaussian(x, 1));
+  infer(x);
+  infer(coin);
+  infer(y);
+})");
+  const std::string text = folder.Output({"parts.cpp", "--pass", "model"});
+  const std::size_t second = text.find("\n# infer(coin) at parts.cpp:11\n");
+  REQUIRE(second != std::string::npos);
+  CheckHolds(text.substr(0, second), {"# infer(x) at parts.cpp:10, infer(y) at parts.cpp:12\n", "Gaussian"});
+  CheckHolds(text.substr(second), {"Bernoulli"});
 }
 
 TEST_CASE("An explanation says why its algorithm was chosen") {
