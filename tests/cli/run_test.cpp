@@ -206,6 +206,14 @@ TEST_CASE("An explanation says why its algorithm was chosen") {
 })");
   CheckHolds(folder.Output({"truncated.cpp"}), {"by expectation propagation", "the model is neither all discrete nor"});
   CheckHolds(folder.Output({"truncated.cpp", "--algorithm", "ep"}), {"why: it was asked for by name"});
+
+  folder.WriteModel("wide.cpp", R"(void Model() {
+  Vector shares = random(Dirichlet::Uniform(100));
+  observe(Bernoulli(random(Discrete(shares)) < 50 ? 0.9 : 0.1), true);
+  observe(Bernoulli(random(Discrete(shares)) < 20 ? 0.9 : 0.1), true);
+  infer(shares);
+})");
+  CheckHolds(folder.Output({"wide.cpp"}), {"why: expectation propagation cannot handle wide.cpp:7: "});
 }
 
 }  // namespace
