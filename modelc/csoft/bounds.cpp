@@ -95,7 +95,7 @@ Interval Graph::Bounds(Ref expr) {
   if (const auto found = bounds_.find({expr, context}); found != bounds_.end()) return found->second;
   Interval bounds = Derive(expr);
   for (const Context* each : context->Path()) bounds = Narrow(bounds, expr, each->subject, each->holds);
-  if (expr->Is(Op::kElement) && expr->array->definitions.empty()) return bounds;  // A loop may yet narrow its state.
+  if (expr->Is(Op::kElement) && expr->array->random) return bounds;  // A loop may yet narrow its state.
   return bounds_[{expr, context}] = bounds;
 }
 
@@ -122,8 +122,16 @@ Interval Graph::Derive(Ref expr) {
                                                 : std::min(Magnitude(part(0)), Magnitude(part(1)) - 1);
       return {part(0).low >= 0 && (expr->Is(Op::kModulo) || part(1).low >= 0) ? 0 : -most, most};
     }
-    case Op::kSelect:
-      return Narrow(part(1), (*expr)[1], (*expr)[0], true).Hull(Narrow(part(2), (*expr)[2], (*expr)[0], false));
+    case Op::kSelect: {
+      const auto arm = [&](bool holds) {
+        const Ref value = (*expr)[holds ? 1 : 2];
+        const bool negates = value->Is(Op::kSubtract) && (*value)[0]->IsLiteral(0);  // As in an absolute value.
+        const Ref tested = negates ? (*value)[1] : value;
+        const Interval bounds = Narrow(Bounds(tested), tested, (*expr)[0], holds);
+        return negates ? Interval{-bounds.high, -bounds.low} : bounds;
+      };
+      return arm(true).Hull(arm(false));
+    }
     default:
       break;
   }

@@ -65,6 +65,7 @@ class Conclusion {
       defined[i] = results[i].Is(Tag::kNothing) && (IsRead(carry) || increments[i] != nullptr);
       if (defined[i]) DefineChain(carry, increments[i]);
     }
+    std::ranges::for_each(random_, [&](Array* array) { Narrow(*array); });
     if (!known_.empty()) {
       if (nested_) graph_.GiveUpPlate("known values that depend on earlier turns are computed inside another loop");
       Compute(graph_, known_, plate_.index);
@@ -178,10 +179,21 @@ class Conclusion {
 
   void NoteArrays(const Carry& carry) {
     for (Array* array : ArraysOf(carry.state)) {
-      if (!array->random) known_.push_back(array);
+      (array->random ? random_ : known_).push_back(array);
       const std::string* name = Memory::NameOf(carry.pointer);
       if (name != nullptr && array->name.empty()) array->name = *name;
     }
+  }
+
+  /// A bound that was given up so that the trials would end may follow from the definitions after all.
+  void Narrow(Array& array) {
+    if (array.kind != Kind::kInt) return;
+    Interval bounds{kInfinity, -kInfinity};
+    for (const Statement& definition : array.definitions) {
+      const auto there = graph_.Visit(definition.context);
+      bounds = bounds.Hull(graph_.Bounds(definition.arguments[0]));
+    }
+    array.bounds = {std::max(array.bounds.low, bounds.low), std::min(array.bounds.high, bounds.high)};
   }
 
   void DefineChain(const Carry& carry, Ref increment) {
@@ -269,6 +281,7 @@ class Conclusion {
   bool nested_;
   const Context* inside_ = graph_.Branch(graph_.context, plate_.index, true);
   std::vector<Array*> known_;
+  std::vector<Array*> random_;
 };
 
 }  // namespace
@@ -292,7 +305,7 @@ void Refit(Graph& graph, const Plate& plate, Carry& carry) {
       held = MakeState(graph, held, Part(graph, carry.before, position), dimension);
     }
   }
-  const Value element = MakeState(graph, held, carry.after, dimension, /*widen=*/carry.refits++ > 0);
+  const Value element = MakeState(graph, held, carry.after, dimension, /*widen=*/carry.refits++ > 1);
   carry.state = Generate(graph, length,
                          [&](const Value& binder) { return Substitute(graph, element, dimension[0], binder.expr); });
 }

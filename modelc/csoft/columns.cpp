@@ -194,13 +194,18 @@ Value InputLevel(Graph& graph, const Parameter& parameter, const Input& input, c
 }  // namespace
 
 Value ToColumns(Graph& graph, const Value& items) {
+  Value& span = items.Shared().span;
+  if (!span.Is(Tag::kNothing) && span.Shared().context->Encloses(graph.context)) return span;
   const Context* written = items.Shared().context;
   const auto is_placed = [](Ref expr) { return expr->local || !expr->free.empty(); };
   if (!AnyExpr(items, is_placed)) written = graph.Root();
   const auto there = graph.Visit(written != nullptr && written->Encloses(graph.context) ? written : graph.context);
   const Nest nest = Nest(graph).Inner({items.Parts().size()}, items.origin);
   const std::optional<Value> element = nest.Unite(items.Parts());
-  return element ? nest.ListOf(*element) : Value();
+  if (!element) return {};
+  span = nest.ListOf(*element);
+  span.Shared().context = graph.context;
+  return span;
 }
 
 Value FromInput(Graph& graph, const Parameter& parameter, const Input& input, Origin origin, Origin length_origin) {

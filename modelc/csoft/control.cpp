@@ -178,7 +178,7 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
 }
 
 void Interpreter::RequireRoom(const History& history) const {
-  constexpr std::size_t kMostStatements = 5'000'000;
+  constexpr std::size_t kMostStatements = 4'000'000;
   if (graph_.events.size() + graph_.ArrayCount() <= kMostStatements) return;
   throw SizeError(history.reason.where,
                   fmt::format("a loop that runs turn by turn has made over {} variables. It is no plate because {}",

@@ -190,6 +190,13 @@ Ref Graph::Element(Array& array, Refs indices) {
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const Ref index = indices[i];
     if (!index->Is(Op::kElement) || !index->array->categories) continue;
+    if (array.labels[i] && array.labels[i] != index->array->categories &&
+        *array.labels[i] != *index->array->categories) {
+      throw ValueError(where,
+                       "'" + index->array->name +
+                           "' and another column both index this array, but they number their names separately",
+                       "number them together: modelc run does so with --same COLUMN,COLUMN");
+    }
     array.labels[i] = index->array->categories;
     // Arrays whose size comes from the data in one way are over the same things.
     if (array.dimensions[i]->length->origin != 0) labels[array.dimensions[i]] = array.labels[i];

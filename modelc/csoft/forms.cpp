@@ -11,7 +11,6 @@ namespace modelc::csoft {
 namespace {
 
 using detail::Handle;
-using detail::Kind;
 
 template <typename Parameter>
 struct Passing;
@@ -100,6 +99,13 @@ const std::vector<Distribution>& Distributions() {
 }
 
 }  // namespace
+
+Interval BoundsOfSample(Graph& graph, const Statement& draw) {
+  const std::string_view name = draw.distribution->name;
+  const Ref first = draw.arguments[0];
+  if (name.starts_with("Discrete")) return {0, graph.Bounds(first->IsScalar() ? first : first->length).high - 1};
+  return {0, name == "Binomial" ? graph.Bounds(first).high : kInfinity};
+}
 
 const Distribution* FindDistribution(std::string_view name, std::size_t arity) {
   const auto found = std::ranges::find_if(

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "modelc/handle.hpp"
+#include "modelc/csoft/graph.hpp"
 
 namespace modelc::csoft {
 
@@ -15,6 +15,9 @@ struct Distribution {
   /// Draws it with the Variable API. Null if it is stated through another.
   detail::Handle (*draw)(std::span<const detail::Handle> arguments, Location where) = nullptr;
 };
+
+/// For the draw of an integer.
+Interval BoundsOfSample(Graph& graph, const Statement& draw);
 
 /// Null if there is none.
 const Distribution* FindDistribution(std::string_view name, std::size_t arity);

@@ -90,7 +90,7 @@ Ref Graph::Intern(Expr expr) {
   if (made->random && !made->Is(Op::kElement)) {
     ++activity;
     const bool anywhere = !made->local && !made->partial && made->free.empty();
-    if ((anywhere || !in_arm_) && Birth(made, context) == nullptr) births_[made].push_back(context);
+    if (anywhere || !in_arm_) AddBirth(made, context);
   }
   return made;
 }
@@ -169,6 +169,10 @@ void Graph::Retract(std::size_t first_event, int first_array) {
   events.erase(events.begin() + static_cast<std::ptrdiff_t>(first_event), events.end());
   for (; !kept_order_.empty() && kept_order_.back().second > first_array; kept_order_.pop_back())
     kept_.erase(kept_order_.back().first);
+}
+
+void Graph::AddBirth(Ref expr, const Context* birth) {
+  if (Birth(expr, birth) == nullptr) births_[expr].push_back(birth);
 }
 
 const Context* Graph::Birth(Ref expr, const Context* use) const {

@@ -101,6 +101,13 @@ class Graph {
   /// Unless `whole` is false, the entries of one random vector give that vector.
   Ref Each(Ref binder, Ref length, Ref entry, bool whole = true);
   Ref Sum(const Linear& linear);
+  /// The same operation on other arguments.
+  Ref Rebuild(Ref expr, Refs arguments);
+  /// The same, for an expression that the caller will give its births.
+  Ref RebuildNowhere(Ref expr, Refs arguments) {
+    const Scoped in_arm(in_arm_, true);
+    return arguments == expr->arguments ? expr : Rebuild(expr, std::move(arguments));
+  }
   Ref Substitute(Ref expr, Ref index, Ref value);
   /// The substitution also remembers what it has rewritten.
   Ref Substitute(Ref expr, Substitution& substitution, bool of_indices = true);
@@ -130,6 +137,8 @@ class Graph {
   void KeepIn(Ref expr, Ref element);
   /// The outermost context round `use` in which the model computed `expr`, or null.
   const Context* Birth(Ref expr, const Context* use) const;
+  std::vector<const Context*> Births(Ref expr) { return births_[expr]; }
+  void AddBirth(Ref expr, const Context* birth);
   void Record(Statement statement, const std::string* question = nullptr);
   /// Drops the events from `first_event` on, and stops keeping things in the arrays from `first_array` on.
   void Retract(std::size_t first_event, int first_array);
@@ -164,7 +173,7 @@ class Graph {
   Ref FoldArithmetic(Op op, Ref a, Ref b);
   Ref FoldComparison(Op op, Ref a, Ref b);
   Ref FoldSelect(Ref condition, Ref then, Ref otherwise);
-  Ref Rebuild(Ref expr, Refs arguments);
+
   Interval Derive(Ref expr);
   Interval Enumerate(Ref expr);
   Interval Narrow(Interval bounds, Ref expr, Ref condition, bool holds);

@@ -87,8 +87,7 @@ Value Interpreter::Fill(const Value& count, const Value& element) {
     throw SizeError(graph_.where, fmt::format("this array would have {} elements", count.integer),
                     fmt::format("give a size from 0 to {}", kLongest));
   }
-  if (count.IsNumber() && count.origin == 0 && count.integer <= 2)
-    return Value::Make(Tag::kItems, std::vector(count.integer, element));
+  if (count.IsNumber() && count.integer == 0) return Value::Make(Tag::kItems, {});
   return Generate(graph_, count, [&](const Value& /*index*/) { return element; });
 }
 

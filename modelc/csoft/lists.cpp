@@ -30,8 +30,7 @@ Value Choose(Graph& graph, const Value& items, const Value& index, std::size_t f
 }
 
 Value PartOfItems(Graph& graph, const Value& items, const Value& index) {
-  Value& span = items.Shared().span;
-  if (span.Is(Tag::kNothing)) span = ToColumns(graph, items);
+  const Value span = ToColumns(graph, items);
   if (!span.Is(Tag::kNothing)) return Part(graph, span, index);
   if (std::ssize(items.Parts()) > kMostChoices) graph.GiveUpPlate("the elements of an array have different shapes");
   return Choose(graph, items, index, 0);

@@ -96,7 +96,7 @@ class PlateBuilder {
     constexpr double kShort = 256;
     const Ref count = plate_.index->length;
     if (!count->Is(Op::kConstant)) return false;
-    if (count->origin == 0 && count->value <= 2) return true;
+    if (count->IsLiteral(1)) return true;
     return !touches_random_ && count->value <= kShort && (count->origin == 0 || loop_.prefers_running) &&
            graph_.context->Plates().empty();
   }

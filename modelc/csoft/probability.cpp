@@ -58,12 +58,6 @@ Value Restate(Graph& graph, const Value& distribution) {
                "give a proper distribution by its usual parameters");
 }
 
-Interval BoundsOfSample(Graph& graph, std::string_view name, const Refs& arguments) {
-  if (name == "Discrete") return {0, graph.Bounds(arguments[0]->length).high - 1};
-  if (name == "Discrete::Uniform") return {0, graph.Bounds(arguments[0]).high - 1};
-  return {0, name == "Binomial" ? graph.Bounds(arguments[0]).high : kInfinity};
-}
-
 void Constrain(Graph& graph, const Value& condition) {
   if (condition.IsNumber() && condition.integer != 0) return;
   if (condition.IsNumber() && graph.context->depth == 0)
@@ -130,7 +124,7 @@ class Sampler {
       return {};
     }
     Array& array = graph_.NewArray(form.kind, /*random=*/true);
-    if (form.kind == Kind::kInt) array.bounds = BoundsOfSample(graph_, form.name, statement.arguments);
+    if (form.kind == Kind::kInt) array.bounds = BoundsOfSample(graph_, statement);
     if (array.bounds.high < 0)
       throw ValueError(graph_.where, "this distribution has no states", "give it at least one");
     if (form.kind > Kind::kReal) {
@@ -162,9 +156,8 @@ void Infer(Graph& graph, const Value& value, const std::string& text) {
   const auto is_random_list = [](const Value& item) {
     return item.Is(Tag::kChoice) || (item.IsList() && IsRandom(item));
   };
-  const bool separate =
-      value.Is(Tag::kItems) && (value.Parts().size() <= 2 || std::ranges::any_of(value.Parts(), is_random_list) ||
-                                ToColumns(graph, value).Is(Tag::kNothing));
+  const bool separate = value.Is(Tag::kItems) && (std::ranges::any_of(value.Parts(), is_random_list) ||
+                                                  ToColumns(graph, value).Is(Tag::kNothing));
   if (separate) {
     for (const Value& item : value.Parts()) {
       Infer(graph, item, text);

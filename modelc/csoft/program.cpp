@@ -7,6 +7,7 @@
 #include "modelc/csoft/inputs.hpp"
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/csoft/questions.hpp"
+#include "modelc/csoft/reroll.hpp"
 #include "modelc/engine/own_stack.hpp"
 
 namespace modelc::csoft {
@@ -21,7 +22,9 @@ const char* Permanent(const std::string& name) {
 }
 
 int SharedLoops(const Event& a, const Event& b) {
-  const auto same = [](const Turn& x, const Turn& y) { return x.loop == y.loop && x.index == y.index && x.first == y.first; };
+  const auto same = [](const Turn& x, const Turn& y) {
+    return x.loop == y.loop && x.index == y.index && x.first == y.first;
+  };
   return static_cast<int>(std::ranges::mismatch(a.turns, b.turns, same).in1 - a.turns.begin());
 }
 
@@ -30,8 +33,8 @@ int SharedLoops(const Event& a, const Event& b) {
 struct Program::State {
   Syntax syntax;
   InferenceEngine engine;
-  std::vector<Location> places = {};      // NOLINT(readability-redundant-member-init)
-  Functions functions = {};               // NOLINT(readability-redundant-member-init)
+  std::vector<Location> places = {};    // NOLINT(readability-redundant-member-init)
+  Functions functions = {};             // NOLINT(readability-redundant-member-init)
   std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
 
   /// The last run's model of that round if it has the same structure, so that the engine need not compile it again.
@@ -61,7 +64,8 @@ Program::Program(std::string_view translation, EngineOptions options)
     where.line = place.line;
     where.column = place.column;
   }
-  for (std::size_t i = 0; i < syntax.parameters.size(); ++i) syntax.parameters[i].where = state_->places.at(syntax.parameter_places[i]);
+  for (std::size_t i = 0; i < syntax.parameters.size(); ++i)
+    syntax.parameters[i].where = state_->places.at(syntax.parameter_places[i]);
 }
 
 Program::Program(Program&& other) noexcept = default;
@@ -84,7 +88,10 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
   Graph graph;
   // Both running and lowering recurse as deep as the model does.
   const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
-  deeply([&] { Interpreter(state_->syntax, state_->places, graph).RunModel(BindInputs(graph, state_->syntax, inputs)); });
+  deeply([&] {
+    Interpreter(state_->syntax, state_->places, graph).RunModel(BindInputs(graph, state_->syntax, inputs));
+    Reroll(graph);
+  });
 
   progress = {"inferring", 0, static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question))};
   const std::function<void()> on_step = [&] {
@@ -123,7 +130,8 @@ std::string Program::Render(const Error& error) const {
   if (line.ends_with('\r')) line.pop_back();
   std::string indent;
   for (const char byte : std::string_view(line).substr(0, where.column - 1)) {
-    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) indent += byte == '\t' ? '\t' : ' ';  // One for each character.
+    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U)
+      indent += byte == '\t' ? '\t' : ' ';  // One for each character.
   }
   const std::string& cause = error.Cause();
   const std::size_t note = std::min(cause.find('\n'), cause.size());

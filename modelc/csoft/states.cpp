@@ -23,7 +23,7 @@ Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensi
   if (array.random) {
     const Interval old = graph.Bounds(first);
     array.bounds = old.Hull(graph.Bounds(second));
-    if (widen && array.bounds.low < old.low) array.bounds.low = -kInfinity;
+    if (widen && array.bounds.low < old.low) array.bounds.low = array.bounds.low < 0 ? -kInfinity : 0;
     if (widen && array.bounds.high > old.high) array.bounds.high = kInfinity;
   }
   return Value::Of(graph.Element(array, array.dimensions));

@@ -411,6 +411,32 @@ inline void Mixture(const Data& data) {
   infer(z);
 }
 
+inline void ManyScatteredWrites(const Data& data) {
+  std::vector<double> skill(5);
+  for (double& each : skill) each = Normal();
+  for (int game = 0; game < 30; ++game) {
+    double& home = skill[game % 5];
+    double& away = skill[(game * game + 1) % 4];
+    home = Normal(home, 0.1);
+    away += Normal(0, 0.05 * (game % 3 + 1));
+    if (game % 2 == 0) observe(Gaussian(home - away, 30), data.y[game % 5]);
+    if (game == 20) infer(home);
+  }
+  infer(skill);
+}
+
+inline bool Descend(int depth, bool parent) {
+  const bool own = Coin(0.2) ? Coin(0.4) : parent;
+  if (depth == 0) {
+    observe(Bernoulli(own ? 0.6 : 0.5), true);
+  } else {
+    Descend(depth - 1, own);
+    Descend(depth - 1, own);
+  }
+  return own;
+}
+inline void LargeRecursion(const Data& /*data*/) { infer(Descend(4, false)); }
+
 // Functions and objects.
 
 template <typename Step>
@@ -517,11 +543,12 @@ inline auto Cases() {
                     CONSTRUCT(Groups),         CONSTRUCT(Jagged),          CONSTRUCT(Missing),
                     CONSTRUCT(Sums),           CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
                     CONSTRUCT(Filtering),      CONSTRUCT(EarlierElements), CONSTRUCT(HiddenMarkov),
-                    CONSTRUCT(CarriedArray),   CONSTRUCT(ScatteredWrites), CONSTRUCT(ByName),
-                    CONSTRUCT(SeparateTurns),  CONSTRUCT(Backwards),       CONSTRUCT(KnownWork),
-                    CONSTRUCT(Mixture),        CONSTRUCT(Recursion),       CONSTRUCT(Objects),
-                    CONSTRUCT(RandomFunction), CONSTRUCT(Conjugates),      CONSTRUCT(Counts),
-                    CONSTRUCT(Probabilities),  CONSTRUCT(Vectors),         CONSTRUCT(HeavyTails)};
+                    CONSTRUCT(CarriedArray),   CONSTRUCT(ScatteredWrites), CONSTRUCT(ManyScatteredWrites),
+                    CONSTRUCT(LargeRecursion), CONSTRUCT(ByName),          CONSTRUCT(SeparateTurns),
+                    CONSTRUCT(Backwards),      CONSTRUCT(KnownWork),       CONSTRUCT(Mixture),
+                    CONSTRUCT(Recursion),      CONSTRUCT(Objects),         CONSTRUCT(RandomFunction),
+                    CONSTRUCT(Conjugates),     CONSTRUCT(Counts),          CONSTRUCT(Probabilities),
+                    CONSTRUCT(Vectors),        CONSTRUCT(HeavyTails)};
 }
 #undef CONSTRUCT
 

@@ -41,7 +41,9 @@ std::string Lister::NumberOf(const Expr& element) {
   if (first.empty())
     spelling.members.Line("Index {};", first = spelling.identifiers.Member("first_" + spelling.Name(element.Id())));
   if (element.Arguments().empty()) return first;
-  if (element.IsScalar()) return fmt::format("{} + {}", first, spelling.Position(element));
+  const bool chooses = element.Arguments().size() == 1 && element[0].Is(Op::kSelect);
+  if (element.IsScalar())
+    return fmt::format(fmt::runtime(chooses ? "{} + ({})" : "{} + {}"), first, spelling.Position(element));
   return fmt::format("{} + ({}) * {}", first, spelling.Position(element), spelling.graph.ShapeOf(element).rows);
 }
 

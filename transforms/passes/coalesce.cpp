@@ -94,6 +94,14 @@ class Coalescer {
     }
     if (target.IsConstant(1) && value.Is(Op::kEqual)) return Constrain(statement, value[0], value[1]);
 
+    // An array of integers has one range of states, which would grow without end if its elements were computed from
+    // those of an array that is computed from it.
+    const bool one_of_many = statement.defines && target.ValueType() == Type::kInt &&
+                             definitions_[target.Id()].size() > 1 && !target.Arguments().empty() &&
+                             target.Arguments().back().Is(Op::kConstant);
+    if (one_of_many && IsTemporary(value, statement) &&
+        graph_.statements[definitions_[value.Id()][0]].IsDeterministic())
+      return kept_.push_back(std::move(statement));
     if ((statement.defines || known) && target.ValueType() == value.ValueType() && IsTemporary(value, statement) &&
         !Mentions(target, Op::kElement, value.Id()) &&
         (known || std::ranges::all_of(target.Arguments(), [&](const Expr& index) { return IsData(index); }))) {

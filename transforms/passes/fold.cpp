@@ -58,6 +58,16 @@ class Folder {
     if (statement.defines && values_[target.Id()]) statement.target = target;
   }
 
+  /// Whether it reads a random variable that exists only in a random branch, which is not among those of `context`.
+  bool ReadsFromBranch(const Expr& expr, const Context& context) const {
+    const auto is_other = [&](const Region& region) {
+      return !graph_.IsKnown(region.expr) && std::ranges::count(context, region) == 0;
+    };
+    return std::ranges::any_of(graph_.RandomIn(expr), [&](const Expr& element) {
+      return std::ranges::any_of(graph_.variables[element.Id()].context, is_other);
+    });
+  }
+
   /// The value of a scalar whose definitions are all assignments, as one expression that chooses between them.
   std::optional<Expr> ValueOf(int id) const {
     const Variable& variable = graph_.variables[id];
@@ -70,6 +80,10 @@ class Folder {
       if (CommonPrefix(statement.context, variable.context) < variable.context.size()) return std::nullopt;
       const auto inner = std::span(statement.context).subspan(variable.context.size());
       if (!ExprsOf(inner, Region::Kind::kPlate).empty()) return std::nullopt;
+      if (ReadsFromBranch(statement.arguments[0], variable.context) ||
+          std::ranges::any_of(inner,
+                              [&](const Region& region) { return ReadsFromBranch(region.expr, variable.context); }))
+        return std::nullopt;
       const Guards guards = ExprsOf(inner, Region::Kind::kGuard);
       if (!std::ranges::all_of(cases, [&](const Guards& other) { return Exclusive(guards, other); })) {
         return std::nullopt;
