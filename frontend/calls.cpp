@@ -150,7 +150,7 @@ std::optional<Node> Translator::Replace(const FunctionDecl* callee, Nodes& argum
     if (std::optional<Node> copy = Copy(method, arguments)) return copy;
   }
   const std::string name = callee->getNameAsString();
-  const bool in_library = InLibrary(callee->getLocation()) || callee->getBuiltinID() != 0;
+  const bool in_library = InLibrary(callee->getLocation()) || (callee->getBuiltinID() != 0 && !callee->hasBody());
   if (in_library) {
     if (IsPrimitive(callee)) return Primitive(callee, std::move(arguments));
     for (const auto rule : {&Translator::Builtin, &Translator::Word, &Translator::StandIn}) {

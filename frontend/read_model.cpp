@@ -186,16 +186,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> FilesWithHeaders() {
 std::optional<Syntax> ReadModel(const std::string& file, const std::vector<std::string>& flags) {
   // Clang looks for the standard library from the first word, which need not exist.
   // The GNU dialect has the plain 128-bit integers that std::views::iota wants. Its extra names are taken away.
-  std::vector<std::string> command = {"/usr/bin/clang++",
-                                      "-fsyntax-only",
-                                      "-std=gnu++20",
-                                      "-fno-gnu-keywords",
-                                      "-Ulinux",
-                                      "-Uunix",
-                                      "-w",
-                                      "-Wno-invalid-constexpr",
-                                      "-ferror-limit=5",
-                                      "-resource-dir=" CLANG_RESOURCE_DIR};
+  std::vector<std::string> command = {
+      "/usr/bin/clang++",       "-fsyntax-only",   "-std=gnu++20",  "-fno-gnu-keywords", "-Ulinux", "-Uunix", "-w",
+      "-Wno-invalid-constexpr", "-ferror-limit=5", "-resource-dir", CLANG_RESOURCE_DIR};
   command.insert(command.end(), {"-isystem", kHeaderFolder, "--system-header-prefix=modelc/", "-include",
                                  "bits/stand_ins.h", "-xc++", file});
   command.insert(command.end(), flags.begin(), flags.end());

@@ -173,7 +173,9 @@ class Tidier {
   void Flatten(Node node, bool is_last, Nodes& steps) {
     if (!steps.empty() && steps.back().form == Form::kExit) return;
     if (node.form == Form::kSequence) {
-      for (Node& part : node.parts) Flatten(std::move(part), is_last && &part == &node.parts.back(), steps);
+      for (std::size_t i = 0; i < node.parts.size(); ++i) {
+        Flatten(std::move(node.parts[i]), is_last && i + 1 == node.parts.size(), steps);
+      }
     } else if (is_last || EffectOf(node) == Effect::kWrites) {
       steps.push_back(std::move(node));
     } else {

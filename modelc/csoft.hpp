@@ -74,7 +74,8 @@ constexpr bool IsInferable() {
 /// reached it, with the weights that they had then.
 template <typename Model>
 std::vector<Estimate> Sample(Model model, std::int64_t runs, std::uint64_t seed = 0) {
-  return sampling::Sample([](void* erased) { (*static_cast<Model*>(erased))(); }, &model, runs, seed);
+  const auto run = [](void* erased) { (*static_cast<Model*>(erased))(); };
+  return sampling::Sample(run, static_cast<void*>(&model), runs, seed);
 }
 
 }  // namespace csoft
