@@ -42,12 +42,6 @@ std::optional<bool> Graph::Decide(Ref condition) const {
   const Ref plain = negated ? (*condition)[0] : condition;
   for (const Context* each = context; each->depth > 0; each = each->outer) {
     if (each->subject == plain) return each->holds != negated;
-    // Of a < b and b < a at most one holds, and exactly one if they are never equal.
-    const Expr& known = *each->subject;
-    if (!plain->Is(Op::kLess) || !known.Is(Op::kLess) || known[0] != (*plain)[1] || known[1] != (*plain)[0]) continue;
-    const bool tied =
-        known[0]->continuous == known[1]->continuous || std::ranges::none_of(known.arguments, &Expr::IsDiffuse);
-    if (each->holds || !tied) return each->holds == negated;
   }
   return std::nullopt;
 }
@@ -158,24 +152,41 @@ Interval Graph::Enumerate(Ref expr) {
   if (leaves.empty() || leaves[0] == expr || !all.indices.empty() || !(JointStates(leaves) <= kMostTableStates))
     return {};
   Interval bounds{kInfinity, -kInfinity};
-  const std::function<void(std::size_t)> visit = [&](std::size_t i) {
-    if (i == leaves.size()) {
-      try {
-        const double value = host.Evaluate(expr);
-        bounds = bounds.Hull({value, value});
-      } catch (const ValueError&) {  // NOLINT(bugprone-empty-catch): reported if a branch lets this state through.
-      }
-      return;
+  ForEachState(leaves, [&] {
+    try {
+      const double value = host.Evaluate(expr);
+      bounds = bounds.Hull({value, value});
+    } catch (const ValueError&) {  // NOLINT(bugprone-empty-catch): reported if a branch lets this state through.
     }
-    const Interval range = Bounds(leaves[i]);
-    const Host::Pin leaf(host, leaves[i]);
-    for (int state = 0; state < range.States(); ++state) {
-      leaf.Set(range.low + state);
-      visit(i + 1);
-    }
-  };
-  visit(0);
+  });
   return bounds;
+}
+
+void Graph::ForEachState(std::span<const Ref> leaves, const std::function<void()>& visit) {
+  if (leaves.empty()) return visit();
+  const Interval range = Bounds(leaves[0]);
+  const Host::Pin leaf(host, leaves[0]);
+  for (int state = 0; state < range.States(); ++state) {
+    leaf.Set(range.low + state);
+    ForEachState(leaves.subspan(1), visit);
+  }
+}
+
+bool Graph::IsImpossible() {
+  constexpr double kMostStates = 1 << 14;
+  Refs leaves;
+  std::vector<const Context*> branches;
+  for (const Context* each : context->Path()) {
+    const Leaves own(each->subject);
+    if (own.random.empty() || !own.indices.empty()) continue;
+    branches.push_back(each);
+    std::ranges::copy_if(own.random, std::back_inserter(leaves),
+                         [&](Ref leaf) { return std::ranges::find(leaves, leaf) == leaves.end(); });
+  }
+  if (!(JointStates(leaves) <= kMostStates)) return false;
+  bool possible = false;
+  ForEachState(leaves, [&] { possible = possible || host.Takes(branches); });
+  return !possible;
 }
 
 }  // namespace modelc::csoft

@@ -155,6 +155,12 @@ Ref Graph::FoldComparison(Op op, Ref a, Ref b) {
       if (below && above) return Truth(true);
     }
   }
+  if (op == Op::kLess && context->depth > 0 && (a->continuous || b->continuous)) {
+    // Of a < b and b < a at most one holds, and exactly one if they are never equal.
+    const std::optional<bool> reverse = Decide(Intern({op, Kind::kBool, {b, a}}));
+    const bool may_tie = a->continuous == b->continuous || !(a->IsDiffuse() || b->IsDiffuse());
+    if (reverse && (*reverse || !may_tie)) return Truth(!*reverse);
+  }
   const Ref comparison = Intern({op, Kind::kBool, {a, b}});
   const std::optional<bool> decided = Decide(comparison);
   return decided ? Truth(*decided) : comparison;
@@ -236,7 +242,9 @@ Ref Graph::Substitute(Ref expr, Ref index, Ref value) {
 Ref Graph::Substitute(Ref expr, Substitution& substitution, bool of_indices) {
   if (const auto found = substitution.find(expr); found != substitution.end()) return found->second;
   const auto replaced = [&](Ref index) { return substitution.contains(index); };
-  if (of_indices ? std::ranges::none_of(expr->free, replaced) : !expr->random || expr->continuous) return expr;
+  if (of_indices ? std::ranges::none_of(expr->free, replaced)
+                 : !expr->random || expr->continuous || (expr->local && expr->Is(Op::kSelect)))
+    return expr;
   Refs arguments;
   for (const Ref argument : expr->arguments) {
     if (!expr->Is(Op::kSelect) || arguments.empty()) {

@@ -123,6 +123,9 @@ class Graph {
   /// Whether the context says that the condition holds, or that it does not.
   std::optional<bool> Decide(Ref condition) const;
 
+  /// Whether no state of a few discrete variables takes all the branches that are open.
+  bool IsImpossible();
+
   const Context* Root() const { return &contexts_.front(); }
   /// With an index for the condition, it is a plate.
   const Context* Branch(const Context* outer, Ref condition, bool holds);
@@ -176,6 +179,7 @@ class Graph {
 
   Interval Derive(Ref expr);
   Interval Enumerate(Ref expr);
+  void ForEachState(std::span<const Ref> leaves, const std::function<void()>& visit);
   Interval Narrow(Interval bounds, Ref expr, Ref condition, bool holds);
 
   std::deque<Expr> exprs_;

@@ -5,9 +5,6 @@
 namespace modelc::csoft {
 namespace {
 
-/// The most elements between which a random index chooses one by one.
-constexpr std::int64_t kMostChoices = 128;
-
 Value Next(Graph& graph, const Value& integer) {
   return integer.IsNumber() ? Value::Integer(integer.integer + 1, integer.origin)
                             : Value::Of(graph.Add(ToExpr(graph, integer), graph.Integer(1)));
@@ -30,6 +27,11 @@ Value Choose(Graph& graph, const Value& items, const Value& index, std::size_t f
 }
 
 Value PartOfItems(Graph& graph, const Value& items, const Value& index) {
+  // As in std::min of a list: the elements are far from independent of such an index.
+  const auto tests = [](Ref leaf) { return leaf->Is(Op::kLess); };
+  if (index.expr->Is(Op::kSelect) && std::ranges::any_of(Leaves((*index.expr)[0]).random, tests))
+    return Either(graph, (*index.expr)[0],
+                  [&](bool holds) { return Part(graph, items, Value::Of((*index.expr)[holds ? 1 : 2])); });
   const Value span = ToColumns(graph, items);
   if (!span.Is(Tag::kNothing)) return Part(graph, span, index);
   if (std::ssize(items.Parts()) > kMostChoices) graph.GiveUpPlate("the elements of an array have different shapes");

@@ -6,6 +6,9 @@
 
 namespace modelc::csoft {
 
+/// The most elements between which a random index or a branch chooses one by one.
+inline constexpr std::int64_t kMostChoices = 128;
+
 /// A kProgress that has no `earlier` was asked for such an element.
 struct NeedsEarlier {};
 

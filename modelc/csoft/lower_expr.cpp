@@ -56,6 +56,12 @@ bool CanInline(Ref expr) {
          });
 }
 
+void RequireNoTie(Ref expr) {
+  if (!expr->Is(Op::kEqual) || std::ranges::none_of(expr->arguments, &Expr::continuous)) return;
+  throw UnsupportedError(expr->where, "a continuous random value equals another with probability zero",
+                         "call observe with the distribution that it is drawn from, or compare it with < and >");
+}
+
 bool ReadsGaps(Ref expr) {
   return (expr->Is(Op::kElement) && expr->array->has_gaps) || std::ranges::any_of(expr->arguments, ReadsGaps);
 }
@@ -129,7 +135,6 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
   if (const Ref table = AsTable(expr, place)) return Lower(table, place);
   if (expr->Is(Op::kElement)) return LowerElement(expr, place);
   if (!expr->random || (expr->kind == Kind::kReal && CanInline(expr))) return Inline(expr, place);
-  if (expr->Is(Op::kCall)) return LowerCall(expr, place);
   for (const bool holds : {true, false}) {
     const std::optional<Between> between = expr->kind == Kind::kBool ? AsBetween({expr, holds}) : std::nullopt;
     if (!between) continue;
@@ -140,11 +145,17 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
     return holds ? inside.Handle()
                  : detail::Compute({ir::Op::kNot, Kind::kBool, {inside.Handle().term}}, "negation", {}, expr->where);
   }
-  if (expr->Is(Op::kSelect)) return LowerSelect(expr, place);
-  if (expr->Is(Op::kEqual) && std::ranges::any_of(expr->arguments, &Expr::continuous)) {
-    graph_.Refuse("a continuous random value equals another with probability zero",
-                  "call observe with the distribution that it is drawn from, or compare it with < and >");
+  const auto extreme = AsExtreme(expr);
+  const auto is_formula = [](Ref argument) { return argument->Is(Op::kSelect) || !AsFormula(argument).empty(); };
+  if (const Refs leaves = AsFormula(expr);
+      !leaves.empty() && (!extreme || std::ranges::any_of(extreme->second, is_formula))) {
+    const Handle formula = Formula(expr, leaves, place);
+    Enter(place);
+    return detail::Compute(*formula.term, RoleOf(expr), {}, expr->where);
   }
+  if (expr->Is(Op::kCall)) return LowerCall(expr, place);
+  if (expr->Is(Op::kSelect)) return LowerSelect(expr, place);
+  RequireNoTie(expr);
   const std::vector<Handle> parts = LowerAll(expr->arguments, place);
   Enter(place);
   return detail::Compute(TermOf(expr, parts), RoleOf(expr), {}, expr->where);
@@ -175,6 +186,15 @@ Handle Lowering::Inline(Ref expr, const Context* use) {
     parts.push_back(opens ? Inline(bare, use)
                           : Lower(bare, guarded ? graph_.Branch(use, (*expr)[0], parts.size() == 1) : use));
   }
+  return {detail::MakeTerm(TermOf(expr, parts)), {}};
+}
+
+Handle Lowering::Formula(Ref expr, const Refs& leaves, const Context* use) {
+  if (!expr->random || std::ranges::find(leaves, expr) != leaves.end()) return Lower(expr, use);
+  if (expr->Is(Op::kReal)) return Formula((*expr)[0], leaves, use);
+  RequireNoTie(expr);
+  std::vector<Handle> parts;
+  for (const Ref argument : expr->arguments) parts.push_back(Formula(argument, leaves, use));
   return {detail::MakeTerm(TermOf(expr, parts)), {}};
 }
 

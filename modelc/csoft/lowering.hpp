@@ -17,7 +17,8 @@ using Functions = std::map<const Builtin*, std::shared_ptr<const detail::UserFac
 /// States these statements, those arrays and all that they read with the Variable API.
 class Lowering {
  public:
-  static BuiltModel Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked, Functions& functions);
+  static BuiltModel Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked,
+                        Functions& functions);
 
   Lowering(const Lowering&) = delete;
   Lowering& operator=(const Lowering&) = delete;
@@ -50,6 +51,7 @@ class Lowering {
   Handle LowerElement(Ref element, const Context* use, std::size_t spared = 0, int packed = 0);
   /// As one term over its random leaves, with no variables between.
   Handle Inline(Ref expr, const Context* use);
+  Handle Formula(Ref expr, const Refs& leaves, const Context* use);
   Handle LowerSelect(Ref select, const Context* place);
   Handle LowerCall(Ref call, const Context* place);
   std::array<Handle, 3> LowerBetween(const Between& between, const Context* use);

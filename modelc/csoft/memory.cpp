@@ -120,7 +120,14 @@ Value Memory::Branch(Ref condition, const std::function<Value(bool)>& arm) {
   const Location where = graph_.where;
   const auto run = [&](bool holds, Value& result) {
     const auto branch = graph_.VisitBranch(condition, holds);
-    std::vector<Change> changes = Attempt([&] { result = arm(holds); });
+    const std::size_t events = graph_.events.size();
+    std::vector<Change> changes;
+    try {
+      changes = Attempt([&] { result = arm(holds); });
+    } catch (const Error&) {
+      if (!condition->random || !graph_.IsImpossible()) throw;
+      graph_.Retract(events, graph_.ArrayCount());  // No run comes this way.
+    }
     graph_.where = where;
     std::ranges::sort(changes, {}, [](const Change& change) { return change.cell->serial; });
     return changes;

@@ -1,6 +1,7 @@
 #include "modelc/csoft/patterns.hpp"
 
 #include <string_view>
+#include <unordered_set>
 
 namespace modelc::csoft {
 namespace {
@@ -12,6 +13,20 @@ std::optional<std::pair<Ref, Ref>> AsOrder(Claim claim) {
   const auto [condition, holds] = Plain(claim);
   if (!condition->Is(Op::kLess) || std::ranges::none_of(condition->arguments, &Expr::continuous)) return std::nullopt;
   return std::pair((*condition)[holds ? 0 : 1], (*condition)[holds ? 1 : 0]);
+}
+
+/// Whether it compares a continuous value, by scalar operations alone.
+bool Tests(Ref expr) {
+  if (!expr->random || expr->Is(Op::kElement) || !std::ranges::all_of(expr->arguments, &Expr::IsScalar)) return false;
+  if (expr->Is(Op::kLess) && std::ranges::any_of(expr->arguments, &Expr::continuous)) return true;
+  return std::ranges::any_of(expr->arguments, Tests);
+}
+
+/// Whether an arm in it reads something that may exist only where that arm is taken.
+bool NeedsBranch(Ref expr) {
+  if (!expr->random || expr->Is(Op::kElement)) return false;
+  if (expr->Is(Op::kSelect) && (!(*expr)[0]->random || (*expr)[1]->local || (*expr)[2]->local)) return true;
+  return std::ranges::any_of(expr->arguments, NeedsBranch);
 }
 
 bool IsNegationOf(Ref negation, Ref value) {
@@ -42,9 +57,38 @@ std::optional<Between> AsBetween(Claim claim) {
   const auto first = AsOrder(both->first);
   const auto second = AsOrder(both->second);
   if (!first || !second) return std::nullopt;
-  if (first->second == second->first && first->second->continuous) return Between{first->second, first->first, second->second};
-  if (first->first == second->second && first->first->continuous) return Between{first->first, second->first, first->second};
+  if (first->second == second->first && first->second->continuous)
+    return Between{first->second, first->first, second->second};
+  if (first->first == second->second && first->first->continuous)
+    return Between{first->first, second->first, first->second};
   return std::nullopt;
+}
+
+Refs AsFormula(Ref expr) {
+  constexpr int kLargest = 400;
+  constexpr int kMostContinuous = 2;
+  constexpr std::size_t kMostLeaves = 4;
+  if (expr->hosted || expr->size > kLargest || !Tests(expr) || NeedsBranch(expr)) return {};
+  Refs leaves;
+  bool repeats = false;
+  std::unordered_set<Ref> seen;
+  for (Refs pending{expr}; !pending.empty();) {
+    const Ref each = pending.back();
+    pending.pop_back();
+    if (!each->random) continue;
+    const bool unary = each->Is(Op::kReal) || (each->continuous && !each->Is(Op::kElement) &&
+                                               std::ranges::count_if(each->arguments, &Expr::random) == 1 &&
+                                               std::ranges::all_of(each->arguments, &Expr::IsScalar));
+    if (unary || Tests(each)) {
+      pending.insert(pending.end(), each->arguments.begin(), each->arguments.end());
+    } else if (seen.insert(each).second) {
+      leaves.push_back(each);
+    } else {
+      repeats |= each->continuous;
+    }
+  }
+  const bool few = leaves.size() <= kMostLeaves && std::ranges::count_if(leaves, &Expr::continuous) <= kMostContinuous;
+  return repeats && few ? leaves : Refs();
 }
 
 std::optional<std::pair<const char*, Refs>> AsExtreme(Ref select) {

@@ -24,6 +24,10 @@ struct Between {
 /// For a claim that a continuous value lies between two bounds.
 std::optional<Between> AsBetween(Claim claim);
 
+/// If the expression tests some continuous value more than once, or tests it and also computes with it: the few
+/// values of which it is a function. It must then be integrated whole, since its parts are far from independent.
+Refs AsFormula(Ref expr);
+
 /// For a choice between continuous values that is their Max or Min, or an Abs: that name, and its arguments.
 std::optional<std::pair<const char*, Refs>> AsExtreme(Ref select);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// A state is a value in which each number is an element of an array of its own. It is declared first and defined
-// later: by the turns of a plate, or by the arms of a branch.
+// A state is a value in which each number is an element of an array of its own. It is declared first, and the
+// turns of a plate define it later.
 
 #include "modelc/csoft/value.hpp"
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "modelc/csoft/lists.hpp"
-#include "modelc/csoft/states.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -39,6 +38,37 @@ Value MergeNumbers(Graph& graph, Ref condition, const Value& then, const Value& 
   return Value::Of(graph.Select(condition, first, second));
 }
 
+/// A later plate must not reach into a branch, so each arm fills an array that is outside it. `spans` are those round
+/// the value.
+Value Export(Graph& graph, Ref condition, const Value& value, std::vector<const Value*> spans) {
+  if (!AnyExpr(value, [](Ref expr) { return expr->local; }) || value.IsPointer()) return value;
+  if (value.Is(Tag::kSpan)) spans.push_back(&value);
+  if (value.IsCompound())
+    return Like(graph, value, [&](std::size_t i) { return Export(graph, condition, value[i], spans); });
+  const Ref choice = value.expr;
+  if (!choice->Is(Op::kSelect) || ((*choice)[0] != condition && (*choice)[0] != graph.Not(condition))) return value;
+  Refs taken = graph.context->Plates();
+  const std::ptrdiff_t plates = std::ssize(taken);
+  Refs subscripts = taken;
+  Substitution indices;
+  for (const Value* span : spans) {
+    indices[span->expr] = taken.emplace_back(graph.Index(graph.Substitute(ToExpr(graph, (*span)[0]), indices), taken));
+    subscripts.push_back(span->expr);
+  }
+  const Refs dimensions(taken.begin() + plates, taken.end());
+  Array& array = graph.NewArray(choice->kind, /*random=*/true, dimensions);
+  array.length = choice->length;
+  array.bounds = graph.Bounds(choice);
+  for (const bool holds : {true, false}) {
+    const Context* arm = graph.Branch(graph.context, (*choice)[0], holds);
+    for (const Ref index : dimensions) arm = graph.Branch(arm, index, true);
+    const auto there = graph.Visit(arm);
+    Substitution own = indices;
+    graph.Define(graph.Element(array, array.dimensions), graph.Substitute((*choice)[holds ? 1 : 2], own));
+  }
+  return Value::Of(graph.Element(array, subscripts));
+}
+
 Value MergeLists(Graph& graph, Ref condition, const Value& then, const Value& otherwise) {
   const Value length = Length(graph, then);
   const bool alike = SameInteger(graph, length, Length(graph, otherwise));
@@ -58,18 +88,15 @@ Value MergeLists(Graph& graph, Ref condition, const Value& then, const Value& ot
       return Value::Make(Tag::kPatch, {length, Merge(graph, condition, first, second), index, element(index)});
   }
 
+  if (alike && (then.Is(Tag::kItems) || otherwise.Is(Tag::kItems)) && length.integer <= kMostChoices) {
+    return Like(graph, then.Is(Tag::kItems) ? then : otherwise,
+                [&](std::size_t i) { return element(Value::Integer(static_cast<std::int64_t>(i))); });
+  }
+
   const Value merged_length = alike ? length : Merge(graph, condition, length, Length(graph, otherwise));
   const Ref binder = graph.Binder(ToExpr(graph, merged_length));
-  const Value body = element(Value::Of(binder));
-  if (!alike || !AnyExpr(body, [](Ref expr) { return expr->random; }))
-    return Value::Make(Tag::kSpan, {merged_length, body}, binder);
-  // A later plate must not reach into this branch, so the branch fills an array that is outside it.
-  Value merged = MakeState(graph, then, otherwise);
-  for (const bool holds : {true, false}) {
-    const auto branch = graph.VisitBranch(condition, holds);
-    DefineState(graph, merged, holds ? then : otherwise);
-  }
-  return merged;
+  const Value merged = Value::Make(Tag::kSpan, {merged_length, element(Value::Of(binder))}, binder);
+  return alike ? Export(graph, condition, merged, {}) : merged;
 }
 
 }  // namespace

@@ -158,6 +158,17 @@ inline void Extremes(const Data& /*data*/) {
   infer(std::max(a, 0.0) == 0);
 }
 
+inline void RepeatedTests(const Data& data) {
+  const double x = Normal() - Normal(0.3, 0.5);
+  const int grade = x < -0.5 ? 0 : x < 1 ? 1 : 2;  // NOLINT(readability-avoid-nested-conditional-operator)
+  infer(grade);
+  infer(std::clamp(x, -0.5, 1.0));
+  infer(std::min({x, 1.0, 2.0}));
+  infer(x > 0 ? 2 * x : x / 4);
+  constrain(grade == data.group[2]);
+  infer(x);
+}
+
 inline void Functions(const Data& /*data*/) {
   const double x = Normal(0.3, 0.2);
   infer(std::exp(x));
@@ -219,6 +230,12 @@ inline void RandomIndices(const Data& data) {
   observe(Gaussian(data.y[column], 1), 0.9);
   infer(counts);
   infer(data.group[column + row]);
+}
+
+inline void Sorted(const Data& /*data*/) {
+  std::array dice{Die(4), Die(4), Die(3)};
+  std::ranges::sort(dice);
+  infer(dice);
 }
 
 inline void RandomReference(const Data& /*data*/) {
@@ -534,21 +551,29 @@ struct Case {
 #define CONSTRUCT(name) \
   Case { #name, name }
 inline auto Cases() {
-  return std::array{CONSTRUCT(IfElse),         CONSTRUCT(Switch),          CONSTRUCT(ShortCircuits),
-                    CONSTRUCT(Conditional),    CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
-                    CONSTRUCT(InferInABranch), CONSTRUCT(FalseInABranch),  CONSTRUCT(SetOnEveryPath),
-                    CONSTRUCT(Between),        CONSTRUCT(Extremes),        CONSTRUCT(Functions),
-                    CONSTRUCT(Tabulated),      CONSTRUCT(NarrowTypes),     CONSTRUCT(RandomBound),
-                    CONSTRUCT(RandomIndices),  CONSTRUCT(RandomReference), CONSTRUCT(Observations),
-                    CONSTRUCT(Groups),         CONSTRUCT(Jagged),          CONSTRUCT(Missing),
-                    CONSTRUCT(Sums),           CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
-                    CONSTRUCT(Filtering),      CONSTRUCT(EarlierElements), CONSTRUCT(HiddenMarkov),
-                    CONSTRUCT(CarriedArray),   CONSTRUCT(ScatteredWrites), CONSTRUCT(ManyScatteredWrites),
-                    CONSTRUCT(LargeRecursion), CONSTRUCT(ByName),          CONSTRUCT(SeparateTurns),
-                    CONSTRUCT(Backwards),      CONSTRUCT(KnownWork),       CONSTRUCT(Mixture),
-                    CONSTRUCT(Recursion),      CONSTRUCT(Objects),         CONSTRUCT(RandomFunction),
-                    CONSTRUCT(Conjugates),     CONSTRUCT(Counts),          CONSTRUCT(Probabilities),
-                    CONSTRUCT(Vectors),        CONSTRUCT(HeavyTails)};
+  return std::array{CONSTRUCT(IfElse),          CONSTRUCT(Switch),
+                    CONSTRUCT(ShortCircuits),   CONSTRUCT(Conditional),
+                    CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
+                    CONSTRUCT(InferInABranch),  CONSTRUCT(FalseInABranch),
+                    CONSTRUCT(SetOnEveryPath),  CONSTRUCT(Between),
+                    CONSTRUCT(Extremes),        CONSTRUCT(RepeatedTests),
+                    CONSTRUCT(Functions),       CONSTRUCT(Tabulated),
+                    CONSTRUCT(NarrowTypes),     CONSTRUCT(RandomBound),
+                    CONSTRUCT(RandomIndices),   CONSTRUCT(Sorted),
+                    CONSTRUCT(RandomReference), CONSTRUCT(Observations),
+                    CONSTRUCT(Groups),          CONSTRUCT(Jagged),
+                    CONSTRUCT(Missing),         CONSTRUCT(Sums),
+                    CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
+                    CONSTRUCT(Filtering),       CONSTRUCT(EarlierElements),
+                    CONSTRUCT(HiddenMarkov),    CONSTRUCT(CarriedArray),
+                    CONSTRUCT(ScatteredWrites), CONSTRUCT(ManyScatteredWrites),
+                    CONSTRUCT(LargeRecursion),  CONSTRUCT(ByName),
+                    CONSTRUCT(SeparateTurns),   CONSTRUCT(Backwards),
+                    CONSTRUCT(KnownWork),       CONSTRUCT(Mixture),
+                    CONSTRUCT(Recursion),       CONSTRUCT(Objects),
+                    CONSTRUCT(RandomFunction),  CONSTRUCT(Conjugates),
+                    CONSTRUCT(Counts),          CONSTRUCT(Probabilities),
+                    CONSTRUCT(Vectors),         CONSTRUCT(HeavyTails)};
 }
 #undef CONSTRUCT
 
