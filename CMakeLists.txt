@@ -43,6 +43,9 @@ target_link_libraries(modelc_transforms PRIVATE $<BUILD_INTERFACE:Boost::headers
 target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:Boost::headers> Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(modelc_modelc PRIVATE ICU::uc pugixml::pugixml ZLIB::ZLIB $<BUILD_INTERFACE:taocpp::pegtl>)
 
+set_source_files_properties(modelc/export/release.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_VERSION="${PROJECT_VERSION}")
+
+include(cmake/AddModel.cmake)
 include(cmake/Operators.cmake)
 include(cmake/EmbeddedHeaders.cmake)
 include(cmake/Package.cmake)

@@ -15,5 +15,5 @@ block()
 
   set(version_file ${PROJECT_BINARY_DIR}/generated/modelc-config-version.cmake)
   write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
-  install(FILES cmake/modelc-config.cmake ${version_file} DESTINATION ${config_dir})
+  install(FILES cmake/modelc-config.cmake cmake/AddModel.cmake ${version_file} DESTINATION ${config_dir})
 endblock()

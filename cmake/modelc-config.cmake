@@ -7,3 +7,4 @@ find_dependency(Threads)
 find_dependency(ZLIB)
 
 include("${CMAKE_CURRENT_LIST_DIR}/modelc-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/AddModel.cmake")

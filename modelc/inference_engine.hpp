@@ -13,6 +13,11 @@
 
 namespace modelc {
 
+struct ExportOptions;
+namespace detail {
+class Catalogue;
+}
+
 enum class Algorithm : std::uint8_t {
   kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
   kExpectationPropagation,
@@ -47,6 +52,8 @@ struct EngineOptions {
   std::string cache_directory = {};  // NOLINT(readability-redundant-member-init)
   /// The bytes that exact inference may take. It may also take 8 multiplications for each.
   std::int64_t memory_budget = std::int64_t{1} << 30;
+  /// Set by exported source, whose programs take the place of the compiler and the cache.
+  std::shared_ptr<detail::Catalogue> catalogue = {};  // NOLINT(readability-redundant-member-init)
 };
 
 /// What the engine did for the latest question.
@@ -165,6 +172,9 @@ class InferenceEngine {
   double LogEvidence(const AnyVariable& variable, Location where = std::source_location::current()) {
     return EvidenceOf(variable.Handle(), where);
   }
+
+  /// Writes source that answers as this engine would, and needs no compiler at run time. See docs/export.md.
+  void Export(const ExportOptions& options, Location where = std::source_location::current()) const;
 
   const InferenceReport& Report() const;
   /// The C++ that answered the latest question.

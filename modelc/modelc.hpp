@@ -6,6 +6,7 @@
 #include "modelc/blocks.hpp"                 // IWYU pragma: export
 #include "modelc/constraints.hpp"            // IWYU pragma: export
 #include "modelc/draw.hpp"                   // IWYU pragma: export
+#include "modelc/export.hpp"                 // IWYU pragma: export
 #include "modelc/functions.hpp"              // IWYU pragma: export
 #include "modelc/gaussian_process.hpp"       // IWYU pragma: export
 #include "modelc/inference_engine.hpp"       // IWYU pragma: export

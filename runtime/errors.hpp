@@ -73,6 +73,10 @@ struct ConvergenceError : Error {
 struct CompilerError : Error {
   using Error::Error;
 };
+/// A model cannot be exported as asked, or an exported one meets data that needs a program which it lacks.
+struct ExportError : CompilerError {
+  using CompilerError::CompilerError;
+};
 /// A file cannot be read or written, or saved text is damaged, invalid or from a newer release.
 struct FileError : Error {
   using Error::Error;

@@ -12,7 +12,7 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # Each folder is one executable, FOLDER_tests. Each *_test.cpp in it is one CTest test, so that they run in parallel.
-set(folders runtime operators transforms modelc models cli)
+set(folders runtime operators transforms modelc models export cli)
 if(MODELC_BUILD_SAMPLES)
   list(APPEND folders samples benchmarks)
 endif()
@@ -35,6 +35,8 @@ target_compile_definitions(operators_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_
 
 target_link_libraries(modelc_tests PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set_tests_properties(modelc/read_network_answers PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
+
+add_subdirectory(exported)
 
 target_link_libraries(cli_tests PRIVATE modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")

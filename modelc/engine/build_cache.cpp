@@ -7,15 +7,12 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <filesystem>
 #include <string_view>
 
 #include "modelc/engine/cache_directory.hpp"
 #include "modelc/engine/cpu.hpp"
-#include "modelc/engine/embedded_headers.hpp"
+#include "modelc/engine/digest.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/engine/toolchain.hpp"
 
@@ -24,19 +21,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kDigestSize = 32;
 constexpr const char* kCacheFix = "set MODELC_CACHE_DIR or EngineOptions::cache_directory to a folder";
 
-/// `kDigestSize` hexadecimal digits.
-std::string Digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
 std::string KeyOf(const std::string& source, const Toolchain& toolchain) {
-  std::string parts = Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity());
-  for (const EmbeddedHeader& header : EmbeddedHeaders()) parts += Digest(header.path) + Digest(header.text);
-  return Digest(parts);
+  return Digest(Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity()) + DigestOfEmbeddedHeaders());
 }
 
 /// It covers the key too, so a sound object under another entry's name does not pass.

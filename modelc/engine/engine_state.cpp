@@ -7,6 +7,8 @@
 #include <optional>
 #include <utility>
 
+#include "modelc/engine/rehearsal.hpp"
+
 namespace modelc {
 
 using detail::Model;
@@ -38,6 +40,10 @@ const char* detail::NameOf(Algorithm algorithm) {
   return kNames[static_cast<std::size_t>(algorithm)];
 }
 
+InferenceEngine::State::State(EngineOptions options) : workshop{std::move(options), {}, {}} {
+  workshop.rehearsal = dynamic_cast<detail::Rehearsal*>(workshop.options.catalogue.get());
+}
+
 void InferenceEngine::State::Recall(const Model& model) {
   other_.reset();
   const auto found = sessions_.find({&model, Purpose::kMarginals});
@@ -65,9 +71,15 @@ int InferenceEngine::State::Reopen(const std::shared_ptr<Model>& model, const No
         throw;
       } catch (const ContradictionError&) {
         throw;
-      } catch (const Error&) {
+      } catch (const Error& error) {
         if (!spare_marginals_) throw;
-        return Open(model, query, term, inference, Never, asked, where);
+        try {
+          return Open(model, query, term, inference, Never, asked, where);
+        } catch (const ExportError&) {
+          // No program was exported to get round faulty data, and saying so would hide the fault.
+          if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) throw;
+        }
+        throw;
       }
     } catch (const UnsupportedError& error) {
       if (!refusal) refusal = error;
@@ -181,6 +193,7 @@ void InferenceEngine::State::Solve(Session& session, int variable, const detail:
     report.sweeps = 0;
     return;
   }
+  if (workshop.rehearsal != nullptr) return session.Rehearse(variable, where);
   if (session.NeedsElimination(variable) &&
       session.Eliminate(variable == ir::kNone ? detail::Slice() : Locate(term, session, variable, where).slice, where))
     return ReportExact();

@@ -25,7 +25,7 @@ class InferenceEngine::State {
  public:
   using Keep = std::function<bool(const detail::Node&)>;
 
-  explicit State(EngineOptions options) : workshop{std::move(options), {}, {}} {}
+  explicit State(EngineOptions options);
 
   /// Brings the model's answer up to date, for the part `term` of `query`, or with no query for the evidence. Returns
   /// the number of `query`.

@@ -91,11 +91,13 @@ InferenceEngine::Span InferenceEngine::Parts(std::size_t position, int rank) con
 
 template <typename Distribution>
 Distribution InferenceEngine::Read(std::size_t position) const {
+  if (state_->workshop.rehearsal != nullptr) return {};
   return state_->marginals.One<Distribution>(static_cast<Index>(position));
 }
 
 template <typename Distribution>
 std::vector<Distribution> InferenceEngine::Read(Span span) const {
+  if (state_->workshop.rehearsal != nullptr) return std::vector<Distribution>(span.count);
   return state_->marginals.Many<Distribution>(static_cast<Index>(span.first), static_cast<Index>(span.count));
 }
 

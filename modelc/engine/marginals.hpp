@@ -15,7 +15,8 @@ class Marginals {
     const Data& data = bound.DataOf(variable);
     session_ = &session;
     variable_ = variable;
-    beliefs_ = random ? &session.CurrentProgram()->BeliefsOf(variable) : nullptr;
+    const Program* program = session.CurrentProgram();  // A rehearsal has none.
+    beliefs_ = random && program != nullptr ? &program->BeliefsOf(variable) : nullptr;
     data_ = !random || data.observed ? &data : nullptr;
     where_ = where;
   }

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "modelc/engine/bounds.hpp"
+#include "modelc/engine/catalogue.hpp"
 #include "modelc/runtime/mean_field/variational.hpp"
 #include "modelc/runtime/range_watch.hpp"
 #include "modelc/runtime/services.hpp"
@@ -25,8 +26,10 @@ const Library& LibraryFor(const ir::GeneratedSource& generated, Workshop& worksh
         return !variable.IsRandom() || variable.family == ir::Family::kBool || variable.family == ir::Family::kGaussian;
       });
   if (const auto found = workshop.libraries.find(source); found != workshop.libraries.end()) return found->second;
-  Library library =
-      LoadProgram(source, workshop.options.compiler, workshop.options.cache_directory, where, scalar_messages);
+  const EngineOptions& options = workshop.options;
+  Library library = options.catalogue
+                        ? Library{.entry = options.catalogue->Find(generated, where)}
+                        : LoadProgram(source, options.compiler, options.cache_directory, where, scalar_messages);
   ++workshop.report.programs;
   if (library.compiled) ++workshop.report.compilations;
   return workshop.libraries.emplace(source, std::move(library)).first->second;

@@ -13,11 +13,14 @@
 
 namespace modelc::detail {
 
+class Rehearsal;
+
 /// What all the models of one engine share.
 struct Workshop {
   EngineOptions options;
   InferenceReport report;
   std::unordered_map<std::string, Library> libraries;  ///< By source.
+  Rehearsal* rehearsal = nullptr;                      ///< If set, questions are noted there, and not answered.
 };
 
 /// A loaded program, with the memory of one model.

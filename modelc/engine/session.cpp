@@ -8,6 +8,7 @@
 #include "modelc/engine/bounds.hpp"
 #include "modelc/engine/cpu.hpp"
 #include "modelc/engine/failures.hpp"
+#include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
 #include "modelc/engine/stopwatch.hpp"
 
@@ -126,9 +127,10 @@ void Session::Check() {
 }
 
 void Session::FitCapacities() {
+  bool changed = false;
   for (const int id : data_.Used()) {
     Variable& variable = graph_.variables[id];
-    if (std::exchange(variable.shape, data_.shapes[id]) != data_.shapes[id]) Discard();
+    changed |= std::exchange(variable.shape, data_.shapes[id]) != data_.shapes[id];
     variable.kept |= data_.reaches.contains(id);
     if (!variable.IsRandom() || variable.type != ir::Type::kInt) continue;
     const Interval states = data_.states[id];
@@ -136,8 +138,11 @@ void Session::FitCapacities() {
     if (count <= variable.capacity && (states.low == 0 || variable.negative)) continue;
     variable.capacity = std::max(variable.capacity, ir::CapacityFor(count));
     variable.negative |= states.low < 0;
-    Discard();
+    changed = true;
   }
+  if (!changed) return;
+  if (workshop_.options.catalogue) workshop_.options.catalogue->Widen(graph_);
+  Discard();
 }
 
 void Session::Discard() {
@@ -146,9 +151,10 @@ void Session::Discard() {
   eliminated_ = false;
 }
 
-ir::GeneratedSource Session::Generate() const {
+ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Target& target) const {
   ir::PassRunner run;
-  ir::GeneratedSource source = ir::Compile(graph_, target_, run);
+  ir::GeneratedSource source = ir::Compile(graph, target, run);
+  if (target.exact) return source;
   const Algorithm algorithm = workshop_.options.algorithm;
   const bool exact = algorithm == Algorithm::kBeliefPropagation || target_.inference == ir::Inference::kMaxProduct;
   if (exact && source.projects != ir::kNone) {
@@ -180,16 +186,36 @@ void Session::Compile(Location where) {
   workshop_.report.compile_seconds = std::exchange(lowering_seconds_, 0) + stopwatch.Seconds();
 }
 
-void Session::Update(bool evidence, Location where) {
-  if (evidence && target_.inference == ir::Inference::kGibbs) {
+void Session::Rehearse(int variable, Location where) {
+  const bool named = workshop_.options.algorithm == Algorithm::kExact;
+  if (named && !CanEliminate()) RefuseExactly("its posterior", where);
+  // Even where messages are exact, elimination says what a contradiction involves.
+  if (may_eliminate_) workshop_.rehearsal->Note(*this, {.exact = true});
+  if (named) return;
+  // Messages answer too for data that is a forest, or out of the reach of elimination.
+  const bool eliminates = NeedsElimination(variable);
+  try {
+    if (eliminates) workshop_.rehearsal->Note(*this, target_);
+    if (variable == ir::kNone) AimAtEvidence(where);
+    workshop_.rehearsal->Note(*this, target_);
+  } catch (const UnsupportedError&) {
+    if (!eliminates) throw;
+  }
+}
+
+void Session::AimAtEvidence(Location where) {
+  if (target_.inference == ir::Inference::kGibbs) {
     throw QueryError(where, "Gibbs sampling gives no evidence",
                      "use Algorithm::kExpectationPropagation or kVariationalMessagePassing");
   }
   const bool bounds = target_.inference == ir::Inference::kVariational;
-  if (evidence && !std::exchange(bounds ? target_.bound : target_.evidence, true)) {
-    program_.reset();
-    solved_ = false;
-  }
+  if (std::exchange(bounds ? target_.bound : target_.evidence, true)) return;
+  program_.reset();
+  solved_ = false;
+}
+
+void Session::Update(bool evidence, Location where) {
+  if (evidence) AimAtEvidence(where);
   try {
     if (!solved_) {
       do Run(where);
@@ -201,7 +227,7 @@ void Session::Update(bool evidence, Location where) {
                     "split the data into parts, and pass each part's posterior on as the next one's prior");
   }
   solved_ = true;
-  if (evidence && bounds) status_.log_evidence = program_->Bound();
+  if (evidence && target_.inference == ir::Inference::kVariational) status_.log_evidence = program_->Bound();
 }
 
 bool Session::ReachFurther(bool all) {

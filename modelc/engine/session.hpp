@@ -70,7 +70,11 @@ class Session {
   double LogEvidence() const { return eliminated_ ? exact_->LogWeight() : status_.log_evidence; }
 
   /// Runs the other passes too, which throw UnsupportedError if the algorithm cannot handle the model.
-  ir::GeneratedSource Generate() const;
+  ir::GeneratedSource Generate() const { return Generate(graph_, target_); }
+  /// The same with other capacities, or for another target.
+  ir::GeneratedSource Generate(const ir::FactorGraph& graph, const ir::Target& target) const;
+  /// Tells the workshop's rehearsal of each program that some data could need for the variable or the evidence.
+  void Rehearse(int variable, Location where);
 
   /// Throws if an element from `first` to `end` has no definition.
   void RequireDefined(int variable, Index first, Index end) const {
@@ -96,6 +100,7 @@ class Session {
   };
 
   void Check();
+  void AimAtEvidence(Location where);
   void Update(bool evidence, Location where);
   void RequireNoGap(int variable, Index first, Index end) const;
   void FitCapacities();

@@ -7,8 +7,7 @@ namespace {
 
 constexpr std::size_t kLongestName = 48;
 
-/// The keywords of C++ and of Clang, then the names that generated code uses for itself.
-constexpr std::string_view kReserved =
+constexpr std::string_view kKeywords =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
     "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
     "default "
@@ -16,8 +15,10 @@ constexpr std::string_view kReserved =
     "linux long module mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public "
     "register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch "
     "template this thread_local throw true try typedef typeid typename typeof union unix unsigned using virtual void "
-    "volatile wchar_t while xor xor_eq "
-    "adapting arrays beliefs block blocks from_beliefs lane live numbers once random row scores settings starting "
+    "volatile wchar_t while xor xor_eq ";
+/// The names that generated code uses for itself.
+constexpr std::string_view kReserved =
+    " adapting arrays beliefs block blocks from_beliefs lane live numbers once random row scores settings starting "
     "status step steps totals ";
 
 bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
@@ -36,7 +37,7 @@ std::string Stem(std::string_view text) {
   if (stem.ends_with('_')) stem.pop_back();
   if (stem.empty()) return "value";
   if (IsDigit(stem[0]) || (stem.size() > 1 && stem[0] == 'k' && IsUpper(stem[1]))) return "v_" + stem;
-  return kReserved.find(" " + stem + " ") == std::string_view::npos ? stem : "the_" + stem;
+  return !IsKeyword(stem) && kReserved.find(" " + stem + " ") == std::string_view::npos ? stem : "the_" + stem;
 }
 
 }  // namespace
@@ -60,6 +61,8 @@ std::string Identifiers::Local(std::string_view text) {
   all_locals_.insert(name);
   return name;
 }
+
+bool IsKeyword(const std::string& word) { return kKeywords.find(" " + word + " ") != std::string_view::npos; }
 
 std::string CommentText(std::string_view text) {
   std::string safe(text);

@@ -24,6 +24,9 @@ class Identifiers {
   std::unordered_map<std::string, int> next_suffix_;
 };
 
+/// Of C++ or of Clang.
+bool IsKeyword(const std::string& word);
+
 /// `text` with whatever could end or continue a line comment replaced.
 std::string CommentText(std::string_view text);
 

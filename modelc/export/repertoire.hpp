@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "modelc/export/rooms.hpp"
+#include "modelc/inference_engine.hpp"
+
+namespace modelc::detail {
+
+/// The widths that exported source chooses from, by the instructions that it is compiled for.
+inline constexpr std::array kExportedLanes{16, 8, 4};
+
+/// Every program that some questions may need.
+struct Repertoire {
+  struct Program {
+    std::string text;
+    std::set<int> lanes;  ///< The widths that use it.
+  };
+
+  EngineOptions options;
+  std::vector<int> lanes;
+  std::vector<Program> programs;
+  std::vector<Room> rooms;
+};
+
+/// Asks all the questions once.
+using Questions = std::function<void()>;
+
+/// Rehearses questions until they bring up nothing new. `prepare` gets the options of the engine to put them to.
+/// `states` is as in ExportOptions.
+Repertoire Rehearse(const EngineOptions& options, int states,
+                    const std::function<Questions(const EngineOptions&)>& prepare, Location where);
+
+}  // namespace modelc::detail
