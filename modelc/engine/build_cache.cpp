@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr const char* kCacheFix = "set MODELC_CACHE_DIR or EngineOptions::cache_directory to a folder";
 
 std::string KeyOf(const std::string& source, const Toolchain& toolchain) {
-  return Digest(Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity()) + DigestOfEmbeddedHeaders());
+  return Digest(Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity()) + DigestsOfEmbeddedHeaders());
 }
 
 /// It covers the key too, so a sound object under another entry's name does not pass.

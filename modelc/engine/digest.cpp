@@ -14,13 +14,13 @@ std::string Digest(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-const std::string& DigestOfEmbeddedHeaders() {
-  static const std::string kDigest = [] {
+const std::string& DigestsOfEmbeddedHeaders() {
+  static const std::string kDigests = [] {
     std::string parts;
     for (const EmbeddedHeader& header : EmbeddedHeaders()) parts += Digest(header.path) + Digest(header.text);
-    return Digest(parts);
+    return parts;
   }();
-  return kDigest;
+  return kDigests;
 }
 
 }  // namespace modelc::detail

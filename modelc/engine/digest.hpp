@@ -11,7 +11,7 @@ inline constexpr std::size_t kDigestSize = 32;
 /// `kDigestSize` hexadecimal digits.
 std::string Digest(std::string_view bytes);
 
-/// Covers every header that generated code may include.
-const std::string& DigestOfEmbeddedHeaders();
+/// Those of the path and the text of each header that generated code may include, one after the other.
+const std::string& DigestsOfEmbeddedHeaders();
 
 }  // namespace modelc::detail

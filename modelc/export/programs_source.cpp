@@ -30,13 +30,18 @@ namespace programs {{
 }}  // namespace
 )";
 
-/// Two registers, in the order of kExportedLanes.
+/// One of kExportedLanes. Clang is fastest with two registers, but GCC takes a pack apart unless it fits in one.
 constexpr const char* kChooseLanes = R"(#if defined(__AVX512F__)
-#define MODELC_LANES {}
+#define MODELC_REGISTER_LANES 8
 #elif defined(__AVX__)
-#define MODELC_LANES {}
+#define MODELC_REGISTER_LANES 4
 #else
-#define MODELC_LANES {}
+#define MODELC_REGISTER_LANES 2
+#endif
+#ifdef __clang__
+#define MODELC_LANES (2 * MODELC_REGISTER_LANES)
+#else
+#define MODELC_LANES MODELC_REGISTER_LANES
 #endif
 )";
 
@@ -76,6 +81,9 @@ class Flattener {
         if (seen_.emplace(line).second) headers_ += line;
       } else if (program && line.starts_with("extern \"C\"")) {
         rest += line.substr(line.find("const "));
+      } else if (line == "#pragma GCC unroll 1\n") {
+        // GCC unrolls little unasked, and on some loops this draws a warning that has no switch.
+        rest += fmt::format("#ifdef __clang__\n{}#endif\n", line);
       } else if (line != "#pragma once\n") {
         rest += line;
       }
@@ -120,11 +128,9 @@ std::string ProgramsSource(const Repertoire& repertoire) {
   for (const char* warning : kWarningsOfGcc)
     ignored += fmt::format("#pragma GCC diagnostic ignored \"-W{}\"\n", warning);
   const std::vector<int>& lanes = repertoire.lanes;
-  return fmt::format(kLayout,
-                     fmt::arg("lanes", lanes.size() == 1 ? fmt::format("#define MODELC_LANES {}\n", lanes[0])
-                                                         : fmt::format(kChooseLanes, lanes[0], lanes[1], lanes[2])),
-                     fmt::arg("ignored", ignored), fmt::arg("headers", flattener.Headers()),
-                     fmt::arg("programs", programs));
+  return fmt::format(
+      kLayout, fmt::arg("lanes", lanes.size() == 1 ? fmt::format("#define MODELC_LANES {}\n", lanes[0]) : kChooseLanes),
+      fmt::arg("ignored", ignored), fmt::arg("headers", flattener.Headers()), fmt::arg("programs", programs));
 }
 
 std::string ProgramsTable(const Repertoire& repertoire) {

@@ -6,7 +6,7 @@ namespace modelc::detail {
 
 std::string Release() {
   constexpr std::size_t kDigits = 12;
-  return MODELC_VERSION "+" + DigestOfEmbeddedHeaders().substr(0, kDigits);
+  return MODELC_VERSION "+" + Digest(DigestsOfEmbeddedHeaders()).substr(0, kDigits);
 }
 
 }  // namespace modelc::detail

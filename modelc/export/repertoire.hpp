@@ -11,8 +11,8 @@
 
 namespace modelc::detail {
 
-/// The widths that exported source chooses from, by the instructions that it is compiled for.
-inline constexpr std::array kExportedLanes{16, 8, 4};
+/// The widths that exported source chooses from, by its compiler and the instructions that it is compiled for.
+inline constexpr std::array kExportedLanes{16, 8, 4, 2};
 
 /// Every program that some questions may need.
 struct Repertoire {
