@@ -38,7 +38,7 @@ set_tests_properties(modelc/read_network_answers PROPERTIES SKIP_REGULAR_EXPRESS
 
 add_subdirectory(exported)
 
-target_link_libraries(cli_tests PRIVATE modelc_csv nlohmann_json::nlohmann_json)
+target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")
 add_dependencies(cli_tests modelc_cli)
 
