@@ -9,3 +9,12 @@ set_target_properties(bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 add_executable(bench_network network.cpp)
 target_link_libraries(bench_network PRIVATE bench_measure nlohmann_json::nlohmann_json)
 set_target_properties(bench_network PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(MODELC_BENCH_EXPORT_FLAGS "" CACHE STRING "Flags for the model that bench_export times, such as -march=native")
+add_executable(football_exporter football_exporter.cpp)
+target_link_libraries(football_exporter PRIVATE football_model)
+modelc_add_model(exported_football EXPORTER football_exporter)
+target_compile_options(exported_football PRIVATE ${MODELC_BENCH_EXPORT_FLAGS})
+add_executable(bench_export export.cpp table.cpp)
+target_link_libraries(bench_export PRIVATE exported_football football_model fmt::fmt)
+set_target_properties(bench_export PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

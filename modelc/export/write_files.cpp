@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "modelc/export/literal.hpp"
 #include "modelc/export/programs_source.hpp"
 #include "modelc/export/release.hpp"
 #include "modelc/exported.hpp"
@@ -21,6 +22,7 @@ constexpr std::string_view kBanner = "// Exported by modelc ";
 constexpr const char* kHeaderLayout = R"({banner}
 #pragma once
 
+#include <array>
 #include <modelc/{header}>
 #include <optional>
 #include <string>
@@ -57,8 +59,10 @@ constexpr const char* kSourceLayout = R"({banner}
 namespace {{
 namespace programs {{
 
-constexpr char kModel[] ={model};
-constexpr char kRooms[] ={rooms};
+constexpr char kModel[] =
+    {model};
+constexpr char kRooms[] =
+    {rooms};
 constexpr ::modelc::detail::LinkedProgram kPrograms[] = {{
 {table}}};
 constexpr ::modelc::detail::Linked kLinked{{
@@ -84,27 +88,6 @@ modelc::EngineOptions {name}::Options() {{
 
 const modelc::InferenceReport& {name}::Report() const {{ return model_.Report(); }}
 )";
-
-/// A string literal of any bytes, on lines of its own.
-std::string Literal(std::string_view bytes) {
-  constexpr std::size_t kWidth = 110;
-  std::string literal;
-  std::size_t i = 0;
-  do {
-    std::string line;
-    for (; i < bytes.size() && line.size() < kWidth; ++i) {
-      const auto byte = static_cast<unsigned char>(bytes[i]);
-      if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '?') {
-        line += bytes[i];
-      } else {
-        const bool digit_follows = i + 1 < bytes.size() && bytes[i + 1] >= '0' && bytes[i + 1] <= '9';
-        line += fmt::format("\\{:0{}o}", byte, digit_follows ? 3 : 1);
-      }
-    }
-    literal += fmt::format("\n    \"{}\"", line);
-  } while (i < bytes.size());
-  return literal;
-}
 
 std::string Declarations(const std::vector<Field>& fields) {
   std::string text;

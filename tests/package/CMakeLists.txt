@@ -6,6 +6,7 @@ foreach(compiler g++-12 clang++-19)
   set(check ${CMAKE_CURRENT_SOURCE_DIR}/check_package ${PROJECT_BINARY_DIR} ${compiler})
   add_test(NAME package/user/${compiler} COMMAND ${check} ${own_program} ${PROJECT_SOURCE_DIR}/samples/own_factor.cpp)
   add_test(NAME package/api/${compiler} COMMAND ${check} ${api_programs})
+  add_test(NAME package/export/${compiler} COMMAND ${check} ${CMAKE_CURRENT_SOURCE_DIR}/user/exported.cpp)
   set_tests_properties(package/api/${compiler} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

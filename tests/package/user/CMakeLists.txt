@@ -3,6 +3,16 @@ cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 
 find_package(modelc 0.1 REQUIRED)
+
+# What exported.cpp uses.
+if(SOURCES MATCHES "/exported\\.cpp")
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers)
+  add_executable(exporter ../../exported/exporter.cpp)
+  target_link_libraries(exporter PRIVATE modelc::modelc)
+  modelc_add_model(triangle EXPORTER exporter OPTIONS triangle)
+  link_libraries(triangle)
+endif()
+
 foreach(source IN LISTS SOURCES)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

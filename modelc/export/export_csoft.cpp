@@ -1,0 +1,101 @@
+#include "modelc/export/export_csoft.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "modelc/export/literal.hpp"
+#include "modelc/export/write_files.hpp"
+#include "modelc/exported_csoft.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+using detail::Field;
+
+/// The words of an expression outside its subscripts, with a number if a field has that name already.
+std::string FieldName(std::string_view text, const std::vector<Field>& fields) {
+  std::string stem(text);
+  if (!detail::IsFreeName(stem)) {
+    stem.clear();
+    int depth = 0;
+    for (const char c : text) {
+      depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
+      if (depth == 0 && c != '_' && detail::IsFreeName({'a', c})) {
+        stem += c;
+      } else if (!stem.empty() && !stem.ends_with('_')) {
+        stem += '_';
+      }
+    }
+    if (stem.ends_with('_')) stem.pop_back();
+    if (!detail::IsFreeName(stem)) stem = stem.empty() ? "value" : "value_" + stem;
+  }
+  std::string name = stem;
+  for (int number = 2; std::ranges::count(fields, name, &Field::name) > 0; ++number)
+    name = fmt::format("{}{}{}", stem, stem.ends_with('_') ? "" : "_", number);
+  return name;
+}
+
+/// Its own spelling may name types that only the model's source knows.
+std::string TypeOf(const Parameter& parameter) {
+  constexpr std::array kElements{"bool", "int", "double", "std::string"};
+  std::string type = kElements[static_cast<std::size_t>(parameter.element)];
+  if (parameter.optional) type = fmt::format("std::optional<{}>", type);
+  for (auto extent = parameter.extents.rbegin(); extent != parameter.extents.rend(); ++extent)
+    type = *extent < 0 ? detail::NestedType(type, 1) : fmt::format("std::array<{}, {}>", type, *extent);
+  return parameter.has_default ? fmt::format("std::optional<{}>", type) : type;
+}
+
+detail::Interface InterfaceOf(const std::string& name, const std::vector<Parameter>& parameters,
+                              const std::vector<Series>& results) {
+  detail::Interface interface{.name = name, .header = "exported_csoft.hpp", .holder = "ExportedCsoft"};
+  std::vector<std::string>& body = interface.body;
+  body.emplace_back("modelc::csoft::Inputs values;");
+  for (const Parameter& parameter : parameters) {
+    const std::string field = FieldName(parameter.name, interface.inputs);
+    interface.inputs.push_back({TypeOf(parameter), field});
+    const std::string key = detail::Literal(parameter.name);
+    body.push_back(parameter.has_default ? fmt::format("if (inputs.{0}) values.emplace({1}, *inputs.{0});", field, key)
+                                         : fmt::format("values.emplace({}, inputs.{});", key, field));
+  }
+
+  body.emplace_back("static const std::vector<modelc::detail::SeriesKey> kKeys{");
+  for (const Series& series : results) {
+    const auto key = detail::SeriesKey::Of(series);
+    body.push_back(fmt::format("    {{{}, {}, {}, {}, {}}},", detail::Literal(key.name), key.line, key.column, key.rank,
+                               key.family));
+  }
+  body.insert(body.end(), {"};", "auto series = model_.Run(values, kKeys, where);"});
+
+  constexpr std::array kFamilies{"Gaussian", "Bernoulli", "csoft::Integer", "VectorGaussian", "Dirichlet", "Wishart"};
+  static_assert(kFamilies.size() == std::variant_size_v<decltype(Series::posteriors)>);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto key = detail::SeriesKey::Of(results[i]);
+    const std::string family = fmt::format("modelc::{}", kFamilies[key.family]);
+    const std::string field = FieldName(key.name, interface.posteriors);
+    interface.posteriors.push_back({detail::NestedType(family, key.rank), field});
+    body.push_back(
+        fmt::format("posteriors.{} = modelc::detail::Unpack<{}, {}>(series[{}]);", field, family, key.rank, i));
+  }
+  return interface;
+}
+
+}  // namespace
+
+void Export(std::string_view translation, Inputs example, const EngineOptions& options,
+            const Destination& destination) {
+  // The exported class takes plain integers.
+  for (auto& [name, input] : example) input.categories = nullptr;
+  std::optional<Program> program;
+  std::vector<Series> results;
+  const auto prepare = [&](const EngineOptions& rehearsing) {
+    program.emplace(translation, rehearsing);
+    return [&] { results = program->Run(example); };
+  };
+  const detail::Repertoire repertoire = detail::Rehearse(options, destination.states, prepare, {});
+  detail::WriteFiles(destination.path, InterfaceOf(destination.name, program->Parameters(), results), translation,
+                     repertoire, {});
+}
+
+}  // namespace modelc::csoft
