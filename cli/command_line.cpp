@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "cli/explain_command.hpp"
+#include "cli/export_command.hpp"
 #include "cli/network_command.hpp"
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
@@ -154,6 +155,20 @@ void AddExplain(CLI::App& app, ExplainRequest& request, int& status) {
   command.callback([&] { status = ExplainModel(request); });
 }
 
+void AddExport(CLI::App& app, ExportRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("export", "Write a Csoft model as C++ that needs no compiler at run time");
+  AddModel(command, request);
+  command.add_option("-o,--output", request.output, "Write PATH.hpp and PATH.cpp; by default MODEL_model")
+      ->type_name("PATH");
+  command.add_option("--class", request.class_name, "By default the name of the files, in CamelCase")
+      ->type_name("NAME");
+  AddNumber(command, "--states", request.states, 1, "Make room for this many states of each random integer");
+  command.add_option("--depfile", request.depfile, "List the model's source files here, for Make")->type_name("FILE");
+  command.footer(Footer(R"(  modelc export ratings.cpp
+  modelc export ratings.cpp --data games.csv --class league::Ratings --output generated/ratings)"));
+  command.callback([&] { status = ExportModel(request); });
+}
+
 void AddNetwork(CLI::App& app, NetworkRequest& request, int& status) {
   CLI::App& command = *app.add_subcommand("network", "Answer questions about a Bayesian or Markov network");
   command.add_option("FILE", request.file, "BIF, XMLBIF, Hugin NET, GeNIe XDSL or UAI, plain or gzipped")->required();
@@ -195,6 +210,8 @@ int RunCommandLine(int argc, char** argv) {
   AddRun(app, run, status);
   ExplainRequest explain;
   AddExplain(app, explain, status);
+  ExportRequest exported;
+  AddExport(app, exported, status);
   NetworkRequest network;
   AddNetwork(app, network, status);
   try {

@@ -45,8 +45,9 @@ class ExportedModel {
   void Begin(Location where);
   double LogEvidence(Location where);
   const Handle& Output(int position) const;
-  InferenceEngine& Engine() const;
-  const InferenceReport& Report() const { return Engine().Report(); }
+  /// Outputs that are computed together share a number. The first ones find the evidence.
+  InferenceEngine& Engine(int number);
+  const InferenceReport& Report() const;
   /// Comes after the last output is read.
   void End();
 

@@ -87,15 +87,17 @@ void Export(std::string_view translation, Inputs example, const EngineOptions& o
             const Destination& destination) {
   // The exported class takes plain integers.
   for (auto& [name, input] : example) input.categories = nullptr;
-  std::optional<Program> program;
+  std::vector<Parameter> parameters;
   std::vector<Series> results;
-  const auto prepare = [&](const EngineOptions& rehearsing) {
-    program.emplace(translation, rehearsing);
-    return [&] { results = program->Run(example); };
+  const auto ask = [&](const EngineOptions& rehearsing) {
+    Program program(translation, rehearsing);
+    parameters = program.Parameters();
+    // What an engine computes along with an answer depends on what was asked before, even in the run before.
+    program.Run(example);
+    results = program.Run(example);
   };
-  const detail::Repertoire repertoire = detail::Rehearse(options, destination.states, prepare, {});
-  detail::WriteFiles(destination.path, InterfaceOf(destination.name, program->Parameters(), results), translation,
-                     repertoire, {});
+  const detail::Repertoire repertoire = detail::Rehearse(options, destination.states, ask, {});
+  detail::WriteFiles(destination.path, InterfaceOf(destination.name, parameters, results), translation, repertoire, {});
 }
 
 }  // namespace modelc::csoft

@@ -17,6 +17,12 @@ using detail::Kind;
 using detail::ModelImage;
 using detail::Node;
 
+/// How an output is found.
+struct Answer {
+  const char* family;
+  std::ptrdiff_t engine;
+};
+
 std::string TypeOfValue(Kind kind) {
   return std::string(kind > Kind::kReal ? "modelc::" : "") + detail::TypeName(kind);
 }
@@ -89,16 +95,17 @@ void AddInput(detail::Interface& interface, const ExportInput& input) {
 }
 
 detail::Interface InterfaceOf(const ExportOptions& options, const ModelImage& image,
-                              const std::vector<const char*>& families) {
+                              const std::vector<Answer>& answers) {
   detail::Interface interface{.name = options.name, .header = "exported.hpp", .holder = "ExportedModel"};
   for (const ExportInput& input : options.inputs) AddInput(interface, input);
   interface.body.emplace_back("model_.Begin(where);");
   if (options.evidence) interface.body.emplace_back("posteriors.log_evidence = model_.LogEvidence(where);");
   for (std::size_t i = 0; i < image.outputs.size(); ++i) {
-    const std::string family = fmt::format("modelc::{}", families[i]);
+    const std::string family = fmt::format("modelc::{}", answers[i].family);
     const std::string& name = options.outputs[i].name;
     interface.posteriors.push_back({detail::NestedType(family, RankOf(image.outputs[i])), name});
-    interface.body.push_back(fmt::format("posteriors.{} = model_.Engine().Infer<{}>({}, where);", name, family,
+    interface.body.push_back(fmt::format("posteriors.{} = model_.Engine({}).Infer<{}>({}, where);", name,
+                                         answers[i].engine, family,
                                          Typed(image.outputs[i], fmt::format("model_.Output({})", i))));
   }
   if (options.evidence) interface.posteriors.push_back({"double", "log_evidence"});
@@ -113,25 +120,28 @@ void InferenceEngine::Export(const ExportOptions& options, Location where) const
   detail::RequireNoOpenBlock(where);
   const ModelImage original = ImageOf(options, where);
   const ModelImage copy = detail::LoadImage(SaveImage(original, /*with_inputs_values=*/true, where));
-  std::vector<const char*> families;
-  InferenceEngine engine;
-  const auto ask = [&] {
-    families.clear();
+  std::vector<Answer> answers;
+  const auto ask = [&](const EngineOptions& rehearsing) {
+    // Each engine keeps one session for good, so that no answer depends on the calls before it.
+    std::vector<InferenceEngine> engines;
     if (options.evidence) {
-      for (const Handle& model : copy.OneOfEachModel()) engine.EvidenceOf(model, where);
+      for (const Handle& model : copy.OneOfEachModel()) engines.emplace_back(rehearsing).EvidenceOf(model, where);
     }
     for (const Handle& output : copy.outputs) {
+      const Node& node = *output.term->variable;
+      const auto holds = [&](const InferenceEngine& engine) {
+        const detail::Session& session = *engine.state_->latest;
+        return session.ModelVersion() == output.anchors[0]->model->version && session.Find(node) != ir::kNone;
+      };
+      const std::ptrdiff_t number = std::ranges::find_if(engines, holds) - engines.begin();
+      InferenceEngine& engine = number < std::ssize(engines) ? engines[number] : engines.emplace_back(rehearsing);
       engine.Ask(output, output.term->kind, where);
       const detail::Session& session = *engine.state_->latest;
-      families.push_back(PosteriorOf(session.Bound().graph.variables[session.Find(*output.term->variable)]));
+      answers.push_back({PosteriorOf(session.Bound().graph.variables[session.Find(node)]), number});
     }
   };
-  const auto prepare = [&](const EngineOptions& rehearsing) {
-    engine = InferenceEngine(rehearsing, where);
-    return ask;
-  };
-  const detail::Repertoire repertoire = detail::Rehearse(state_->workshop.options, options.states, prepare, where);
-  WriteFiles(options.path, InterfaceOf(options, copy, families),
+  const detail::Repertoire repertoire = detail::Rehearse(state_->workshop.options, options.states, ask, where);
+  WriteFiles(options.path, InterfaceOf(options, copy, answers),
              SaveImage(original, /*with_inputs_values=*/false, where), repertoire, where);
 }
 

@@ -36,16 +36,18 @@ std::vector<Follower> FollowersIn(const ModelImage& image) {
 
 struct ExportedModel::State {
   EngineOptions options;
-  InferenceEngine engine;
   ModelImage image;
   std::vector<Follower> followers = FollowersIn(image);
   std::vector<Handle> models = image.OneOfEachModel();
+  std::vector<InferenceEngine> engines = {};
+  int latest = 0;
   bool unfinished = false;
 };
 
 ExportedModel::ExportedModel(const Linked& linked, EngineOptions options, Location where) {
   options = WithLinkedPrograms(linked, std::move(options), where);
-  state_ = std::make_unique<State>(State{options, InferenceEngine(options, where), LoadImage(linked.model)});
+  state_ = std::make_unique<State>(State{std::move(options), LoadImage(linked.model)});
+  state_->engines.emplace_back(state_->options, where);
 }
 
 ExportedModel::ExportedModel(ExportedModel&& other) noexcept = default;
@@ -54,7 +56,13 @@ ExportedModel::~ExportedModel() = default;
 
 const Handle& ExportedModel::Input(int position) const { return state_->image.inputs[position].variable; }
 const Handle& ExportedModel::Output(int position) const { return state_->image.outputs[position]; }
-InferenceEngine& ExportedModel::Engine() const { return state_->engine; }
+const InferenceReport& ExportedModel::Report() const { return state_->engines[state_->latest].Report(); }
+
+InferenceEngine& ExportedModel::Engine(int number) {
+  while (std::ssize(state_->engines) <= number) state_->engines.emplace_back(state_->options);
+  state_->latest = number;
+  return state_->engines[number];
+}
 
 void ExportedModel::Resize(int position, int size, Location where) {
   detail::Resize(*state_->image.inputs[position].range, size, where);
@@ -62,7 +70,9 @@ void ExportedModel::Resize(int position, int size, Location where) {
 
 void ExportedModel::Begin(Location where) {
   // An engine that has failed may be left wanting a program that is not here.
-  if (std::exchange(state_->unfinished, true)) state_->engine = InferenceEngine(state_->options, where);
+  if (std::exchange(state_->unfinished, true)) {
+    for (InferenceEngine& engine : state_->engines) engine = InferenceEngine(state_->options, where);
+  }
   for (const auto& [range, array, depth] : state_->followers) {
     const std::vector<std::size_t>& lengths = array->data.lengths[depth];
     if (!lengths.empty()) detail::Resize(*range, static_cast<std::int64_t>(lengths[0]), where);
@@ -71,7 +81,8 @@ void ExportedModel::Begin(Location where) {
 
 double ExportedModel::LogEvidence(Location where) {
   double total = 0;
-  for (const Handle& model : state_->models) total += state_->engine.LogEvidence(Variable<bool>(model), where);
+  for (int i = 0; i < std::ssize(state_->models); ++i)
+    total += Engine(i).LogEvidence(Variable<bool>(state_->models[i]), where);
   return total;
 }
 

@@ -74,8 +74,8 @@ class Collector : public Rehearsal {
 
 }  // namespace
 
-Repertoire Rehearse(const EngineOptions& options, int states,
-                    const std::function<Questions(const EngineOptions&)>& prepare, Location where) {
+Repertoire Rehearse(const EngineOptions& options, int states, const std::function<void(const EngineOptions&)>& ask,
+                    Location where) {
   if (states < 0 || states > kMostStates) {
     throw ExportError(where, fmt::format("there cannot be room for {} states", states),
                       fmt::format("give at most {}, or 0 for what the present data needs", kMostStates));
@@ -86,13 +86,7 @@ Repertoire Rehearse(const EngineOptions& options, int states,
   EngineOptions rehearsing = options;
   rehearsing.lanes = repertoire.lanes[0];
   rehearsing.catalogue = std::make_shared<Collector>(repertoire, states);
-  const Questions ask = prepare(rehearsing);
-  // What the engine computes along with an answer depends on what was asked before, even in the round before.
-  std::size_t known = 0;
-  do {
-    known = repertoire.programs.size();
-    ask();
-  } while (repertoire.programs.size() > known);
+  ask(rehearsing);
   return repertoire;
 }
 

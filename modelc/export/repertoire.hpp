@@ -27,12 +27,8 @@ struct Repertoire {
   std::vector<Room> rooms;
 };
 
-/// Asks all the questions once.
-using Questions = std::function<void()>;
-
-/// Rehearses questions until they bring up nothing new. `prepare` gets the options of the engine to put them to.
-/// `states` is as in ExportOptions.
-Repertoire Rehearse(const EngineOptions& options, int states,
-                    const std::function<Questions(const EngineOptions&)>& prepare, Location where);
+/// `ask` puts the questions to engines that have the options which it is given. `states` is as in ExportOptions.
+Repertoire Rehearse(const EngineOptions& options, int states, const std::function<void(const EngineOptions&)>& ask,
+                    Location where);
 
 }  // namespace modelc::detail

@@ -1,6 +1,7 @@
 // Runs the models of exported/exporter.cpp, on other data than they were exported with.
 
 #include <cmath>
+#include <exported_apart.hpp>
 #include <exported_best.hpp>
 #include <exported_coin.hpp>
 #include <exported_die.hpp>
@@ -124,6 +125,19 @@ TEST_CASE_FIXTURE(NoCompiler, "An exported model samples, with jagged data and c
   CHECK(std::abs(posteriors.bias.at(0).Mean() - 3.0 / 5) < 0.016);
   CHECK(std::abs(posteriors.second.Mean() - 3.0 / 6) < 0.016);
   CHECK(model.Report().algorithm == Algorithm::kGibbsSampling);
+}
+
+TEST_CASE_FIXTURE(NoCompiler, "An approximate output costs no other its exact answer, in any call") {
+  exported::Apart model;
+  for (const double p : {0.2, 0.9, 0.2}) {
+    // At least two of the three are true.
+    const double total = 0.7 * p + 0.2 * (1 - p);
+    const auto posteriors = model.Infer({.chance = p});
+    CHECK(posteriors.a.ProbTrue() == Near(0.7 * p / total));
+    CHECK(posteriors.b.ProbTrue() == Near(1 - 0.2 * p / total));
+    CheckMoments(posteriors.positive, std::sqrt(2 / std::numbers::pi), 1 - 2 / std::numbers::pi);
+    CHECK(posteriors.log_evidence == Near(std::log(total / 2)));
+  }
 }
 
 TEST_CASE_FIXTURE(NoCompiler, "An exported model of max-product shares a program with those that sum") {

@@ -97,6 +97,27 @@ void Coin(const std::string& path) {
                .outputs = {{"bias", bias}, {"second", bias[1]}}});
 }
 
+/// A loop that elimination solves, a prediction that it cannot, and a second model.
+void Apart(const std::string& path) {
+  const auto chance = Observed(0.5);
+  const auto a = draw::Bernoulli(chance);
+  const auto b = draw::Bernoulli(0.5);
+  const auto c = draw::Bernoulli(0.4);
+  ConstrainTrue(a | b);
+  ConstrainTrue(b | c);
+  ConstrainTrue(a | c);
+  const Variable<double> signal;
+  If(a, [&] { signal.SetTo(draw::Gaussian(1, 1)); }).Else([&] { signal.SetTo(draw::Gaussian(-1, 1)); });
+  const auto positive = draw::Gaussian(0, 1);
+  ConstrainTrue(positive > 0.0);
+  InferenceEngine({.lanes = 1})
+      .Export({.name = "exported::Apart",
+               .path = path,
+               .inputs = {{"chance", chance}},
+               .outputs = {{"a", a}, {"signal", signal}, {"b", b}, {"positive", positive}},
+               .evidence = true});
+}
+
 /// Max-product gives the weights of generated code another meaning than they have in the other models.
 void Best(const std::string& path) {
   const auto chance = Observed(0.5);
@@ -110,6 +131,7 @@ void Best(const std::string& path) {
 
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)(const std::string&)> models{
-      {"level", Level}, {"triangle", Triangle}, {"die", Die}, {"line", Line}, {"coin", Coin}, {"best", Best}};
+      {"level", Level}, {"triangle", Triangle}, {"die", Die},  {"line", Line},
+      {"coin", Coin},   {"apart", Apart},       {"best", Best}};
   models.at(argv[2])(argv[1]);
 }
