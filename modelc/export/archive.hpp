@@ -24,6 +24,9 @@ class Archive {
   }
 
  private:
+  friend Self;
+  Archive() = default;
+
   template <typename T>
   void One(T& value) {
     Self& self = static_cast<Self&>(*this);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "modelc/export/literal.hpp"
 #include "modelc/export/write_files.hpp"
@@ -42,8 +43,8 @@ std::string TypeOf(const Parameter& parameter) {
   constexpr std::array kElements{"bool", "int", "double", "std::string"};
   std::string type = kElements[static_cast<std::size_t>(parameter.element)];
   if (parameter.optional) type = fmt::format("std::optional<{}>", type);
-  for (auto extent = parameter.extents.rbegin(); extent != parameter.extents.rend(); ++extent)
-    type = *extent < 0 ? detail::NestedType(type, 1) : fmt::format("std::array<{}, {}>", type, *extent);
+  for (const int extent : std::views::reverse(parameter.extents))
+    type = extent < 0 ? detail::NestedType(type, 1) : fmt::format("std::array<{}, {}>", type, extent);
   return parameter.has_default ? fmt::format("std::optional<{}>", type) : type;
 }
 

@@ -10,6 +10,6 @@ foreach(compiler g++-12 clang++-19)
   set_tests_properties(package/api/${compiler} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
-# Never built here: it gives clang-tidy and editors the file's compile command.
-add_library(package_user OBJECT EXCLUDE_FROM_ALL ${own_program})
-target_link_libraries(package_user PRIVATE modelc::modelc)
+# Never built here: it gives clang-tidy and editors the files' compile commands.
+add_library(package_user OBJECT EXCLUDE_FROM_ALL ${own_program} user/exported.cpp)
+target_link_libraries(package_user PRIVATE exported_triangle exported_weighing)

@@ -1,7 +1,8 @@
 // A user's program with exported models. The comments beside its output give the right answers.
 
+#include <exported_triangle.hpp>
+#include <exported_weighing.hpp>
 #include <iostream>
-#include <triangle.hpp>
 
 int main() {
   // The precision matrix is 4 I - J, its inverse (I + J) / 4, and the information (-4, 0, 4).
@@ -10,4 +11,8 @@ int main() {
   std::cout << exact.Mean() << ' ' << exact.Variance() << '\n';  // 1.00000 0.500000
   const modelc::Gaussian iterated = exported::Triangle({.memory_budget = 0}).Infer(loop).height[0];
   std::cout << iterated.Mean() << '\n';  // -1.00000
+
+  // Three readings of unit variance add three to the prior's precision of one.
+  const modelc::Gaussian weight = exported::Weighing().Infer({.readings = {1, 2, 3}}).weight_2;
+  std::cout << weight.Mean() << ' ' << weight.Variance() << '\n';  // 1.50000 0.250000
 }
