@@ -16,7 +16,8 @@ namespace modelc {
 struct ExportOptions;
 namespace detail {
 class Catalogue;
-}
+struct FlatReader;
+}  // namespace detail
 
 enum class Algorithm : std::uint8_t {
   kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
@@ -185,6 +186,7 @@ class InferenceEngine {
 
  private:
   class State;
+  friend struct detail::FlatReader;
 
   /// The elements `first` to `first + count`, or the rows if `depth` further ranges follow.
   struct Span {

@@ -1,7 +1,25 @@
 // Reads the engine's posteriors into series.
 
-#include "modelc/csoft/distributions.hpp"
+#include "modelc/csoft/forms.hpp"
 #include "modelc/csoft/questions.hpp"
+
+namespace modelc {
+
+struct detail::FlatReader {
+  /// The posteriors of all the elements of a variable of any rank.
+  template <typename Posterior>
+  static std::vector<Posterior> Infer(InferenceEngine& engine, const Handle& variable, Location where) {
+    InferenceEngine::Span span{engine.Ask(variable, KindOf<Posterior>(), where), 1};
+    for (int rank = variable.term->variable->rank; rank > 0 && span.count > 0; --rank) {
+      const InferenceEngine::Span last = engine.Parts(span.first + span.count - 1, rank);
+      const std::size_t first = engine.Parts(span.first, rank).first;
+      span = {first, last.first + last.count - first};
+    }
+    return engine.Read<Posterior>(span);
+  }
+};
+
+}  // namespace modelc
 
 namespace modelc::csoft {
 namespace {
@@ -19,7 +37,8 @@ Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {
   Names names = turn.index != nullptr && graph.labels.contains(turn.index) ? graph.labels[turn.index] : nullptr;
   const Ref subject = question.event->statement.subject;
   for (std::size_t i = 0; subject->Is(Op::kElement) && i < subject->arguments.size(); ++i) {
-    const bool indexes = turn.index != nullptr ? (*subject)[i] == turn.index : (*subject)[i]->IsLiteral(static_cast<double>(turn.first));
+    const bool indexes =
+        turn.index != nullptr ? (*subject)[i] == turn.index : (*subject)[i]->IsLiteral(static_cast<double>(turn.first));
     if (indexes && subject->array->labels[i]) names = subject->array->labels[i];
   }
   return names;
@@ -27,8 +46,15 @@ Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {
 
 class Reader {
  public:
-  Reader(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine, const std::function<void()>& on_step)
-      : graph_(graph), host_(graph.host), round_(round), model_(model), engine_(engine), on_step_(on_step), asked_(round.Asked()) {}
+  Reader(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
+         const std::function<void()>& on_step)
+      : graph_(graph),
+        host_(graph.host),
+        round_(round),
+        model_(model),
+        engine_(engine),
+        on_step_(on_step),
+        asked_(round.Asked()) {}
 
   Series Read(const Question& question) {
     const Event& event = *question.event;
@@ -55,9 +81,10 @@ class Reader {
  private:
   template <typename Posterior>
   std::vector<Posterior> Ask(const Question& question) {
-    const auto position = std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
+    const auto position =
+        std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
     on_step_();
-    return engine_.InferFlat<Posterior>(model_.asked[position], question.event->statement.where);
+    return detail::FlatReader::Infer<Posterior>(engine_, model_.asked[position], question.event->statement.where);
   }
 
   template <typename Posterior>
@@ -79,7 +106,8 @@ class Reader {
     turn_ = turn;
     for (const BuiltModel::Slot& slot : model_.slots) {
       const auto cutoff = std::ranges::find(round_.cutoffs, slot.array);
-      if (cutoff != round_.cutoffs.end()) ObserveNumber(slot.data, turn[cutoff - round_.cutoffs.begin()], slot.array->where);
+      if (cutoff != round_.cutoffs.end())
+        ObserveNumber(slot.data, turn[cutoff - round_.cutoffs.begin()], slot.array->where);
     }
     return true;
   }
@@ -92,7 +120,8 @@ class Reader {
         question.event->statement.context->depth != 1 || !element->random || element->arguments.size() != 1)
       return std::nullopt;
     const Linear offset = Difference((*element)[0], turns[0].index);
-    const bool inside = offset.constant >= 0 && offset.constant + turns[0].index->length->value <= element->array->dimensions[0]->length->value;
+    const bool inside = offset.constant >= 0 &&
+                        offset.constant + turns[0].index->length->value <= element->array->dimensions[0]->length->value;
     return offset.terms.empty() && inside ? std::optional(static_cast<std::size_t>(offset.constant)) : std::nullopt;
   }
 
@@ -113,11 +142,13 @@ class Reader {
     const bool whole = element->random && branches.empty() && round_.cutoffs.empty() && element->arguments == plates &&
                        element->array->dimensions == plates;
     std::vector<Posterior> posteriors;
-    std::vector<Posterior>& all = std::get<std::vector<Posterior>>(read_.try_emplace(element->array, std::vector<Posterior>()).first->second);
+    std::vector<Posterior>& all =
+        std::get<std::vector<Posterior>>(read_.try_emplace(element->array, std::vector<Posterior>()).first->second);
     host_.ForEach(plates, [&] {
       if (!host_.Takes(branches)) return;
       for (const Turn& turn : event.turns)
-        series.indices.push_back(static_cast<int>(static_cast<double>(turn.first) + (turn.index != nullptr ? turn.index->held : 0)));
+        series.indices.push_back(
+            static_cast<int>(static_cast<double>(turn.first) + (turn.index != nullptr ? turn.index->held : 0)));
       if (whole) return;
       if (!element->random) return posteriors.push_back(Known<Posterior>(element));
       if (MoveCutoffs(plates) || all.empty()) all = Ask<Posterior>(question);

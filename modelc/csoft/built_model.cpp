@@ -5,7 +5,7 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "modelc/csoft/distributions.hpp"
+#include "modelc/csoft/forms.hpp"
 #include "modelc/model/recorder.hpp"
 
 namespace modelc::csoft {
@@ -37,24 +37,29 @@ std::vector<std::ptrdiff_t> Wiring(const BuiltModel& model) {
     };
     for (const BuiltModel::Slot& slot : model.slots) add(slot.data);
     std::ranges::for_each(model.asked, add);
-    for (const detail::RangePtr& size : model.sizes) wiring.push_back(std::ranges::find(part.ranges, size) - part.ranges.begin());
+    for (const detail::RangePtr& size : model.sizes)
+      wiring.push_back(std::ranges::find(part.ranges, size) - part.ranges.begin());
   }
   return wiring;
 }
 
 int ToInt(double value, Location where) {
   if (std::abs(value) <= std::numeric_limits<int>::max()) return static_cast<int>(value);
-  throw ValueError(where, fmt::format("{} meets a random value, but does not fit an int", value), "compute it as a double");
+  throw ValueError(where, fmt::format("{} meets a random value, but does not fit an int", value),
+                   "compute it as a double");
 }
 
 template <typename T>
 void ObserveAll(const Handle& data, const Layout& layout, const std::vector<T>& values, Location where) {
-  detail::ObserveRows(data, {layout.Lengths().empty() ? decltype(detail::Rows::lengths){{1}} : layout.Lengths(), {&values}}, where);
+  detail::ObserveRows(
+      data, {layout.Lengths().empty() ? decltype(detail::Rows::lengths){{1}} : layout.Lengths(), {&values}}, where);
 }
 
 template <typename T>
-BuiltModel::Slot Starts(Host& host, const Statement& statement, const Handle& variable, T (*make)(std::vector<double>, Location)) {
-  return {detail::DeclareDataLike(detail::KindOf<T>(), variable, statement.where), [&host, statement, make](const Handle& data) {
+BuiltModel::Slot Starts(Host& host, const Statement& statement, const Handle& variable,
+                        T (*make)(std::vector<double>, Location)) {
+  return {detail::DeclareDataLike(detail::KindOf<T>(), variable, statement.where),
+          [&host, statement, make](const Handle& data) {
             std::vector<T> starts;
             const Layout layout = host.ForEach(statement.context->Plates(), [&] {
               std::vector<double> numbers;
@@ -68,7 +73,8 @@ BuiltModel::Slot Starts(Host& host, const Statement& statement, const Handle& va
 VectorGaussian MakeVectorGaussian(std::vector<double> numbers, Location where) {
   const int size = static_cast<int>(std::sqrt(static_cast<double>(numbers.size())));
   Matrix covariance(size, size, where);
-  std::copy_n(numbers.begin() + size, std::min<std::ptrdiff_t>(std::ssize(numbers) - size, std::ptrdiff_t{size} * size), covariance.Data());
+  std::copy_n(numbers.begin() + size, std::min<std::ptrdiff_t>(std::ssize(numbers) - size, std::ptrdiff_t{size} * size),
+              covariance.Data());
   numbers.resize(size);
   return {Vector(std::move(numbers)), std::move(covariance), where};
 }
@@ -80,7 +86,8 @@ void BuiltModel::Seal() {
   for (const std::vector<Handle>* handles : {&asked, &unasked}) {
     for (const Handle& handle : *handles) {
       const detail::Model& model = *handle.anchors[0]->Resolve();
-      if (seen.insert(&model).second) structure.push_back(TakeSnapshot(model, nullptr, [](const detail::Node&) { return false; }));
+      if (seen.insert(&model).second)
+        structure.push_back(TakeSnapshot(model, nullptr, [](const detail::Node&) { return false; }));
     }
   }
 }
@@ -88,7 +95,8 @@ void BuiltModel::Seal() {
 bool BuiltModel::IsLike(const BuiltModel& other) const {
   constexpr std::size_t kMostCompared = 1 << 22;
   return structure.size() * (slots.size() + asked.size()) <= kMostCompared && slots.size() == other.slots.size() &&
-         asked.size() == other.asked.size() && unasked.size() == other.unasked.size() && sizes.size() == other.sizes.size() &&
+         asked.size() == other.asked.size() && unasked.size() == other.unasked.size() &&
+         sizes.size() == other.sizes.size() &&
          std::ranges::equal(structure, other.structure, Alike, &detail::Snapshot::graph, &detail::Snapshot::graph) &&
          Wiring(*this) == Wiring(other);
 }
@@ -107,7 +115,9 @@ void Observe(const Handle& data, const Array& array, int packed) {
   const std::vector<double>& reals = column.reals != nullptr ? *column.reals : column.own;
   if (packed > 0) {
     const auto inner = layout.Lengths().end() - packed;
-    const auto extent = [&](int depth) { return depth >= packed || inner[depth].empty() ? 1 : static_cast<int>(inner[depth][0]); };
+    const auto extent = [&](int depth) {
+      return depth >= packed || inner[depth].empty() ? 1 : static_cast<int>(inner[depth][0]);
+    };
     detail::ObserveEntries(data, {layout.Lengths().begin(), inner}, reals, extent(0), extent(1), array.where);
   } else if (array.kind == Kind::kReal) {
     ObserveAll(data, layout, reals, array.where);
@@ -139,12 +149,15 @@ BuiltModel::Slot StartsOf(Host& host, const Statement& statement, const Handle& 
   if (name == "Beta") return starts([](Numbers x, Location where) { return Beta(x[0], x[1], where); });
   if (name == "Bernoulli") return starts([](Numbers x, Location where) { return Bernoulli(x[0], where); });
   if (name == "Discrete") return starts([](Numbers x, Location where) { return Discrete(x, where); });
-  if (name == "Dirichlet") return starts([](Numbers x, Location where) { return Dirichlet(Vector(std::move(x)), where); });
-  if (name == "Gamma::FromShapeAndRate") return starts([](Numbers x, Location where) { return Gamma::FromShapeAndRate(x[0], x[1], where); });
+  if (name == "Dirichlet")
+    return starts([](Numbers x, Location where) { return Dirichlet(Vector(std::move(x)), where); });
+  if (name == "Gamma::FromShapeAndRate")
+    return starts([](Numbers x, Location where) { return Gamma::FromShapeAndRate(x[0], x[1], where); });
   // NOLINTEND(performance-unnecessary-value-param)
   if (name == "VectorGaussian") return starts(MakeVectorGaussian);
-  throw UnsupportedError(statement.where, fmt::format("iteration cannot start at a {}", name),
-                         "give a Gaussian, Beta, Bernoulli, Discrete, Dirichlet, VectorGaussian or Gamma::FromShapeAndRate");
+  throw UnsupportedError(
+      statement.where, fmt::format("iteration cannot start at a {}", name),
+      "give a Gaussian, Beta, Bernoulli, Discrete, Dirichlet, VectorGaussian or Gamma::FromShapeAndRate");
 }
 
 }  // namespace modelc::csoft

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <boost/container_hash/hash.hpp>
 
 namespace modelc::csoft {
 namespace {
@@ -56,11 +55,12 @@ void DeriveFlags(Expr& expr) {
 }  // namespace
 
 std::size_t Graph::Hash::operator()(Ref expr) const {
-  std::size_t hash = boost::hash_range(expr->arguments.begin(), expr->arguments.end());
-  boost::hash_combine(hash, expr->op);
-  boost::hash_combine(hash, expr->value);
-  boost::hash_combine(hash, expr->array);
-  boost::hash_combine(hash, expr->length);
+  constexpr std::size_t kPrime = 1'000'003;
+  auto hash = static_cast<std::size_t>(expr->op) + std::hash<double>()(expr->value);
+  const auto add = [&](const void* part) { hash = hash * kPrime + std::hash<const void*>()(part); };
+  std::ranges::for_each(expr->arguments, add);
+  add(expr->array);
+  add(expr->length);
   return hash;
 }
 

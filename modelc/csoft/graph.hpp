@@ -98,7 +98,8 @@ class Graph {
   Ref Call(const Builtin& function, Refs arguments);
   Ref Call(std::string_view name, Refs arguments) { return Call(*FindBuiltin(name), std::move(arguments)); }
   Ref Element(Array& array, Refs indices);
-  Ref Each(Ref binder, Ref length, Ref entry);
+  /// Unless `whole` is false, the entries of one random vector give that vector.
+  Ref Each(Ref binder, Ref length, Ref entry, bool whole = true);
   Ref Sum(const Linear& linear);
   Ref Substitute(Ref expr, Ref index, Ref value);
   /// The substitution also remembers what it has rewritten.

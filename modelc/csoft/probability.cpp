@@ -6,7 +6,7 @@
 
 #include "modelc/csoft/arithmetic.hpp"
 #include "modelc/csoft/cases.hpp"
-#include "modelc/csoft/distributions.hpp"
+#include "modelc/csoft/forms.hpp"
 #include "modelc/csoft/intrinsics.hpp"
 #include "modelc/csoft/lists.hpp"
 

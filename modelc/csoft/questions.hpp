@@ -26,8 +26,7 @@ struct Round {
   std::vector<Array*> Asked() const;
 };
 
-/// Calls `visit` with each round, in order. Returns at once how many there are if it is null.
-std::size_t ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit);
+void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit);
 
 /// One series for each question. `model` has the round's data.
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
