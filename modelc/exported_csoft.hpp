@@ -2,7 +2,6 @@
 
 // What the source that `modelc export` writes is built on. Users name only `csoft::Integer`.
 
-#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -45,16 +44,18 @@ struct SeriesKey {
   bool operator==(const SeriesKey&) const = default;
 };
 
+/// The series that make up one field. A loop that is no plate gives one for each turn.
+using Calls = std::vector<csoft::Series>;
+std::vector<Calls> GroupCalls(std::vector<csoft::Series> results);
+
 /// A Csoft model, restored from exported source.
 class ExportedCsoft {
  public:
   /// Throws ExportError if the source is from another release.
   ExportedCsoft(const Linked& linked, EngineOptions options, Location where);
 
-  /// Returns a series for each key, or nothing for a loop that has no turn. Throws ExportError if the data leads to
-  /// other calls of `infer`.
-  std::vector<std::optional<csoft::Series>> Run(const csoft::Inputs& inputs, const std::vector<SeriesKey>& keys,
-                                                Location where);
+  /// Returns the calls for each key. Throws ExportError if the data leads to other calls of `infer`.
+  std::vector<Calls> Run(const csoft::Inputs& inputs, const std::vector<SeriesKey>& keys, Location where);
   const InferenceReport& Report() const { return report_; }
 
  private:
@@ -77,24 +78,34 @@ auto& InnermostRow(Rows& rows, const int* indices) {
 }
 
 /// Moves the posteriors out of a series.
-template <typename Posterior, int kRank>
-Nested<Posterior, kRank> Unpack(std::optional<csoft::Series>& series) {
-  if (!series) return {};
-  std::vector<Posterior> flat;
+template <typename Posterior>
+std::vector<Posterior> TakePosteriors(csoft::Series& series) {
   if constexpr (std::is_same_v<Posterior, csoft::Integer>) {
-    for (Discrete& one : std::get<std::vector<Discrete>>(series->posteriors))
-      flat.push_back({series->lowest, std::move(one)});
+    std::vector<Posterior> all;
+    for (Discrete& one : std::get<std::vector<Discrete>>(series.posteriors))
+      all.push_back({series.lowest, std::move(one)});
+    return all;
   } else {
-    flat = std::get<std::vector<Posterior>>(std::move(series->posteriors));
+    return std::get<std::vector<Posterior>>(std::move(series.posteriors));
   }
+}
+
+template <typename Posterior, int kRank>
+Nested<Posterior, kRank> Unpack(Calls& calls) {
   if constexpr (kRank == 0) {
-    return std::move(flat.at(0));
-  } else if constexpr (kRank == 1) {
-    return flat;
+    return TakePosteriors<Posterior>(calls.at(0)).at(0);
   } else {
+    if constexpr (kRank == 1) {
+      if (calls.size() == 1) return TakePosteriors<Posterior>(calls[0]);
+    }
     Nested<Posterior, kRank> rows;
-    for (std::size_t i = 0; i < flat.size(); ++i)
-      InnermostRow<kRank>(rows, &series->indices[i * kRank]).push_back(std::move(flat[i]));
+    for (csoft::Series& series : calls) {
+      std::size_t first = 0;
+      for (Posterior& posterior : TakePosteriors<Posterior>(series)) {
+        InnermostRow<kRank>(rows, series.indices.data() + first).push_back(std::move(posterior));
+        first += kRank > 1 ? kRank : 0;
+      }
+    }
     return rows;
   }
 }

@@ -49,7 +49,7 @@ Value Narrow(Graph& graph, const Parameter& parameter, const Value& value, Scala
 
 }  // namespace
 
-std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs) {
+std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs, bool share_lengths) {
   const std::vector<Parameter>& parameters = syntax.parameters;
   for (const auto& [name, input] : inputs) {
     if (std::ranges::find(parameters, name, &Parameter::name) != parameters.end()) continue;
@@ -69,6 +69,7 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
     RequireShape(parameter, input);
     graph.where = parameter.where;
     const Origin origin = Mix(static_cast<Origin>(position) + 1, 1);
+    if (!share_lengths) lengths.clear();
     const Origin of_length = input.lengths.empty() ? 0 : lengths.try_emplace(input.lengths[0][0], Mix(origin, 2)).first->second;
     const Value value = FromInput(graph, parameter, input, origin, of_length);
     const Scalar type = syntax.types[position];

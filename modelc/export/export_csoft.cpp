@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "modelc/export/literal.hpp"
+#include "modelc/export/variations.hpp"
 #include "modelc/export/write_files.hpp"
 #include "modelc/exported_csoft.hpp"
 
@@ -14,6 +15,10 @@ namespace modelc::csoft {
 namespace {
 
 using detail::Field;
+
+/// Other outlines of the data are tried until there are this many programs, or tries.
+constexpr std::size_t kEnoughPrograms = 64;
+constexpr int kEnoughVariations = 128;
 
 /// The words of an expression outside its subscripts, with a number if a field has that name already.
 std::string FieldName(std::string_view text, const std::vector<Field>& fields) {
@@ -49,7 +54,7 @@ std::string TypeOf(const Parameter& parameter) {
 }
 
 detail::Interface InterfaceOf(const std::string& name, const std::vector<Parameter>& parameters,
-                              const std::vector<Series>& results) {
+                              const std::vector<detail::Calls>& results) {
   detail::Interface interface{.name = name, .header = "exported_csoft.hpp", .holder = "ExportedCsoft"};
   std::vector<std::string>& body = interface.body;
   body.emplace_back("modelc::csoft::Inputs values;");
@@ -62,22 +67,22 @@ detail::Interface InterfaceOf(const std::string& name, const std::vector<Paramet
   }
 
   body.emplace_back("static const std::vector<modelc::detail::SeriesKey> kKeys{");
-  for (const Series& series : results) {
-    const auto key = detail::SeriesKey::Of(series);
+  for (const detail::Calls& calls : results) {
+    const auto key = detail::SeriesKey::Of(calls[0]);
     body.push_back(fmt::format("    {{{}, {}, {}, {}, {}}},", detail::Literal(key.name), key.line, key.column, key.rank,
                                key.family));
   }
-  body.insert(body.end(), {"};", "auto series = model_.Run(values, kKeys, where);"});
+  body.insert(body.end(), {"};", "auto calls = model_.Run(values, kKeys, where);"});
 
   constexpr std::array kFamilies{"Gaussian", "Bernoulli", "csoft::Integer", "VectorGaussian", "Dirichlet", "Wishart"};
   static_assert(kFamilies.size() == std::variant_size_v<decltype(Series::posteriors)>);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const auto key = detail::SeriesKey::Of(results[i]);
+    const auto key = detail::SeriesKey::Of(results[i][0]);
     const std::string family = fmt::format("modelc::{}", kFamilies[key.family]);
     const std::string field = FieldName(key.name, interface.posteriors);
     interface.posteriors.push_back({detail::NestedType(family, key.rank), field});
     body.push_back(
-        fmt::format("posteriors.{} = modelc::detail::Unpack<{}, {}>(series[{}]);", field, family, key.rank, i));
+        fmt::format("posteriors.{} = modelc::detail::Unpack<{}, {}>(calls[{}]);", field, family, key.rank, i));
   }
   return interface;
 }
@@ -89,13 +94,24 @@ void Export(std::string_view translation, Inputs example, const EngineOptions& o
   // The exported class takes plain integers.
   for (auto& [name, input] : example) input.categories = nullptr;
   std::vector<Parameter> parameters;
-  std::vector<Series> results;
-  const auto ask = [&](const EngineOptions& rehearsing) {
+  std::vector<detail::Calls> results;
+  const auto ask = [&](const EngineOptions& rehearsing, const detail::Repertoire& so_far) {
     Program program(translation, rehearsing);
     parameters = program.Parameters();
     // What an engine computes along with an answer depends on what was asked before, even in the run before.
-    program.Run(example);
-    results = program.Run(example);
+    const auto run_twice = [&](const Inputs& inputs) {
+      program.Run(inputs);
+      return program.Run(inputs);
+    };
+    results = detail::GroupCalls(run_twice(example));
+    int tries = 0;
+    ForEachVariation(parameters, example, [&](const Inputs& inputs) {
+      try {
+        run_twice(inputs);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): such data needs no program.
+      }
+      return ++tries < kEnoughVariations && so_far.programs.size() < kEnoughPrograms;
+    });
   };
   const detail::Repertoire repertoire = detail::Rehearse(options, destination.states, ask, {});
   detail::WriteFiles(destination.path, InterfaceOf(destination.name, parameters, results), translation, repertoire, {});

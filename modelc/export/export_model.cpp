@@ -121,7 +121,7 @@ void InferenceEngine::Export(const ExportOptions& options, Location where) const
   const ModelImage original = ImageOf(options, where);
   const ModelImage copy = detail::LoadImage(SaveImage(original, /*with_inputs_values=*/true, where));
   std::vector<Answer> answers;
-  const auto ask = [&](const EngineOptions& rehearsing) {
+  const auto ask = [&](const EngineOptions& rehearsing, const detail::Repertoire& /*so_far*/) {
     // Each engine keeps one session for good, so that no answer depends on the calls before it.
     std::vector<InferenceEngine> engines;
     if (options.evidence) {

@@ -3,23 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "modelc/engine/permanent.hpp"
 #include "modelc/export/archive.hpp"
 
 namespace modelc::detail {
 namespace {
-
-/// A copy that lasts as long as the process, as a Location needs.
-const char* Intern(const std::string& file) {
-  static std::mutex mutex;
-  static auto* files = new std::set<std::string>();
-  const std::scoped_lock lock(mutex);
-  return files->insert(file).first->c_str();
-}
 
 /// What is only needed to add statements is left out, since a restored model gets no more.
 template <typename Stream>
@@ -62,7 +54,7 @@ class ModelArchive : public Stream, public Archive<ModelArchive<Stream>> {
       (*this)(name);
     }
     if constexpr (kReads) {
-      if (fresh) files_[number] = Intern(name);
+      if (fresh) files_[number] = Permanent(name);
       where.file = files_[number];
     }
     (*this)(where.line, where.column);
@@ -79,7 +71,7 @@ class ModelArchive : public Stream, public Archive<ModelArchive<Stream>> {
     std::string role = node.role;
     (*this)(node.kind, node.name, role, node.ranges, node.rank, node.scope, node.where, node.is_data, node.defined,
             node.partner, node.initial, node.initialised_at);
-    if constexpr (kReads) node.role = Intern(role);
+    if constexpr (kReads) node.role = Permanent(role);
     Data nothing;
     Data& data = emptied.contains(&node) ? nothing : node.data;
     (*this)(data.reals, data.ints, data.bools, data.present, data.lengths, data.shape.rows, data.shape.columns,

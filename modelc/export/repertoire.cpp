@@ -74,8 +74,7 @@ class Collector : public Rehearsal {
 
 }  // namespace
 
-Repertoire Rehearse(const EngineOptions& options, int states, const std::function<void(const EngineOptions&)>& ask,
-                    Location where) {
+Repertoire Rehearse(const EngineOptions& options, int states, const Questions& ask, Location where) {
   if (states < 0 || states > kMostStates) {
     throw ExportError(where, fmt::format("there cannot be room for {} states", states),
                       fmt::format("give at most {}, or 0 for what the present data needs", kMostStates));
@@ -86,7 +85,7 @@ Repertoire Rehearse(const EngineOptions& options, int states, const std::functio
   EngineOptions rehearsing = options;
   rehearsing.lanes = repertoire.lanes[0];
   rehearsing.catalogue = std::make_shared<Collector>(repertoire, states);
-  ask(rehearsing);
+  ask(rehearsing, repertoire);
   return repertoire;
 }
 

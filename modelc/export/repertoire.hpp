@@ -27,8 +27,10 @@ struct Repertoire {
   std::vector<Room> rooms;
 };
 
-/// `ask` puts the questions to engines that have the options which it is given. `states` is as in ExportOptions.
-Repertoire Rehearse(const EngineOptions& options, int states, const std::function<void(const EngineOptions&)>& ask,
-                    Location where);
+/// Puts questions to engines that have these options. It may watch the repertoire grow.
+using Questions = std::function<void(const EngineOptions&, const Repertoire&)>;
+
+/// `states` is as in ExportOptions.
+Repertoire Rehearse(const EngineOptions& options, int states, const Questions& ask, Location where);
 
 }  // namespace modelc::detail

@@ -1,6 +1,7 @@
 // Runs the Csoft models of exported/.
 
 #include <exported_groups.hpp>
+#include <exported_slope.hpp>
 #include <exported_walk.hpp>
 #include <exported_weighing.hpp>
 
@@ -37,6 +38,19 @@ TEST_CASE_FIXTURE(NoCompiler, "An exported Csoft model nests its posteriors as i
   CheckMoments(posteriors.again[2].at(0), 2, 1.5);
   CheckMoments(model.Infer({.readings = {{2.0}, {4.0}}}).levels.at(1), 2, 0.5);
   CHECK(model.Infer({}).again.empty());
+}
+
+TEST_CASE_FIXTURE(NoCompiler, "An exported Csoft model does not depend on which lengths are equal") {
+  ExportedSlope model;
+  for (const std::size_t ahead : {2, 3, 0, 1}) {
+    // The slope has the precision 1 + 1 + 4, and the mean 12 / 6.
+    const auto posteriors = model.Infer({.x = {1, 2}, .y = {2, 5}, .ahead = std::vector(ahead, 3.0)});
+    CHECK(posteriors.slope_at.size() == ahead);
+    for (const Gaussian& prediction : posteriors.slope_at) CheckMoments(prediction, 6, 1.5);
+    REQUIRE(posteriors.slope_shift.size() == 2);
+    CheckMoments(posteriors.slope_shift[1], 3, 1.0 / 6);
+  }
+  CheckMoments(model.Infer({.ahead = {2}}).slope_at.at(0), 0, 4);
 }
 
 TEST_CASE_FIXTURE(NoCompiler, "An exported Csoft model refuses data that gives another graph") {

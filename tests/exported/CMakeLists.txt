@@ -9,5 +9,6 @@ endforeach()
 
 modelc_add_model(exported_weighing SOURCE weighing.cpp CLASS exported::Weighing)
 modelc_add_model(exported_groups SOURCE groups.cpp)
+modelc_add_model(exported_slope SOURCE slope.cpp)
 modelc_add_model(exported_walk SOURCE walk.cpp CLASS exported::Walk DATA walk.json OPTIONS --states 32)
-target_link_libraries(export_tests PRIVATE exported_weighing exported_groups exported_walk)
+target_link_libraries(export_tests PRIVATE exported_weighing exported_groups exported_slope exported_walk)
