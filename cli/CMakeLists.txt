@@ -15,3 +15,4 @@ set_target_properties(modelc_cli PROPERTIES OUTPUT_NAME modelc RUNTIME_OUTPUT_DI
 set_target_properties(modelc_cli PROPERTIES EXPORT_NAME cli)
 add_executable(modelc::cli ALIAS modelc_cli)
 install(TARGETS modelc_cli EXPORT modelc-targets)
+add_dependencies(modelc_cli modelc_csoft)
