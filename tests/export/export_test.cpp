@@ -87,6 +87,14 @@ TEST_CASE_FIXTURE(Exporting, "What cannot be exported is refused") {
     DefineDistribution("Peak", Support::kReal, [](double x) { return -x * x; }).Constrain(level);
     CheckRefused("Peak is a function of this program");
   }
+  SUBCASE("the points of a Gaussian process") {
+    const auto point = Observed(Vector{0.5});
+    const auto f =
+        draw::GaussianProcess(SparseGaussianProcess(CovarianceFunction::SquaredExponential(1), {Vector{0.0}}));
+    options.outputs = {{"value", f(point)}};
+    options.inputs = {{"point", point}};
+    CheckRefused("holds the points of a Gaussian process");
+  }
   SUBCASE("the evidence of sampling") {
     options.evidence = true;
     CHECK_THROWS_AS(InferenceEngine({.algorithm = Algorithm::kGibbsSampling}).Export(options), QueryError);
