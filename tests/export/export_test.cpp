@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Exporting, "What cannot be exported is refused") {
   SUBCASE("the points of a Gaussian process") {
     const auto point = Observed(Vector{0.5});
     const auto f =
-        draw::GaussianProcess(SparseGaussianProcess(CovarianceFunction::SquaredExponential(1), {Vector{0.0}}));
+        draw::GaussianProcess(SparseGaussianProcess(0, CovarianceFunction::SquaredExponential(1), {Vector{0.0}}));
     options.outputs = {{"value", f(point)}};
     options.inputs = {{"point", point}};
     CheckRefused("holds the points of a Gaussian process");
