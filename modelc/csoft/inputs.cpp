@@ -21,27 +21,37 @@ void RequireShape(const Parameter& parameter, const Input& input) {
   std::size_t count = 1;
   bool fits = input.lengths.size() <= parameter.extents.size();
   for (std::size_t depth = 0; fits && depth < parameter.extents.size(); ++depth) {
-    const std::span<const std::size_t> lengths = depth < input.lengths.size() ? input.lengths[depth] : std::span<const std::size_t>();
+    const std::span<const std::size_t> lengths =
+        depth < input.lengths.size() ? input.lengths[depth] : std::span<const std::size_t>();
     const int extent = parameter.extents[depth];
-    fits = lengths.size() == count && std::ranges::all_of(lengths, [&](std::size_t length) { return extent < 0 || std::cmp_equal(length, extent); });
+    fits = lengths.size() == count && std::ranges::all_of(lengths, [&](std::size_t length) {
+             return extent < 0 || std::cmp_equal(length, extent);
+           });
     count = std::reduce(lengths.begin(), lengths.end());
   }
-  const bool complete = input.present.empty() || (input.present.size() == count && (parameter.optional || std::ranges::all_of(input.present, std::identity())));
+  const bool complete =
+      input.present.empty() ||
+      (input.present.size() == count && (parameter.optional || std::ranges::all_of(input.present, std::identity())));
   if (!fits || !complete || CountOf(input, parameter.element) != count) {
-    throw SizeError(parameter.where, fmt::format("the value of '{}' is not of the type {}", parameter.name, parameter.type),
+    throw SizeError(parameter.where,
+                    fmt::format("the value of '{}' is not of the type {}", parameter.name, parameter.type),
                     "give it the shape and the type of element that the parameter has");
   }
 }
 
 /// The data with each element converted to the parameter's own type.
 Value Narrow(Graph& graph, const Parameter& parameter, const Value& value, Scalar type) {
-  if (value.IsCompound()) return Value::Make(value.tag, {value[0], Narrow(graph, parameter, value[1], type)}, value.expr);
+  if (value.IsCompound())
+    return Value::Make(value.tag, {value[0], Narrow(graph, parameter, value[1], type)}, value.expr);
   if (parameter.element == Element::kReal) return Convert(graph, value, Scalar::kDouble, type);
   const Interval range = graph.Bounds(ToExpr(graph, value));
   for (const double extreme : {range.low, range.high}) {
     const Value narrow = Convert(graph, Value::Number(Kind::kInt, extreme, 0), Scalar::kInt64, type);
-    if (range.low > range.high || (static_cast<double>(narrow.integer) == extreme && (extreme >= 0 || type != Scalar::kUint64))) continue;
-    throw ValueError(parameter.where, fmt::format("'{}' holds {}, which does not fit {}", parameter.name, extreme, parameter.type),
+    if (range.low > range.high ||
+        (static_cast<double>(narrow.integer) == extreme && (extreme >= 0 || type != Scalar::kUint64)))
+      continue;
+    throw ValueError(parameter.where,
+                     fmt::format("'{}' holds {}, which does not fit {}", parameter.name, extreme, parameter.type),
                      "correct the data, or give the parameter a wider or a signed type");
   }
   return value;
@@ -49,7 +59,8 @@ Value Narrow(Graph& graph, const Parameter& parameter, const Value& value, Scala
 
 }  // namespace
 
-std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs, bool share_lengths) {
+std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs,
+                                             bool share_lengths) {
   const std::vector<Parameter>& parameters = syntax.parameters;
   for (const auto& [name, input] : inputs) {
     if (std::ranges::find(parameters, name, &Parameter::name) != parameters.end()) continue;
@@ -61,7 +72,9 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
     const std::size_t position = values.size();
     const auto given = inputs.find(parameter.name);
     if (given == inputs.end()) {
-      if (!parameter.has_default) throw ValueError(parameter.where, fmt::format("'{}' has no value", parameter.name), "give it one in the data, or a default");
+      if (!parameter.has_default)
+        throw ValueError(parameter.where, fmt::format("'{}' has no value", parameter.name),
+                         "give it one in the data, or a default");
       values.emplace_back();
       continue;
     }
@@ -70,10 +83,12 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
     graph.where = parameter.where;
     const Origin origin = Mix(static_cast<Origin>(position) + 1, 1);
     if (!share_lengths) lengths.clear();
-    const Origin of_length = input.lengths.empty() ? 0 : lengths.try_emplace(input.lengths[0][0], Mix(origin, 2)).first->second;
+    const Origin of_length =
+        input.lengths.empty() ? 0 : lengths.try_emplace(input.lengths[0][0], Mix(origin, 2)).first->second;
     const Value value = FromInput(graph, parameter, input, origin, of_length);
     const Scalar type = syntax.types[position];
-    const bool narrower = type == Scalar::kFloat || (parameter.element == Element::kInt && type != Scalar::kInt32 && type != Scalar::kInt64);
+    const bool narrower = type == Scalar::kFloat ||
+                          (parameter.element == Element::kInt && type != Scalar::kInt32 && type != Scalar::kInt64);
     values.emplace_back(narrower ? Narrow(graph, parameter, value, type) : value);
   }
   return values;
@@ -97,7 +112,8 @@ Inputs MakeUpInputs(std::span<const Parameter> parameters) {
       if (parameter.optional) input.present.push_back(i != 1);
       if (parameter.element == Element::kBool) input.bools.push_back(small == 0);
       if (parameter.element == Element::kInt) input.ints.push_back(static_cast<int>(count == 1 ? kRows : small));
-      if (parameter.element == Element::kReal) input.reals.push_back(1.0 / static_cast<double>(parameter.extents.size() > 1 ? kColumns : small + 2));
+      if (parameter.element == Element::kReal)
+        input.reals.push_back(1.0 / static_cast<double>(parameter.extents.size() > 1 ? kColumns : small + 2));
       if (parameter.element == Element::kText) input.texts.emplace_back(1, static_cast<char>('a' + small));
     }
   }

@@ -10,7 +10,8 @@ namespace modelc::csoft {
 
 /// The value of each parameter, or nothing where it takes its default. Throws unless the inputs suit them.
 /// With `share_lengths`, arrays of one length share a range, so the graph depends on which lengths are equal.
-std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs, bool share_lengths);
+std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs,
+                                             bool share_lengths);
 
 Inputs MakeUpInputs(std::span<const Parameter> parameters);
 

@@ -46,7 +46,8 @@ struct Program::State {
 };
 
 Program::Program(std::string_view translation, EngineOptions options)
-    : state_(std::make_unique<State>(State{ReadSyntax(translation), options.catalogue != nullptr, InferenceEngine(std::move(options))})) {
+    : state_(std::make_unique<State>(
+          State{ReadSyntax(translation), options.catalogue != nullptr, InferenceEngine(std::move(options))})) {
   Syntax& syntax = state_->syntax;
   std::vector<const char*> names;
   for (const SourceFile& file : syntax.files) names.push_back(detail::Permanent(file.name));
@@ -81,7 +82,8 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
   // Both running and lowering recurse as deep as the model does.
   const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
   deeply([&] {
-    Interpreter(state_->syntax, state_->places, graph).RunModel(BindInputs(graph, state_->syntax, inputs, !state_->exported));
+    Interpreter(state_->syntax, state_->places, graph)
+        .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->exported));
     Reroll(graph);
   });
 
