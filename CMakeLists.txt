@@ -44,6 +44,9 @@ target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:Boost::headers> Th
 target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_link_libraries(modelc_modelc PRIVATE ICU::uc pugixml::pugixml ZLIB::ZLIB $<BUILD_INTERFACE:taocpp::pegtl>)
 
+set_source_files_properties(modelc/export/release.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_VERSION="${PROJECT_VERSION}")
+
+include(cmake/AddModel.cmake)
 include(cmake/Operators.cmake)
 include(cmake/EmbeddedHeaders.cmake)
 modelc_embed_headers(modelc_modelc EmbeddedHeaders modelc/ ${PROJECT_SOURCE_DIR} runtime/kernel/*.hpp operators/*.hpp)

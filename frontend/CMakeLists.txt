@@ -21,7 +21,9 @@ target_link_libraries(modelc_csoft PRIVATE
   modelc::runtime fmt::fmt nlohmann_json::nlohmann_json ${CLANG_LIBRARY} ${LLVM_LIBRARY})
 set_target_properties(modelc_csoft PROPERTIES
   OUTPUT_NAME modelc-csoft RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS modelc_csoft)
+set_target_properties(modelc_csoft PROPERTIES EXPORT_NAME front_end)
+add_executable(modelc::front_end ALIAS modelc_csoft)
+install(TARGETS modelc_csoft EXPORT modelc-targets)
 
 modelc_embed_headers(modelc_csoft ModelHeaders modelc/ ${PROJECT_SOURCE_DIR}
   modelc/*.hpp runtime/distributions.hpp runtime/errors.hpp runtime/distributions/*.hpp)

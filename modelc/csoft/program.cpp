@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <mutex>
-#include <set>
 #include <sstream>
 
 #include "modelc/csoft/inputs.hpp"
@@ -9,17 +7,10 @@
 #include "modelc/csoft/questions.hpp"
 #include "modelc/csoft/reroll.hpp"
 #include "modelc/engine/own_stack.hpp"
+#include "modelc/engine/permanent.hpp"
 
 namespace modelc::csoft {
 namespace {
-
-/// A Location does not own its file's name.
-const char* Permanent(const std::string& name) {
-  static std::mutex mutex;
-  static std::set<std::string> names;
-  const std::scoped_lock lock(mutex);
-  return names.insert(name).first->c_str();
-}
 
 int SharedLoops(const Event& a, const Event& b) {
   const auto same = [](const Turn& x, const Turn& y) {
@@ -32,6 +23,7 @@ int SharedLoops(const Event& a, const Event& b) {
 
 struct Program::State {
   Syntax syntax;
+  bool exported;
   InferenceEngine engine;
   std::vector<Location> places = {};    // NOLINT(readability-redundant-member-init)
   Functions functions = {};             // NOLINT(readability-redundant-member-init)
@@ -54,10 +46,11 @@ struct Program::State {
 };
 
 Program::Program(std::string_view translation, EngineOptions options)
-    : state_(std::make_unique<State>(State{ReadSyntax(translation), InferenceEngine(std::move(options))})) {
+    : state_(std::make_unique<State>(
+          State{ReadSyntax(translation), options.catalogue != nullptr, InferenceEngine(std::move(options))})) {
   Syntax& syntax = state_->syntax;
   std::vector<const char*> names;
-  for (const SourceFile& file : syntax.files) names.push_back(Permanent(file.name));
+  for (const SourceFile& file : syntax.files) names.push_back(detail::Permanent(file.name));
   for (const Place& place : syntax.places) {
     Location& where = state_->places.emplace_back();
     where.file = names.at(place.file);
@@ -89,7 +82,8 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
   // Both running and lowering recurse as deep as the model does.
   const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
   deeply([&] {
-    Interpreter(state_->syntax, state_->places, graph).RunModel(BindInputs(graph, state_->syntax, inputs));
+    Interpreter(state_->syntax, state_->places, graph)
+        .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->exported));
     Reroll(graph);
   });
 

@@ -12,7 +12,6 @@
 #include "modelc/engine/cache_directory.hpp"
 #include "modelc/engine/cpu.hpp"
 #include "modelc/engine/digest.hpp"
-#include "modelc/engine/embedded_headers.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/engine/toolchain.hpp"
 
@@ -24,9 +23,7 @@ namespace fs = std::filesystem;
 constexpr const char* kCacheFix = "set MODELC_CACHE_DIR or EngineOptions::cache_directory to a folder";
 
 std::string KeyOf(const std::string& source, const Toolchain& toolchain) {
-  std::string parts = Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity());
-  for (const EmbeddedHeader& header : EmbeddedHeaders()) parts += Digest(header.path) + Digest(header.text);
-  return Digest(parts);
+  return Digest(Digest(source) + Digest(toolchain.Identity()) + Digest(CpuIdentity()) + DigestsOfEmbeddedHeaders());
 }
 
 void Open(const fs::path& path, Library& library, Location where) {

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "modelc/engine/cache_directory.hpp"
+#include "modelc/engine/embedded_headers.hpp"
 #include "modelc/engine/files.hpp"
 
 namespace modelc::detail {
@@ -20,6 +21,15 @@ std::string Checksum(const std::string& key, std::string_view bytes) { return Di
 std::string Digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+const std::string& DigestsOfEmbeddedHeaders() {
+  static const std::string kDigests = [] {
+    std::string parts;
+    for (const EmbeddedHeader& header : EmbeddedHeaders()) parts += Digest(header.path) + Digest(header.text);
+    return parts;
+  }();
+  return kDigests;
 }
 
 std::string Seal(const std::string& key, std::string bytes) {

@@ -12,6 +12,9 @@ namespace modelc::detail {
 /// 32 hexadecimal digits.
 std::string Digest(std::string_view bytes);
 
+/// Those of the path and the text of each header that generated code may include, one after the other.
+const std::string& DigestsOfEmbeddedHeaders();
+
 /// The bytes and then a checksum. It covers the key too, so a sound entry under another's name does not pass.
 std::string Seal(const std::string& key, std::string bytes);
 
