@@ -1,9 +1,19 @@
-add_library(bench_measure STATIC measure.cpp)
+add_library(bench_measure STATIC measure.cpp table.cpp)
 target_link_libraries(bench_measure PUBLIC modelc::modelc fmt::fmt)
 
-add_executable(bench main.cpp table.cpp learning_workloads.cpp workloads.cpp)
+add_executable(bench main.cpp learning_workloads.cpp workloads.cpp)
 target_link_libraries(bench PRIVATE bench_measure football_model)
 set_target_properties(bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(bench_csoft main.cpp csoft_workloads.cpp)
+target_compile_definitions(bench_csoft PRIVATE MODELC_CSOFT_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/csoft")
+target_link_libraries(bench_csoft PRIVATE bench_measure)
+add_dependencies(bench_csoft modelc_csoft)
+set_target_properties(bench_csoft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The models are C++ too. Compiling them as that lets clang-tidy check them.
+file(GLOB csoft_models CONFIGURE_DEPENDS csoft/*.cpp)
+add_library(bench_csoft_models OBJECT EXCLUDE_FROM_ALL ${csoft_models})
+target_link_libraries(bench_csoft_models PRIVATE modelc::modelc)
 
 # Apart, because the libraries that read files would count towards the other workloads' memory.
 add_executable(bench_network network.cpp)

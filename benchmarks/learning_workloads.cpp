@@ -1,7 +1,6 @@
 // The workloads with vectors, Dirichlets, a logistic or VMP, stated as Infer.NET's benchmark states them.
 
 #include <cmath>
-#include <map>
 #include <stdexcept>
 
 #include "parts.hpp"
@@ -12,18 +11,6 @@ namespace bench {
 using namespace modelc;
 
 namespace {
-
-/// The values of each key, in the order in which the keys first appear.
-std::vector<std::vector<int>> Group(const std::vector<int>& keys, const std::vector<int>& values) {
-  std::map<int, std::size_t> positions;
-  std::vector<std::vector<int>> groups;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    const auto [position, added] = positions.try_emplace(keys[i], groups.size());
-    if (added) groups.emplace_back();
-    groups[position->second].push_back(values[i]);
-  }
-  return groups;
-}
 
 Range Ragged(const std::vector<std::vector<int>>& groups, const Range& group) {
   std::vector<int> sizes;
@@ -42,8 +29,6 @@ std::vector<Dirichlet> Leaning(int size, int states, double count) {
   }
   return all;
 }
-
-EngineOptions Variational(int sweeps) { return {.algorithm = Algorithm::kVariationalMessagePassing, .sweeps = sweeps}; }
 
 }  // namespace
 

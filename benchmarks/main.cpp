@@ -8,7 +8,7 @@
 namespace {
 
 int Usage() {
-  std::cerr << "usage: scripts/bench INPUT_DIR WORKLOAD [means=FILE]\nworkloads:";
+  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE]\nworkloads:";
   for (const bench::Workload& workload : bench::Workloads()) std::cerr << ' ' << workload.name;
   std::cerr << '\n';
   return 2;

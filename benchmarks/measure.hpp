@@ -47,24 +47,32 @@ void TakeMeans(const Posteriors& posteriors, const Take& take) {
   }
 }
 
-/// `run(engine)` observes all the data, infers, and returns posteriors. It is called once to compile, and
-/// then three times against the clock.
-template <typename Run>
-void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = {.tolerance = 1e-4},
-             const std::function<double(modelc::InferenceEngine&)>& lower_bound = {}) {
+inline constexpr double kTolerance = 1e-4;
+
+/// The seconds of the fastest of three calls of `run`, each of which replaces the posteriors.
+template <typename Posteriors, typename Run>
+double Time(Posteriors& posteriors, const Run& run) {
   using Clock = std::chrono::steady_clock;
   constexpr int kTimedRuns = 3;
+  double seconds = std::numeric_limits<double>::infinity();
+  for (int i = 0; i < kTimedRuns; ++i) {
+    posteriors = Posteriors();  // Frees them, so that two sets are never held at once.
+    const auto start = Clock::now();
+    posteriors = run();
+    seconds = std::min(seconds, std::chrono::duration<double>(Clock::now() - start).count());
+  }
+  return seconds;
+}
 
+/// `run(engine)` observes all the data, infers, and returns posteriors. It is called once to compile, and
+/// then against the clock.
+template <typename Run>
+void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = {.tolerance = kTolerance},
+             const std::function<double(modelc::InferenceEngine&)>& lower_bound = {}) {
   modelc::InferenceEngine engine(options);
   auto posteriors = run(engine);
   Measurement measurement{.first = engine.Report()};
-  for (int i = 0; i < kTimedRuns; ++i) {
-    posteriors = decltype(posteriors)();  // Frees them, so that two sets are never held at once.
-    const auto start = Clock::now();
-    posteriors = run(engine);
-    const std::chrono::duration<double> elapsed = Clock::now() - start;
-    measurement.run_seconds = std::min(measurement.run_seconds, elapsed.count());
-  }
+  measurement.run_seconds = Time(posteriors, [&] { return run(engine); });
   measurement.last = engine.Report();
   if (lower_bound) measurement.lower_bound = lower_bound(engine);
   Report(request, measurement, [&](const Take& take) { TakeMeans(posteriors, take); });

@@ -3,6 +3,8 @@
 // What several workloads share.
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <modelc/modelc.hpp>
 #include <vector>
 
@@ -14,6 +16,40 @@ inline modelc::VariableArray<double> StandardNormals(const modelc::Range& range)
   const modelc::VariableArray<double> values(range);
   ForEach(range, [&] { values[range] = modelc::draw::Gaussian(0, 1); });
   return values;
+}
+
+/// The values of each key, in the order in which the keys first appear.
+inline std::vector<std::vector<int>> Group(const std::vector<int>& keys, const std::vector<int>& values) {
+  std::map<int, std::size_t> positions;
+  std::vector<std::vector<int>> groups;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const auto [position, added] = positions.try_emplace(keys[i], groups.size());
+    if (added) groups.emplace_back();
+    groups[position->second].push_back(values[i]);
+  }
+  return groups;
+}
+
+/// The two ends of each edge of a square grid: for each site, the edge to its right and then the one below it.
+inline std::pair<std::vector<int>, std::vector<int>> GridEdges(int sites) {
+  const int side = static_cast<int>(std::lround(std::sqrt(sites)));
+  std::vector<int> starts;
+  std::vector<int> ends;
+  for (auto* column : {&starts, &ends}) column->reserve(std::size_t{2} * side * (side - 1));
+  const auto join = [&](int start, int end) {
+    if (end >= sites) return;
+    starts.push_back(start);
+    ends.push_back(end);
+  };
+  for (int site = 0; site < sites; ++site) {
+    if (site % side + 1 < side) join(site, site + 1);
+    join(site, site + side);
+  }
+  return {std::move(starts), std::move(ends)};
+}
+
+inline modelc::EngineOptions Variational(int sweeps) {
+  return {.algorithm = modelc::Algorithm::kVariationalMessagePassing, .sweeps = sweeps};
 }
 
 inline constexpr int kFeatures = 20;

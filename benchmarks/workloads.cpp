@@ -130,24 +130,6 @@ void Hmm(const Request& request) {
   });
 }
 
-/// The two ends of each edge of a square grid: for each site, the edge to its right and then the one below it.
-std::pair<std::vector<int>, std::vector<int>> GridEdges(int sites) {
-  const int side = static_cast<int>(std::lround(std::sqrt(sites)));
-  std::vector<int> starts;
-  std::vector<int> ends;
-  for (auto* column : {&starts, &ends}) column->reserve(std::size_t{2} * side * (side - 1));
-  const auto join = [&](int start, int end) {
-    if (end >= sites) return;
-    starts.push_back(start);
-    ends.push_back(end);
-  };
-  for (int site = 0; site < sites; ++site) {
-    if (site % side + 1 < side) join(site, site + 1);
-    join(site, site + side);
-  }
-  return {std::move(starts), std::move(ends)};
-}
-
 /// Loopy BP on a grid whose neighbours tend to agree.
 void Ising(const Request& request) {
   const auto [priors] = ReadColumns<double>(request.inputs / "ising.csv");
@@ -169,7 +151,7 @@ void Ising(const Request& request) {
             b.Observe(ends);
             return engine.Infer<Bernoulli>(x);
           },
-          {.algorithm = Algorithm::kBeliefPropagation, .tolerance = 1e-4});
+          {.algorithm = Algorithm::kBeliefPropagation, .tolerance = kTolerance});
 }
 
 /// The games of `ratings` that were not drawn, one a call, each posterior the next prior.

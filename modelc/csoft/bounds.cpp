@@ -100,7 +100,8 @@ Interval Graph::Derive(Ref expr) {
     case Op::kBinder:
       return {0, expr->length != nullptr ? Bounds(expr->length).high - 1 : kInfinity};
     case Op::kElement:
-      return expr->array->column ? Extremes(*expr->array) : expr->array->bounds;
+      if (expr->array->random) return expr->array->bounds;
+      return expr->array->column ? Extremes(*expr->array) : Interval{};
     case Op::kUndefined:
       return {kInfinity, -kInfinity};
     case Op::kAdd:

@@ -64,7 +64,8 @@ Value PartOfProgress(Graph& graph, const Value& list, const Value& index) {
 bool ShouldExpand(Graph& graph, const Value& list, const Value& length) {
   constexpr int kMostPatches = 8;
   if (!length.IsNumber()) return false;
-  return length.integer <= kMostPatches || (PatchDepth(list) >= kMostPatches && graph.context->Plates().empty());
+  return (length.origin == 0 && length.integer <= kMostPatches) ||
+         (PatchDepth(list) >= kMostPatches && graph.context->Plates().empty());
 }
 
 void Patch(Graph& graph, Value& list, const Value& length, const Value& index, Value element) {

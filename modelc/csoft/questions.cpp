@@ -28,7 +28,8 @@ Ref Hold(Graph& graph, Ref value, const Context* context) {
   const auto here = graph.Visit(context);
   if (std::ranges::none_of(path, IsBranchInPlate)) {
     const Ref kept = graph.Keep(value);
-    if (scope->Encloses(kept->array->context) && !kept->partial && (!kept->local || kept->array->context == context)) return kept;
+    if (scope->Encloses(kept->array->context) && !kept->partial && (!kept->local || kept->array->context == context))
+      return kept;
   }
   Array& array = graph.NewArray(value->kind, /*random=*/true);
   array.context = scope;
@@ -38,7 +39,8 @@ Ref Hold(Graph& graph, Ref value, const Context* context) {
   for (auto each = path.begin(); each != path.end() && value->IsScalar(); ++each) {
     if (!IsBranchInPlate(*each)) continue;
     const Context* other = graph.Branch((*each)->outer, (*each)->subject, !(*each)->holds);
-    for (const Context* inner : std::span(each + 1, path.end())) other = inner->IsPlate() ? graph.Branch(other, inner->subject, true) : other;
+    for (const Context* inner : std::span(each + 1, path.end()))
+      other = inner->IsPlate() ? graph.Branch(other, inner->subject, true) : other;
     const auto elsewhere = graph.Visit(other);
     graph.Define(element, graph.Constant(value->kind, 0));
   }
@@ -52,9 +54,12 @@ Question Prepare(Graph& graph, const Event& event) {
   const Scoped where(graph.where, statement.where);
   const auto here = graph.Visit(statement.context);
   if (const double low = graph.Bounds(statement.subject).low; statement.subject->kind == Kind::kInt && low < 0) {
-    if (std::isinf(low)) graph.Refuse(fmt::format("'{}' has no known lower bound", *event.question), "infer it as a double, or clamp it with std::max");
+    if (std::isinf(low))
+      graph.Refuse(fmt::format("'{}' has no known lower bound", *event.question),
+                   "infer it as a double, or clamp it with std::max");
     question.lowest = static_cast<int>(low);
-    question.element = graph.Subtract(question.element, graph.Integer(low));
+    question.element =
+        graph.Subtract(question.element, graph.Constant(Kind::kInt, low, Mix(statement.subject->origin, 1)));
   }
   question.element = Hold(graph, question.element, statement.context);
   return question;
@@ -66,18 +71,22 @@ bool AreSeparate(const Refs& plates, Ref asked, const std::vector<const Event*>&
   reach.Add(asked);
   for (const Event* event : seen) reach.Add(event->statement);
   return std::ranges::all_of(reach.elements, [&](Ref element) {
-    const auto starts = [&](const Refs& indices) { return indices.size() >= plates.size() && std::equal(plates.begin(), plates.end(), indices.begin()); };
+    const auto starts = [&](const Refs& indices) {
+      return indices.size() >= plates.size() && std::equal(plates.begin(), plates.end(), indices.begin());
+    };
     return !element->array->random || (starts(element->arguments) && starts(element->array->dimensions));
   });
 }
 
 /// The statement, in those instances of the plates that come before the question's.
-Statement UpToCutoff(Graph& graph, Statement statement, std::span<const Ref> plates, const std::vector<Array*>& cutoffs, bool earlier) {
+Statement UpToCutoff(Graph& graph, Statement statement, std::span<const Ref> plates, const std::vector<Array*>& cutoffs,
+                     bool earlier) {
   Ref seen = graph.Truth(earlier);
   for (std::size_t i = plates.size(); i-- > 0;) {
     const Ref cutoff = graph.Element(*cutoffs[i], {});
     const Ref up_to = graph.Not(graph.Less(cutoff, plates[i]));
-    seen = seen->IsLiteral(1) ? up_to : graph.Select(graph.Less(plates[i], cutoff), graph.Truth(true), graph.And(up_to, seen));
+    seen = seen->IsLiteral(1) ? up_to
+                              : graph.Select(graph.Less(plates[i], cutoff), graph.Truth(true), graph.And(up_to, seen));
   }
   if (!plates.empty()) statement.context = graph.Branch(statement.context, seen, true);
   return statement;
@@ -98,9 +107,11 @@ std::optional<Round> Filter(Graph& graph, const Question& question) {
   }
   if (plates.empty() || AreSeparate(plates, question.element, seen)) return std::nullopt;
   Round round{{question}, {}, {}};
-  for (std::size_t i = 0; i < plates.size(); ++i) round.cutoffs.emplace_back(&graph.NewArray(Kind::kInt, /*random=*/false))->name = "turn";
+  for (std::size_t i = 0; i < plates.size(); ++i)
+    round.cutoffs.emplace_back(&graph.NewArray(Kind::kInt, /*random=*/false))->name = "turn";
   for (const Event* event : seen)
-    round.statements.push_back(UpToCutoff(graph, event->statement, SharedPlates(*event, asking), round.cutoffs, event < &asking));
+    round.statements.push_back(
+        UpToCutoff(graph, event->statement, SharedPlates(*event, asking), round.cutoffs, event < &asking));
   return round;
 }
 
@@ -126,7 +137,8 @@ void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit) 
     if (event.question == nullptr) {
       finish();
       round.statements.push_back(event.statement);
-    } else if (const Question question = Prepare(graph, event); const std::optional<Round> own = Filter(graph, question)) {
+    } else if (const Question question = Prepare(graph, event);
+               const std::optional<Round> own = Filter(graph, question)) {
       finish();
       visit(*own);
     } else {

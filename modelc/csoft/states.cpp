@@ -20,9 +20,12 @@ Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensi
   for (const Ref example : {first, second}) {
     if (example->Is(Op::kElement) && example->array->random && array.name.empty()) array.name = example->array->name;
   }
-  if (array.random) {
+  // A known state has no bounds that hold, but it passes a guess on to a random one that takes its place.
+  if (first->Is(Op::kElement) && first->IsLate()) {
+    array.bounds = first->array->bounds;
+  } else {
     const Interval old = graph.Bounds(first);
-    array.bounds = old.Hull(graph.Bounds(second));
+    array.bounds = array.random ? old.Hull(graph.Bounds(second)) : old;
     if (widen && array.bounds.low < old.low) array.bounds.low = array.bounds.low < 0 ? -kInfinity : 0;
     if (widen && array.bounds.high > old.high) array.bounds.high = kInfinity;
   }

@@ -57,6 +57,25 @@ int InferenceEngine::State::Reopen(const std::shared_ptr<Model>& model, const No
   detail::RequireNoOpenBlock(where);
   const std::shared_ptr<Session> before = std::exchange(latest, nullptr);
   Forget();
+  // Questions may go back and forth between a session with predictions and an exact one without.
+  const auto is_current = [&](const std::shared_ptr<Session>& session) {
+    return session && session->ModelVersion() == model->version;
+  };
+  const auto spare = sessions_.find({model.get(), Purpose::kSpare});
+  if (spare != sessions_.end() && is_current(before) && is_current(spare->second.session) &&
+      spare->second.session->Watch()) {
+    const int variable = query ? spare->second.session->Find(*query) : ir::kNone;
+    if ((!query || variable != ir::kNone) && !spare->second.session->Slights(query.get())) {
+      sessions_[{model.get(), Purpose::kMarginals}].session = latest = std::exchange(spare->second.session, before);
+      Solve(*latest, variable, term, where);
+      return variable;
+    }
+  }
+  if (is_current(before) && before->Slights(query.get())) {
+    sessions_[{model.get(), Purpose::kSpare}] = {model, before};
+  } else if (spare != sessions_.end()) {
+    sessions_.erase(spare);
+  }
   const auto asked = [&](const Node& node) { return before && before->Asked(node); };
   const Algorithm algorithm = workshop.options.algorithm;
   const auto named =
@@ -139,6 +158,7 @@ int InferenceEngine::State::Open(const std::shared_ptr<Model>& model, const Node
     std::shared_ptr<Session> narrower = MakeSession(*model, query, inference, alike, asked);
     narrower->Watch();
     narrower->Bind();
+    session->SettleFor(query.get());
     if (narrower->NeedsElimination(query ? narrower->Find(*query) : ir::kNone)) session = std::move(narrower);
     spare_marginals_ = true;
   }

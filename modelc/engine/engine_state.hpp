@@ -17,7 +17,7 @@ namespace detail {
 const char* NameOf(Algorithm algorithm);
 
 /// Each kind of question has sessions of its own, since each needs other variables of a model.
-enum class Purpose : std::uint8_t { kMarginals, kJoint, kBest };
+enum class Purpose : std::uint8_t { kMarginals, kSpare, kJoint, kBest };
 
 }  // namespace detail
 
@@ -37,7 +37,7 @@ class InferenceEngine::State {
     if (latest && latest->ModelVersion() == model->version && latest->Watch()) {
       const int variable = query ? latest->Find(*query) : ir::kNone;
       if (variable != ir::kNone && reported_ == latest.get() && latest->IsSolvedExactly(variable)) return variable;
-      if (!query || variable != ir::kNone) {
+      if ((!query || variable != ir::kNone) && !latest->Slights(query.get())) {
         Solve(*latest, variable, term, where);
         return variable;
       }

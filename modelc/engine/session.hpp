@@ -48,6 +48,10 @@ class Session {
   bool OnlyPredictionsBarElimination() const;
   /// Whether something observed depends on the variable.
   bool IsInformed(const Node& node) const;
+  /// Says that its predictions bar elimination, which was found not to matter for questions like this one.
+  void SettleFor(const Node* query) { slighted_ = kAllSorts & ~SortOf(query); }
+  /// Whether a session without its predictions might answer that question exactly. Null stands for the evidence.
+  bool Slights(const Node* query) const { return slighted_ != 0 && (slighted_ & SortOf(query)) != 0; }
   /// Whether elimination is allowed, suits the model, and might do better than messages for the variable or the
   /// evidence.
   bool NeedsElimination(int variable) { return may_eliminate_ && Outdoes(variable); }
@@ -94,6 +98,10 @@ class Session {
   std::string passed_over;  ///< What the algorithms that were tried first could not handle.
 
  private:
+  static constexpr unsigned kAllSorts = 7;
+  /// One bit for the evidence, a discrete variable or an informed real, and none for a predicted real.
+  unsigned SortOf(const Node* query) const;
+
   struct WatchedData {
     const Data* data;
     std::uint64_t version;
@@ -151,6 +159,7 @@ class Session {
 
   double binding_seconds_ = 0;
   double run_seconds_ = 0;
+  unsigned slighted_ = 0;
 };
 
 // Inline, as it runs for every question, and a tiny model takes under 100 ns to answer.

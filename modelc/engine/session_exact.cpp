@@ -26,6 +26,12 @@ bool Session::IsInformed(const Node& node) const {
   return found != snapshot_.ids.end() && informed_[found->second];
 }
 
+unsigned Session::SortOf(const Node* query) const {
+  if (query == nullptr) return 1;
+  if (TypeOf(query->kind) < ir::Type::kReal) return 2;
+  return IsInformed(*query) ? 4 : 0;
+}
+
 bool Session::OnlyPredictionsBarElimination() const {
   if (CanEliminate() || !AllowsElimination()) return false;
   ir::FactorGraph core = graph_;

@@ -1,0 +1,97 @@
+// The workloads that are one model, as the programs in csoft/. A run covers all that Program::Run does.
+
+#include <modelc/csoft_program.hpp>
+
+#include "parts.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+using modelc::Algorithm;
+using modelc::csoft::Input;
+using modelc::csoft::Inputs;
+
+void Measure(const Request& request, const Inputs& inputs,
+             const modelc::EngineOptions& options = {.tolerance = kTolerance}) {
+  const std::filesystem::path source = std::filesystem::path(MODELC_CSOFT_WORKLOADS) / (request.workload + ".cpp");
+  modelc::csoft::Program program(modelc::csoft::Translate(source), options);
+  std::vector<modelc::csoft::Series> results = program.Run(inputs);
+  Measurement measurement{.first = results[0].report};
+  measurement.run_seconds = Time(results, [&] { return program.Run(inputs); });
+  measurement.last = results[0].report;
+  measurement.last.converged |= options.sweeps > 0;
+  Report(request, measurement,
+         [&](const Take& take) { ForEachRow(results, [&](const modelc::csoft::Row& row) { take(row.mean); }); });
+}
+
+/// For a model whose parameters are the columns of its file.
+template <typename... Types>
+void OfColumns(const Request& request, const std::array<const char*, sizeof...(Types)>& names,
+               const modelc::EngineOptions& options = {.tolerance = kTolerance}) {
+  Inputs inputs;
+  std::apply([&, name = names.begin()](const auto&... columns) mutable { ((inputs[*name++] = Input(columns)), ...); },
+             ReadColumns<Types...>(request.inputs / (request.workload + ".csv")));
+  Measure(request, inputs, options);
+}
+
+void Classifier(const Request& request) {
+  Inputs inputs;
+  {
+    const auto [labels, features] = ReadExamples<std::vector<double>>(request.inputs);
+    inputs.emplace("x", Input(features));
+    inputs.emplace("label", Input(labels));
+  }
+  Measure(request, inputs);
+}
+
+void Ising(const Request& request) {
+  const auto [priors] = ReadColumns<double>(request.inputs / "ising.csv");
+  const auto [starts, ends] = GridEdges(static_cast<int>(priors.size()));
+  Measure(request, {{"prior", Input(priors)}, {"a", Input(starts)}, {"b", Input(ends)}},
+          {.algorithm = Algorithm::kBeliefPropagation, .tolerance = kTolerance});
+}
+
+void CrowdLabels(const Request& request) {
+  const auto [items, workers, labels] = ReadColumns<int, int, int>(request.inputs / "crowd.csv");
+  Measure(request, {{"items", Input(std::ranges::max(items) + 1)},
+                    {"which", Input(Group(workers, items))},
+                    {"label", Input(Group(workers, labels))}});
+}
+
+void Points(const Request& request) {
+  const auto [first, second] = ReadColumns<double, double>(request.inputs / "mixture.csv");
+  std::vector<std::array<double, 2>> points;
+  points.reserve(first.size());
+  for (std::size_t i = 0; i < first.size(); ++i) points.push_back({first[i], second[i]});
+  Measure(request, {{"x", Input(points)}}, Variational(20));
+}
+
+void Documents(const Request& request) {
+  const auto [owners, words] = ReadColumns<int, int>(request.inputs / "topics.csv");
+  Measure(request, {{"documents", Input(Group(owners, words))}}, Variational(5));
+}
+
+}  // namespace
+
+std::vector<Workload> Workloads() {
+  return {{"ratings", [](const Request& request) { OfColumns<int, int, bool>(request, {"winner", "loser", "drawn"}); }},
+          {"football",
+           [](const Request& request) {
+             OfColumns<int, int, int, double>(request, {"home", "away", "outcome", "hosted"});
+           }},
+          {"classifier", Classifier},
+          {"kalman", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
+          {"hmm", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
+          {"ising", Ising},
+          {"vector-classifier", Classifier},
+          {"items", [](const Request& request) { OfColumns<int, int, bool>(request, {"who", "which", "correct"}); }},
+          {"crowd", CrowdLabels},
+          {"mixture", Points},
+          {"topics", Documents},
+          {"factors", [](const Request& request) {
+             OfColumns<int, int, double>(request, {"who", "which", "rating"}, Variational(10));
+           }}};
+}
+
+}  // namespace bench
