@@ -22,9 +22,7 @@ class Nest {
     if (even) {
       inner.length_ = graph_->Constant(Kind::kInt, lengths.empty() ? 0 : static_cast<double>(lengths[0]), origin);
     } else {
-      Array& sizes = Data(Kind::kInt, {.own = {lengths.begin(), lengths.end()}}, Mix(origin, kGathered));
-      sizes.name = "size";
-      inner.length_ = graph_->Element(sizes, binders_);
+      inner.length_ = graph_->Element(Sizes(lengths, origin), binders_);
     }
     Refs taken = graph_->context->Plates();
     taken.insert(taken.end(), dimensions_.begin(), dimensions_.end());
@@ -50,6 +48,13 @@ class Nest {
   std::optional<Value> Unite(const std::vector<Value>& items) const;
 
  private:
+  /// Arrays that are jagged alike share their sizes, and so their plates.
+  Array& Sizes(const std::vector<std::size_t>& lengths, Origin origin) const {
+    Array*& sizes = graph_->jagged[{dimensions_, lengths}];
+    if (sizes == nullptr) sizes = &Data(Kind::kInt, {.own = {lengths.begin(), lengths.end()}}, Mix(origin, kGathered));
+    sizes->name = "size";
+    return *sizes;
+  }
   std::optional<Value> UniteNumbers(const std::vector<Value>& items, const Value& first) const;
   std::optional<Value> UniteVariables(const std::vector<Value>& items, Ref first) const;
   /// For elements of one array at known indices.

@@ -42,11 +42,9 @@ Interpreter::Flow Interpreter::Run(const Node& node, const Rest* rest) {
                   [&](bool holds) { return Run(node.parts[holds ? 1 : 2], rest); });
     }
     case Form::kLoop: {
-      const std::size_t open = graph_.turns.size();
+      const Scoped turns(graph_.turns, graph_.turns);
       graph_.turns.push_back({++graph_.loops, nullptr, 0});
-      const Flow flow = RunLoop(node, rest, /*after_body=*/false);
-      graph_.turns.resize(open);
-      return flow;
+      return RunLoop(node, rest, /*after_body=*/false);
     }
     default:
       Evaluate(node);
@@ -150,7 +148,6 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
   if (history.on_trial || failures >= kMostFailures) return false;
   const Scoped on_trial(history.on_trial, true);
   const Scoped trials(trials_, trials_ + 1);
-  const Scoped turns(graph_.turns, graph_.turns);
   const auto body = [&] {
     const Rest end{nullptr, nullptr};
     if (Run(node.parts[1], &end) != kOnward) graph_.GiveUpPlate("a turn may leave it early");
@@ -158,8 +155,7 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
   };
   try {
     const bool done =
-        RunAsPlate(graph_, memory_,
-                   {[&] { return Evaluate(node.parts[0]); }, body, graph_.turns.back(), history.runs > kMostFailures});
+        RunAsPlate(graph_, memory_, {[&] { return Evaluate(node.parts[0]); }, body, history.runs > kMostFailures});
     ++history.runs;
     history.declined += done ? 0 : 1;
     if (done) failures = 0;

@@ -158,6 +158,8 @@ class Graph {
   std::vector<Turn> turns;
   int loops = 0;
   std::vector<Event> events;
+  std::map<std::pair<Refs, std::vector<std::size_t>>, Array*>
+      jagged;                             ///< Columns of sizes, by their dimensions and values.
   std::unordered_map<Ref, Names> labels;  ///< Of the values of an index.
   /// Counts events and random expressions, to tell code that touches nothing random.
   std::int64_t activity = 0;

@@ -121,7 +121,8 @@ class PlateBuilder {
     std::vector<Memory::Change> changes;
     try {
       const auto plate = graph_.VisitPlate(plate_.index);
-      const Scoped turn(graph_.turns.back(), {loop_.turn.loop, plate_.index, loop_.turn.first});
+      const Scoped turns(graph_.turns, graph_.turns);
+      graph_.turns.back().index = plate_.index;
       changes = memory_.Attempt([&] { RunTurn(starts, ends); });
     } catch (const NeedsEarlier&) {
       for (std::size_t i = 0; i < starts.size(); ++i) {

@@ -30,7 +30,7 @@ struct Carry {
 struct Loop {
   std::function<Value()> condition;
   std::function<void()> body;  ///< With the step.
-  Turn turn;
+
   /// Whether to decline a short loop that touches nothing random, even if the data gives its length.
   bool prefers_running = false;
 };

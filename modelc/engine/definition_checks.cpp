@@ -172,6 +172,43 @@ class DefinitionTree {
   std::deque<Node> nodes_;
 };
 
+/// The run of indices that a definition covers in one dimension, if it covers the others whole and has no branch.
+std::optional<std::pair<Index, Index>> RunOf(BoundData& data, const Statement& definition, std::size_t dimension) {
+  const Expr& target = definition.target;
+  const Expr whole = data.graph.ElementOf(target.Id());
+  const auto offset = ir::AsOffset(target[dimension]);
+  ir::Context plates;
+  for (std::size_t i = 0; i < target.Arguments().size(); ++i) {
+    if (i != dimension && target[i] != whole[i]) return std::nullopt;
+    if (i != dimension || offset) plates.push_back(ir::Plate(i == dimension ? offset->range : whole[i].Id()));
+  }
+  if (definition.context != plates) return std::nullopt;
+  if (!offset)
+    return target[dimension].Is(ir::Op::kConstant)
+               ? std::optional(std::pair<Index, Index>(target[dimension].Value(), 1))
+               : std::nullopt;
+  const Expr& size = data.graph.ranges[offset->range].size;
+  if (Mentions(size, ir::Op::kIndex)) return std::nullopt;
+  return std::pair<Index, Index>(offset->shift, static_cast<Index>(data.Evaluate(size)));
+}
+
+/// Whether the definitions lie end to end along one dimension, as x[0] and x[t + 1] do. That takes no look at elements.
+bool Tile(BoundData& data, int variable, const std::vector<int>& definitions) {
+  const Layout& layout = data.LayoutOf(variable);
+  for (std::size_t dimension = 0; dimension < layout.sizes.size(); ++dimension) {
+    std::vector<std::pair<Index, Index>> runs;
+    for (const int definition : definitions) {
+      if (const auto run = RunOf(data, data.graph.statements[definition], dimension)) runs.push_back(*run);
+    }
+    std::ranges::sort(runs);
+    Index end = 0;
+    for (const auto& [first, count] : runs) end = first == end && end >= 0 ? first + count : -1;
+    if (runs.size() == definitions.size() && layout.starts[dimension].empty() && end == layout.sizes[dimension])
+      return true;
+  }
+  return false;
+}
+
 /// Calls `read(context, element)` for each element of `variable` that the statement reads.
 template <typename Read>
 void ForReadsOf(const ir::FactorGraph& graph, const Statement& statement, int variable, Read read) {
@@ -220,6 +257,7 @@ std::map<int, Gaps> CheckDefinitions(BoundData& data, const std::vector<int>& va
   const ir::FactorGraph& graph = data.graph;
   const std::vector<std::vector<int>> definitions = graph.Definitions();
   for (const int id : variables) {
+    if (Tile(data, id, definitions[id])) continue;
     DefinitionTree tree(data, id);
     for (const int definition : definitions[id]) tree.Define(graph.statements[definition]);
     if (tree.Complete()) continue;

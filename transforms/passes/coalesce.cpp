@@ -58,14 +58,25 @@ class Coalescer {
     return data;
   }
 
-  /// Whether `expr` is a nameless scalar whose one definition stands where `statement` does.
-  bool IsTemporary(const Expr& expr, const Statement& statement) const {
+  /// Whether `expr` is a nameless scalar whose one definition stands where `statement` does. If `by_cases`, it may
+  /// have several there, between which the data chooses.
+  bool IsTemporary(const Expr& expr, const Statement& statement, bool by_cases = false) const {
     if (!graph_.IsRandom(expr)) return false;
     const Variable& variable = graph_.variables[expr.Id()];
     const std::vector<int>& definitions = definitions_[expr.Id()];
-    if (variable.kept || variable.initialised || variable.rank > 0 || definitions.size() != 1) return false;
-    Context context = graph_.statements[definitions[0]].context;
-    if (context != variable.context) return false;
+    if (variable.kept || variable.initialised || variable.rank > 0 || definitions.empty() ||
+        (definitions.size() > 1 && !by_cases))
+      return false;
+    for (const int definition : definitions) {
+      const Context& own = graph_.statements[definition].context;
+      const auto is_case = [&](const Region& region) {
+        return definitions.size() > 1 && region.kind == Region::Kind::kGuard && IsData(region.expr);
+      };
+      if (CommonPrefix(own, variable.context) < variable.context.size() ||
+          !std::ranges::all_of(std::span(own).subspan(variable.context.size()), is_case))
+        return false;
+    }
+    Context context = variable.context;
     ChangeExprs(context, [&](const Expr& each) { return Resolved(each); });
     return context == statement.context;
   }
@@ -102,7 +113,8 @@ class Coalescer {
     if (one_of_many && IsTemporary(value, statement) &&
         graph_.statements[definitions_[value.Id()][0]].IsDeterministic())
       return kept_.push_back(std::move(statement));
-    if ((statement.defines || known) && target.ValueType() == value.ValueType() && IsTemporary(value, statement) &&
+    if ((statement.defines || known) && target.ValueType() == value.ValueType() &&
+        IsTemporary(value, statement, /*by_cases=*/statement.defines && !known) &&
         !Mentions(target, Op::kElement, value.Id()) &&
         (known || std::ranges::all_of(target.Arguments(), [&](const Expr& index) { return IsData(index); }))) {
       replacements_[value.Id()] = {target, statement.defines};
