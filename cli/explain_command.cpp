@@ -61,6 +61,9 @@ int ExplainModel(const ExplainRequest& request) {
     const bool made_up =
         request.data_files.empty() && !std::ranges::all_of(program.Parameters(), &csoft::Parameter::has_default);
     if (made_up) Tell("note: the data is made up; real data, given with --data, may lead to another algorithm");
+    program.on_unrolled = [](Location where, const std::string& cause) {
+      Tell(fmt::format("{}: note: this loop runs turn by turn, because {}", where.Short(), cause));
+    };
     std::vector<Account> accounts;
     program.on_answer = [&](InferenceEngine& engine, std::span<const csoft::Series> results) {
       const std::string& source = engine.GeneratedSource();

@@ -91,28 +91,6 @@ std::vector<int> Reached(const Syntax& syntax, std::vector<int> from) {
   return from;
 }
 
-/// In C++ a constant is computed once for all the runs, so it can be no part of one.
-void RefuseRandomConstants(Syntax& syntax) {
-  const auto is_word = [](const Node& node) {
-    return node.form == Form::kIntrinsic &&
-           (node.text == "random" || node.text == "constrain" || node.text == "observe" || node.text == "infer");
-  };
-  const auto has_word = [&](int function) { return Contains(syntax.functions[function].body, is_word); };
-  std::vector<Node*> refused;
-  for (Function& function : syntax.functions) {
-    Visit(function.body, [&](Node& node) {
-      if (node.form != Form::kGlobal) return;
-      if (std::ranges::any_of(Reached(syntax, {static_cast<int>(node.integer)}), has_word)) refused.push_back(&node);
-    });
-  }
-  for (Node* node : refused) {
-    const int place = node->place;
-    *node = Unsupported("'" + syntax.functions[node->integer].name + "' is random, but is set only once for all runs",
-                        "make it a local variable of 'Model', without 'static'");
-    node->place = place;
-  }
-}
-
 void DropUnreached(Syntax& syntax) {
   std::vector<int> roots = {0};
   std::ranges::copy_if(syntax.defaults, std::back_inserter(roots), [](int function) { return function >= 0; });
@@ -134,7 +112,6 @@ void DropUnreached(Syntax& syntax) {
 }  // namespace
 
 void Simplify(Syntax& syntax) {
-  RefuseRandomConstants(syntax);
   std::vector<int> parameters;
   for (const Function& function : syntax.functions) {
     std::int64_t first_bound = function.slots;

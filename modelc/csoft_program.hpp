@@ -132,6 +132,8 @@ class Program {
   /// The answer to each `infer`. Data of another size or other values reuses the compiled code.
   std::vector<Series> Run(const Inputs& inputs);
 
+  /// Called for each loop that touches something random and is no plate, with the reason.
+  std::function<void(Location, const std::string&)> on_unrolled;
   /// Called as a run moves on.
   std::function<void(const Progress&)> on_progress;
   /// Called after the engine has answered for these series, while it still holds that program.

@@ -10,6 +10,11 @@ add_executable(football football/main.cpp)
 target_link_libraries(football PRIVATE football_data fmt::fmt)
 set_target_properties(football PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# The models for `modelc run` are C++ too. Compiling them as that lets clang-tidy check them.
+file(GLOB csoft_models CONFIGURE_DEPENDS csoft/*.cpp)
+add_library(csoft_samples OBJECT EXCLUDE_FROM_ALL ${csoft_models})
+target_link_libraries(csoft_samples PRIVATE modelc::modelc)
+
 # Each file in this folder is one program.
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
 add_custom_target(samples)

@@ -35,6 +35,7 @@ bool IsDirichlet(Ref vector) {
 
 Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {
   Names names = turn.index != nullptr && graph.labels.contains(turn.index) ? graph.labels[turn.index] : nullptr;
+  if (const auto keys = graph.turn_names.find(turn.loop); keys != graph.turn_names.end()) return keys->second;
   const Ref subject = question.event->statement.subject;
   for (std::size_t i = 0; subject->Is(Op::kElement) && i < subject->arguments.size(); ++i) {
     const bool indexes =
@@ -74,7 +75,7 @@ class Reader {
     } else {
       series.posteriors = Collect<VectorGaussian>(question, series);
     }
-    series.report = element->random ? engine_.Report() : InferenceReport{.exact = true, .converged = true};
+    series.report = element->random ? reports_[element->array] : InferenceReport{.exact = true, .converged = true};
     return series;
   }
 
@@ -84,7 +85,10 @@ class Reader {
     const auto position =
         std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
     on_step_();
-    return detail::FlatReader::Infer<Posterior>(engine_, model_.asked[position], question.event->statement.where);
+    std::vector<Posterior> all =
+        detail::FlatReader::Infer<Posterior>(engine_, model_.asked[position], question.event->statement.where);
+    reports_[question.element->array] = engine_.Report();
+    return all;
   }
 
   template <typename Posterior>
@@ -166,13 +170,15 @@ class Reader {
   const std::function<void()>& on_step_;
   std::vector<Array*> asked_;
   std::vector<double> turn_;
+  std::unordered_map<const Array*, InferenceReport> reports_;
   std::unordered_map<const Array*, decltype(Series::posteriors)> read_;
 };
 
 }  // namespace
 
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
-                           const std::function<void()>& on_step, const std::function<void(const Series&)>& on_inferred) {
+                           const std::function<void()>& on_step,
+                           const std::function<void(const Series&)>& on_inferred) {
   for (const detail::Handle& part : model.unasked) {
     try {
       if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), round.questions[0].event->statement.where);

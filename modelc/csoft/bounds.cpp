@@ -175,19 +175,28 @@ void Graph::ForEachState(std::span<const Ref> leaves, const std::function<void()
 
 bool Graph::IsImpossible() {
   constexpr double kMostStates = 1 << 14;
+  const auto [entry, added] = impossible_.try_emplace(context, false);
+  if (!added) return entry->second;
+  // A branch that is left out only makes more things possible.
+  const bool random = context->subject->random;
+  const Refs plates = random ? Refs() : context->Plates();
+  const auto is_open = [&](Ref index) { return std::ranges::find(plates, index) != plates.end(); };
   Refs leaves;
   std::vector<const Context*> branches;
   for (const Context* each : context->Path()) {
+    if (each->IsPlate() && !random && each->subject->length->IsLate()) return false;
     const Leaves own(each->subject);
-    if (own.random.empty() || !own.indices.empty()) continue;
+    if (each->IsPlate() || each->subject->random != random || each->subject->IsLate() ||
+        !std::ranges::all_of(own.indices, is_open))
+      continue;
     branches.push_back(each);
     std::ranges::copy_if(own.random, std::back_inserter(leaves),
                          [&](Ref leaf) { return std::ranges::find(leaves, leaf) == leaves.end(); });
   }
   if (!(JointStates(leaves) <= kMostStates)) return false;
   bool possible = false;
-  ForEachState(leaves, [&] { possible = possible || host.Takes(branches); });
-  return !possible;
+  host.ForEach(plates, [&] { ForEachState(leaves, [&] { possible = possible || host.Takes(branches); }); });
+  return entry->second = !possible;
 }
 
 }  // namespace modelc::csoft

@@ -239,7 +239,7 @@ class Conclusion {
       kept = Transform(graph_, value, [&](Ref expr) {
         const bool has_binder = std::ranges::any_of(expr->free, [](Ref index) { return index->Is(Op::kBinder); });
         // As a variable, it would lose the single values that it takes.
-        const bool is_table = expr->kind == Kind::kReal && (!expr->continuous || expr->HasAtom()) && !expr->local;
+        const bool is_table = expr->kind == Kind::kReal && (!expr->continuous || expr->HasAtom()) && !expr->gated;
         const bool is_entry =
             expr->Is(Op::kCall) && expr->function->name == "Component" && (*expr)[0]->Is(Op::kElement);
         return expr->random && expr->Mentions(plate_.index) && !has_binder && !is_table && !is_entry ? graph_.Keep(expr)

@@ -202,7 +202,7 @@ Value ToColumns(Graph& graph, const Value& items) {
   Value& span = items.Shared().span;
   if (!span.Is(Tag::kNothing) && span.Shared().context->Encloses(graph.context)) return span;
   const Context* written = items.Shared().context;
-  const auto is_placed = [](Ref expr) { return expr->local || !expr->free.empty(); };
+  const auto is_placed = [](Ref expr) { return !expr->needs.empty() || !expr->free.empty(); };
   if (!AnyExpr(items, is_placed)) written = graph.Root();
   const auto there = graph.Visit(written != nullptr && written->Encloses(graph.context) ? written : graph.context);
   const Nest nest = Nest(graph).Inner({items.Parts().size()}, items.origin);

@@ -1,7 +1,5 @@
 // Sequences, branches, jumps and loops.
 
-#include <fmt/core.h>
-
 #include "modelc/csoft/cases.hpp"
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/csoft/plates.hpp"
@@ -125,7 +123,7 @@ Interpreter::Flow Interpreter::RunLoop(const Node& node, const Rest* rest, bool 
     if (!condition.IsNumber()) {
       MoveTo(node);
       const Ref test = ToExpr(graph_, condition);
-      if (!test->random) throw history.reason;
+      if (!test->random) graph_.GiveUpPlate("a loop in it is no plate, and changes its length from turn to turn");
       return Fork(test, /*by_cases=*/true, ReachOf(node), rest, [&](bool holds) {
         if (!holds) return kOnward;
         const Flow flow = RunTurn(node, rest);
@@ -135,16 +133,15 @@ Interpreter::Flow Interpreter::RunLoop(const Node& node, const Rest* rest, bool 
     if (condition.integer == 0) return kOnward;
     const Flow flow = RunTurn(node, rest);
     if (flow != kOnward) return flow;
-    if (graph_.activity != activity) RequireRoom(history);
+    if (graph_.activity != activity) NoteUnrolled(node, history);
   }
 }
 
 bool Interpreter::TryPlate(const Node& node, History& history) {
   constexpr int kMostFailures = 8;
   MoveTo(node);
-  const Location where = graph_.where;
   int& failures = history.failures.at(graph_.context->Plates().empty() ? 0 : 1);
-  if (history.reason.cause.empty()) history.reason = {"its length changes from turn to turn", where};
+
   if (history.on_trial || failures >= kMostFailures) return false;
   const Scoped on_trial(history.on_trial, true);
   const Scoped trials(trials_, trials_ + 1);
@@ -165,21 +162,19 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
   } catch (const InternalError&) {
     throw;
   } catch (const Error& error) {
-    history.reason = {error.Cause(), error.Where()};  // If it is real, running the turns one by one will meet it.
+    history.reason = {"in some turn " + error.Cause(),
+                      error.Where()};  // If it is real, running the turns one by one will meet it.
   }
-  if (getenv("MODELC_WHY"))
-    fmt::print(stderr, "loop {}: {} at {}\n", where.Short(), history.reason.cause, history.reason.where.Short());
   ++failures;
   return false;
 }
 
-void Interpreter::RequireRoom(const History& history) const {
+void Interpreter::NoteUnrolled(const Node& loop, History& history) {
   constexpr std::size_t kMostStatements = 4'000'000;
-  if (graph_.events.size() + graph_.ArrayCount() <= kMostStatements) return;
-  throw SizeError(history.reason.where,
-                  fmt::format("a loop that runs turn by turn has made over {} variables. It is no plate because {}",
-                              kMostStatements, history.reason.cause),
-                  "give it a counter with a known bound, and let turn i write only element i of each array");
+  MoveTo(loop);
+  if (trials_ == 0 && !history.reason.cause.empty() && !std::exchange(history.noted, true))
+    graph_.unrolled.push_back({history.reason.cause, graph_.where});
+  if (graph_.events.size() + graph_.ArrayCount() > kMostStatements) graph_.ThrowTooLarge(kMostStatements);
 }
 
 }  // namespace modelc::csoft

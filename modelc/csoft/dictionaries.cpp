@@ -39,6 +39,16 @@ Value EntryAt(const Value& dictionary, const Keys& keys, std::map<Key, std::size
              : PointerAt(dictionary, Value::Integer(static_cast<std::int64_t>(place->second)));
 }
 
+/// A loop that moves on by one key in each turn has those keys for the names of its turns.
+void NameTurn(Graph& graph, const std::string& key) {
+  const Turn& turn = graph.turns.back();
+  const auto [entry, added] = graph.turn_names.try_emplace(turn.loop, std::make_shared<std::vector<std::string>>());
+  std::shared_ptr<std::vector<std::string>>& names = entry->second;
+  if (names && turn.first == 0 && names->size() == 1) names->clear();  // The first turn was only tried.
+  if (names && std::ssize(*names) == turn.first) return names->push_back(key);
+  names = nullptr;
+}
+
 Value CallWithKey(Graph& graph, Memory& memory, std::string_view name, const std::vector<Value>& arguments,
                   const Value& known) {
   const Value& pointer = arguments[0];
@@ -85,7 +95,9 @@ std::optional<Value> CallOnDictionary(Graph& graph, Memory& memory, std::string_
     if (!arguments[0].Is(Tag::kPointerAt)) graph.GiveUpPlate("the entries of a dictionary are visited");
     const Value dictionary = WholeOf(arguments[0]);
     const std::shared_ptr<const Keys> keys = KeysAt(graph, memory, dictionary);
-    return EntryAt(dictionary, *keys, keys->positions.upper_bound(keys->by_position[arguments[0].integer]));
+    const Key& key = keys->by_position[arguments[0].integer];
+    if (keys->letters == "t" && !graph.turns.empty()) NameTurn(graph, std::get<std::string>(key[0]));
+    return EntryAt(dictionary, *keys, keys->positions.upper_bound(key));
   }
   if (name != "find" && name != "insert" && name != "erase") return std::nullopt;
   return ForEachCase(graph, memory, arguments[1], "this key",

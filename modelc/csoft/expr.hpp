@@ -78,21 +78,29 @@ struct Expr {
   int size = 1;  ///< Its nodes, counting shared ones each time, up to a cap.
   bool random = false;
   bool continuous = false;  ///< A real, vector or matrix that is more than a function of discrete variables.
-  bool local = false;       ///< It reads a variable that exists only in a branch.
+  bool gated = false;       ///< Some part of it is a gate.
   bool partial = false;     ///< It may fail outside the random branch where it was computed.
   bool hosted = false;      ///< Generated code cannot compute it.
   Refs free = {};           // NOLINT(readability-redundant-member-init): its indices and binders.
+  Refs needs =
+      {};  // NOLINT(readability-redundant-member-init): the conditions of the branches outside which it has no value.
 
   // The host evaluator's notes.
   mutable double held = 0;
   mutable std::uint64_t held_at = 0;
   mutable bool pinned = false;
-  mutable bool late = false;  ///< It was so when last looked at.
+  mutable bool recomputed = false;  ///< The model has come to it more than once.
+  mutable bool late = false;        ///< It was so when last looked at.
 
   Ref operator[](std::size_t i) const { return arguments[i]; }
   bool Is(Op other) const { return op == other; }
   bool IsLiteral(double number) const { return op == Op::kConstant && origin == 0 && value == number; }
   bool Mentions(Ref index) const { return std::ranges::find(free, index) != free.end(); }
+  bool Needs(Ref condition) const { return std::ranges::find(needs, condition) != needs.end(); }
+  /// Whether it is a choice with an arm that reads a variable which exists only in that arm.
+  bool IsGate() const {
+    return Is(Op::kSelect) && (arguments[1]->Needs(arguments[0]) || arguments[2]->Needs(arguments[0]));
+  }
   bool IsDiscrete() const { return kind < Kind::kReal; }
   bool IsScalar() const { return kind <= Kind::kReal; }
   /// Whether it is a choice of which some arm is not continuous, as the greater of a Gaussian and zero is.

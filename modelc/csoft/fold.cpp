@@ -3,11 +3,21 @@
 #include <cmath>
 
 #include "modelc/csoft/graph.hpp"
+#include "modelc/csoft/patterns.hpp"
 
 namespace modelc::csoft {
 namespace {
 
 bool IsConstant(Ref expr) { return expr->Is(Op::kConstant); }
+
+/// What a claim says of a condition that is one of its conjuncts.
+std::optional<bool> Implies(Claim claim, Ref condition) {
+  if (claim.condition == condition) return claim.holds;
+  const auto both = AsConjunction(claim);
+  if (!both) return std::nullopt;
+  const std::optional<bool> first = Implies(both->first, condition);
+  return first ? first : Implies(both->second, condition);
+}
 
 /// The x of 1 + exp(-x), or null.
 Ref LogOdds(Graph& graph, Ref sum) {
@@ -242,8 +252,7 @@ Ref Graph::Substitute(Ref expr, Ref index, Ref value) {
 Ref Graph::Substitute(Ref expr, Substitution& substitution, bool of_indices) {
   if (const auto found = substitution.find(expr); found != substitution.end()) return found->second;
   const auto replaced = [&](Ref index) { return substitution.contains(index); };
-  if (of_indices ? std::ranges::none_of(expr->free, replaced)
-                 : !expr->random || expr->continuous || (expr->local && expr->Is(Op::kSelect)))
+  if (of_indices ? std::ranges::none_of(expr->free, replaced) : !expr->random || expr->continuous || expr->IsGate())
     return expr;
   Refs arguments;
   for (const Ref argument : expr->arguments) {
@@ -266,6 +275,11 @@ Ref Graph::Refine(Ref expr) {
     const std::optional<bool> decided = Decide((*expr)[0]);
     if (!decided) break;
     expr = (*expr)[*decided ? 1 : 2];
+  }
+  if (!expr->random && expr->kind == Kind::kBool) {
+    for (const Context* each = context; each->depth > 0; each = each->outer) {
+      if (const std::optional<bool> implied = Implies({each->subject, each->holds}, expr)) return Truth(*implied);
+    }
   }
   if (!expr->random || expr->continuous || context->depth == 0) return expr;
   const auto [entry, added] = facts_.try_emplace(context);

@@ -10,8 +10,6 @@ namespace {
 /// Below the engine's own limit on open blocks.
 constexpr int kMostDepth = 190;
 
-bool HasBranch(const Context* context) { return std::ranges::any_of(context->Path(), &Context::IsBranch); }
-
 void DeriveFlags(Expr& expr) {
   constexpr int kLargestSize = 1 << 20;
   for (const Ref argument : expr.arguments) {
@@ -19,7 +17,9 @@ void DeriveFlags(Expr& expr) {
     expr.origin = Mix(expr.origin, argument->origin);
     expr.random |= argument->random;
     expr.continuous |= argument->continuous && !expr.IsDiscrete();
-    expr.local |= argument->local;
+    expr.gated |= argument->gated;
+    std::ranges::copy_if(argument->needs, std::back_inserter(expr.needs),
+                         [&](Ref condition) { return !expr.Needs(condition); });
     expr.partial |= argument->partial;
     expr.hosted |= argument->hosted;
     expr.late |= argument->late;
@@ -33,8 +33,14 @@ void DeriveFlags(Expr& expr) {
       expr.random |= expr.array->random;
       expr.late |= !expr.array->random && !expr.array->column;
       expr.continuous |= expr.array->random && !expr.IsDiscrete();
-      expr.local |= HasBranch(expr.array->context);
+      for (const Context* each : expr.array->context->Path()) {
+        if (each->IsBranch() && !expr.Needs(each->subject)) expr.needs.push_back(each->subject);
+      }
       expr.partial |= std::ranges::any_of(expr.arguments, &Expr::random);
+      break;
+    case Op::kSelect:
+      expr.gated |= expr.IsGate();
+      std::erase(expr.needs, expr[0]);
       break;
     case Op::kEach:
       std::erase(expr.free, expr[0]);
@@ -85,11 +91,13 @@ Ref Graph::Intern(Expr expr) {
     DeriveFlags(made);
     if (made.Is(Op::kIndex) || made.Is(Op::kBinder)) made.free = {&made};
     found = interned_.insert(&made).first;
+  } else {
+    (*found)->recomputed = true;
   }
   const Ref made = *found;
   if (made->random && !made->Is(Op::kElement)) {
     ++activity;
-    const bool anywhere = !made->local && !made->partial && made->free.empty();
+    const bool anywhere = made->needs.empty() && !made->partial && made->free.empty();
     if (anywhere || !in_arm_) AddBirth(made, context);
   }
   return made;
@@ -191,6 +199,14 @@ void Graph::Record(Statement statement, const std::string* question) {
   events.push_back({std::move(statement), turns, question});
 }
 
+void Graph::ThrowTooLarge(std::size_t most_statements) const {
+  const std::string cause = fmt::format("the model has over {} statements that are in no plate", most_statements);
+  if (unrolled.empty()) throw SizeError(where, cause, "write the recursion as a loop over arrays");
+  throw SizeError(unrolled.back().where,
+                  fmt::format("{}. This loop runs turn by turn, because {}", cause, unrolled.back().cause),
+                  "give it a counter with a known bound, and let turn i write only element i of each array");
+}
+
 Leaves::Leaves(Ref expr, bool nearest) {
   std::unordered_set<Ref> seen;
   const auto is_outer = [&](Ref index) { return expr->Mentions(index); };
@@ -204,9 +220,9 @@ Leaves::Leaves(Ref expr, bool nearest) {
       }
       continue;
     }
-    const bool opaque =
-        (each->Is(Op::kElement) && each->array->random) || std::ranges::any_of(each->arguments, &Expr::continuous) ||
-        (each->Is(Op::kCall) && each->function->evaluate == nullptr) || (each->Is(Op::kSelect) && each->local);
+    const bool opaque = (each->Is(Op::kElement) && each->array->random) ||
+                        std::ranges::any_of(each->arguments, &Expr::continuous) ||
+                        (each->Is(Op::kCall) && each->function->evaluate == nullptr) || each->IsGate();
     if (opaque || (nearest && each != expr && each->IsDiscrete() && std::ranges::all_of(each->free, is_outer))) {
       random.push_back(each);
     } else {

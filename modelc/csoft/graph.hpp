@@ -29,6 +29,8 @@ struct Turn {
   int loop;            ///< Counts the loops that the run has entered.
   Ref index;           ///< Null unless it is a plate.
   std::int64_t first;  ///< The number of the turn, or of the plate's first.
+
+  bool operator==(const Turn&) const = default;
 };
 
 /// A statement that changes the posterior, or a call of `infer`, whose subject is then its argument.
@@ -36,6 +38,8 @@ struct Event {
   Statement statement;
   std::vector<Turn> turns;
   const std::string* question = nullptr;  ///< The text of that argument. Its address tells the calls apart.
+  /// For a plate that was made of separate events: how many questions came before each of its instances.
+  std::vector<int> stretches = {};  // NOLINT(readability-redundant-member-init)
 };
 
 /// The loop that is being tried as a plate cannot be one, and has to run turn by turn.
@@ -123,7 +127,7 @@ class Graph {
   /// Whether the context says that the condition holds, or that it does not.
   std::optional<bool> Decide(Ref condition) const;
 
-  /// Whether no state of a few discrete variables takes all the branches that are open.
+  /// Whether the innermost branch is taken in no instance of its plates, or in no state of a few discrete variables.
   bool IsImpossible();
 
   const Context* Root() const { return &contexts_.front(); }
@@ -150,6 +154,8 @@ class Graph {
   [[noreturn]] void Refuse(const std::string& cause, const std::string& fix) const {
     throw UnsupportedError(where, cause, fix);
   }
+  /// Blames the last loop that was no plate.
+  [[noreturn]] void ThrowTooLarge(std::size_t most_statements) const;
   [[noreturn]] void GiveUpPlate(const std::string& cause) const { throw NoPlate{cause, where}; }
 
   Host host;
@@ -157,7 +163,9 @@ class Graph {
   Location where;
   std::vector<Turn> turns;
   int loops = 0;
+  std::unordered_map<int, std::shared_ptr<std::vector<std::string>>> turn_names;  ///< By loop.
   std::vector<Event> events;
+  std::vector<NoPlate> unrolled;  ///< The loops that touch something random, and ran turn by turn.
   std::map<std::pair<Refs, std::vector<std::size_t>>, Array*>
       jagged;                             ///< Columns of sizes, by their dimensions and values.
   std::unordered_map<Ref, Names> labels;  ///< Of the values of an index.
@@ -195,6 +203,7 @@ class Graph {
   std::map<std::pair<Ref, const Context*>, Interval> bounds_;
   std::unordered_map<const Array*, Interval> extremes_;
   std::unordered_map<const Context*, Substitution> facts_;
+  std::unordered_map<const Context*, bool> impossible_;
   int binders_ = 0;
   bool in_arm_ = false;  // What is being made may be valid only in a branch that is not open.
 };

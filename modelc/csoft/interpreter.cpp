@@ -156,8 +156,9 @@ Value Interpreter::EvaluateGlobal(const Node& node) {
   const std::int64_t activity = graph_.activity;
   Value value = Call(node.integer, {});
   if (graph_.activity != activity)
-    graph_.Refuse("a global is made once, not once for each run, so it cannot be random",
-                  "make it a variable of Model");
+    graph_.Refuse(
+        fmt::format("'{}' is random, but is set only once for all runs", syntax_.functions[node.integer].name),
+        "make it a local variable of 'Model', without 'static'");
   return globals_[node.integer] = memory_.NewCell(std::move(value));
 }
 

@@ -49,6 +49,7 @@ class Interpreter {
     int runs = 0;
     int declined = 0;
     bool on_trial = false;
+    bool noted = false;
     NoPlate reason;
   };
 
@@ -75,7 +76,7 @@ class Interpreter {
   /// Takes both ways. Where one of them jumps, each goes on by itself to the end of the block `reach`.
   Flow Fork(Ref condition, bool by_cases, Flow reach, const Rest* rest, const std::function<Flow(bool)>& arm);
   void Resume(Flow flow, const Rest* rest, Flow reach);
-  void RequireRoom(const History& history) const;
+  void NoteUnrolled(const Node& loop, History& history);
 
   const Syntax& syntax_;
   std::span<const Location> places_;

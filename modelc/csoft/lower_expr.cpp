@@ -52,7 +52,7 @@ bool CanInline(Ref expr) {
   return leaves.random.size() <= kMostLeaves && std::ranges::all_of(leaves.random, [&](Ref leaf) {
            if (leaf == expr) return false;
            return !expr->Is(Op::kSelect) || leaf == (*expr)[0] ||
-                  (!leaf->local && !leaf->partial && (leaf->Is(Op::kElement) || leaves.indices.empty()));
+                  (!leaf->partial && (leaf->Is(Op::kElement) || leaves.indices.empty()));
          });
 }
 
@@ -209,8 +209,9 @@ Handle Lowering::LowerSelect(Ref select, const Context* place) {
     Enter(place);
     return detail::Compute(*term.term, "choice", {}, select->where);
   }
-  const auto is_plain = [](Ref arm) { return !arm->local && !arm->partial; };
-  if (select->IsDiscrete() && (*select)[0]->random && is_plain((*select)[1]) && is_plain((*select)[2])) {
+
+  if (select->IsDiscrete() && (*select)[0]->random && !select->IsGate() && !(*select)[1]->partial &&
+      !(*select)[2]->partial) {
     const std::vector<Handle> parts = LowerAll(select->arguments, place);
     Enter(place);
     return detail::Compute(TermOf(select, parts), "choice", {}, select->where);

@@ -16,6 +16,9 @@ using detail::At;
 /// An array that is made where it is defined, and read only there, needs no declaration.
 constexpr std::size_t kUndeclared = std::numeric_limits<std::size_t>::max();
 
+/// Each takes milliseconds to compile.
+constexpr std::size_t kMostStatements = 20'000;
+
 [[noreturn]] void ThrowNeverHolds(Location where) {
   throw ContradictionError(where, "this constraint is false in every run", "check it against the data");
 }
@@ -33,6 +36,9 @@ BuiltModel Lowering::Run(Graph& graph, std::span<const Statement> statements, st
                          Functions& functions) {
   Lowering lowering(graph, functions);
   lowering.Survey(statements, asked);
+  std::size_t count = statements.size();
+  for (const Array* array : lowering.arrays_) count += array->definitions.size();
+  if (count > kMostStatements) graph.ThrowTooLarge(kMostStatements);
   for (Array* array : lowering.arrays_) lowering.Define(*array);
   for (const Statement& statement : statements) lowering.State(statement);
   for (Array* array : asked) lowering.model_.asked.push_back(lowering.VariableOf(*array));
@@ -188,7 +194,7 @@ void Lowering::Constrain(Claim claim, const Context* context, Location where) {
   }
   if (const auto both = AsConjunction(claim)) {
     const auto [first, second] = *both;
-    const bool guarded = second.condition->local || second.condition->partial;
+    const bool guarded = second.condition->Needs(first.condition) || second.condition->partial;
     Constrain(first, context, where);
     return Constrain(second, guarded ? graph_.Branch(context, first.condition, first.holds) : context, where);
   }

@@ -1,5 +1,7 @@
 #include "modelc/csoft/memory.hpp"
 
+#include <array>
+
 #include "modelc/csoft/lists.hpp"
 
 namespace modelc::csoft {
@@ -118,24 +120,29 @@ std::vector<Memory::Change> Memory::Attempt(const std::function<void()>& work) {
 Value Memory::Branch(Ref condition, const std::function<Value(bool)>& arm) {
   if (const std::optional<bool> decided = graph_.Decide(condition)) return arm(*decided);
   const Location where = graph_.where;
-  const auto run = [&](bool holds, Value& result) {
-    const auto branch = graph_.VisitBranch(condition, holds);
-    const std::size_t events = graph_.events.size();
-    std::vector<Change> changes;
-    try {
-      changes = Attempt([&] { result = arm(holds); });
-    } catch (const Error&) {
-      if (!condition->random || !graph_.IsImpossible()) throw;
-      graph_.Retract(events, graph_.ArrayCount());  // No run comes this way.
+  const std::size_t events = graph_.events.size();
+  std::array<Value, 2> results;
+  std::array<std::vector<Change>, 2> changes;
+  for (const bool holds : {true, false}) {
+    std::vector<Change>& own = changes.at(holds ? 0 : 1);
+    bool impossible = false;
+    {
+      const auto branch = graph_.VisitBranch(condition, holds);
+      try {
+        own = Attempt([&] { results.at(holds ? 0 : 1) = arm(holds); });
+      } catch (const Error&) {
+        impossible = graph_.IsImpossible();
+        if (!impossible) throw;
+      }
     }
     graph_.where = where;
-    std::ranges::sort(changes, {}, [](const Change& change) { return change.cell->serial; });
-    return changes;
-  };
-  Value then_result;
-  Value other_result;
-  const std::vector<Change> then = run(true, then_result);
-  const std::vector<Change> otherwise = run(false, other_result);
+    if (impossible) {  // As for an assertion that holds: no run comes this way, so there is no branch.
+      graph_.Retract(events, graph_.ArrayCount());
+      return arm(!holds);
+    }
+    std::ranges::sort(own, {}, [](const Change& change) { return change.cell->serial; });
+  }
+  const auto& [then, otherwise] = changes;
   for (auto a = then.begin(), b = otherwise.begin(); a != then.end() || b != otherwise.end();) {
     const bool first = b == otherwise.end() || (a != then.end() && a->cell->serial <= b->cell->serial);
     const std::shared_ptr<Cell> cell = (first ? a : b)->cell;
@@ -143,7 +150,7 @@ Value Memory::Branch(Ref condition, const std::function<Value(bool)>& arm) {
     const Value& other = b != otherwise.end() && b->cell == cell ? b++->after : cell->content;
     Store({Tag::kPointer, 0, {}, cell}, Merge(graph_, condition, one, other));
   }
-  return Merge(graph_, condition, then_result, other_result);
+  return Merge(graph_, condition, results[0], results[1]);
 }
 
 }  // namespace modelc::csoft

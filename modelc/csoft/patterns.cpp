@@ -25,7 +25,7 @@ bool Tests(Ref expr) {
 /// Whether an arm in it reads something that may exist only where that arm is taken.
 bool NeedsBranch(Ref expr) {
   if (!expr->random || expr->Is(Op::kElement)) return false;
-  if (expr->Is(Op::kSelect) && (!(*expr)[0]->random || (*expr)[1]->local || (*expr)[2]->local)) return true;
+  if (expr->Is(Op::kSelect) && (!(*expr)[0]->random || expr->IsGate())) return true;
   return std::ranges::any_of(expr->arguments, NeedsBranch);
 }
 
@@ -53,7 +53,8 @@ std::optional<Between> AsBetween(Claim claim) {
     return Between{extreme->second[0], nullptr, order->second};
   }
   const auto both = AsConjunction(claim);
-  if (!both || both->second.condition->local || both->second.condition->partial) return std::nullopt;
+  if (!both || both->second.condition->Needs(both->first.condition) || both->second.condition->partial)
+    return std::nullopt;
   const auto first = AsOrder(both->first);
   const auto second = AsOrder(both->second);
   if (!first || !second) return std::nullopt;

@@ -33,6 +33,13 @@ class PlateBuilder {
     for (int trial = 0; !Try(); ++trial) {
       if (trial == kMostTrials) graph_.GiveUpPlate("too much changes from turn to turn");
     }
+    // A few turns written out say more than a chain does: they have exact bounds, and are one formula.
+    const auto is_chain = [](const Carry& carry) { return carry.role == Role::kState && IsRandom(carry.after); };
+    const Ref count = plate_.index->length;
+    if (count->IsLiteral(count->value) && count->value <= kFewTurns && std::ranges::any_of(carries_, is_chain)) {
+      Retract();
+      return false;
+    }
     // Nothing reaches memory unless all of it does.
     for (Memory::Change& change : memory_.Attempt([&] { Conclude(graph_, memory_, plate_, carries_); }))
       memory_.Store({Tag::kPointer, 0, {}, change.cell}, std::move(change.after));
@@ -255,6 +262,7 @@ class PlateBuilder {
     }
   }
 
+  static constexpr double kFewTurns = 8;
   static constexpr double kMostTurns = 1 << 28;
   static constexpr std::ptrdiff_t kMostPlaces = 128;
   static constexpr const char* kScatters = "its turns do not write one element each, in order";

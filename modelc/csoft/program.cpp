@@ -13,10 +13,7 @@ namespace modelc::csoft {
 namespace {
 
 int SharedLoops(const Event& a, const Event& b) {
-  const auto same = [](const Turn& x, const Turn& y) {
-    return x.loop == y.loop && x.index == y.index && x.first == y.first;
-  };
-  return static_cast<int>(std::ranges::mismatch(a.turns, b.turns, same).in1 - a.turns.begin());
+  return static_cast<int>(std::ranges::mismatch(a.turns, b.turns).in1 - a.turns.begin());
 }
 
 }  // namespace
@@ -84,8 +81,13 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
   deeply([&] {
     Interpreter(state_->syntax, state_->places, graph)
         .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->exported));
+    JoinBounds(graph);
     Reroll(graph);
   });
+
+  for (const NoPlate& loop : graph.unrolled) {
+    if (on_unrolled) on_unrolled(loop.where, loop.cause);
+  }
 
   progress = {"inferring", 0, static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question))};
   const std::function<void()> on_step = [&] {

@@ -12,7 +12,7 @@ Refs SharedPlates(const Event& a, const Event& b) {
   Refs plates;
   for (std::size_t i = 0; i < std::min(a.turns.size(), b.turns.size()); ++i) {
     const Turn& turn = a.turns[i];
-    if (turn.loop != b.turns[i].loop || turn.index != b.turns[i].index || turn.first != b.turns[i].first) break;
+    if (turn != b.turns[i]) break;
     if (turn.index != nullptr) plates.push_back(turn.index);
   }
   return plates;
@@ -28,7 +28,8 @@ Ref Hold(Graph& graph, Ref value, const Context* context) {
   const auto here = graph.Visit(context);
   if (std::ranges::none_of(path, IsBranchInPlate)) {
     const Ref kept = graph.Keep(value);
-    if (scope->Encloses(kept->array->context) && !kept->partial && (!kept->local || kept->array->context == context))
+    if (scope->Encloses(kept->array->context) && !kept->partial &&
+        (kept->needs.empty() || kept->array->context == context))
       return kept;
   }
   Array& array = graph.NewArray(value->kind, /*random=*/true);
@@ -92,8 +93,20 @@ Statement UpToCutoff(Graph& graph, Statement statement, std::span<const Ref> pla
   return statement;
 }
 
+/// The statement, without the instances that come after the question of that number.
+Statement SeenAfter(Graph& graph, const Event& event, int question) {
+  constexpr Origin kSeen = 0x1B873593U;
+  Statement statement = event.statement;
+  const auto seen = std::ranges::upper_bound(event.stretches, question);
+  if (seen == event.stretches.end()) return statement;
+  const Ref count = graph.Constant(Kind::kInt, static_cast<double>(seen - event.stretches.begin()),
+                                   Mix(kSeen, static_cast<Origin>(&event - graph.events.data())));
+  statement.context = graph.Branch(statement.context, graph.Less(statement.context->Plates()[0], count), true);
+  return statement;
+}
+
 /// Makes the round of a question that shares plates with statements, if it needs one of its own.
-std::optional<Round> Filter(Graph& graph, const Question& question) {
+std::optional<Round> Filter(Graph& graph, const Question& question, int number) {
   const Event& asking = *question.event;
   if (!question.element->random || std::ranges::none_of(asking.turns, &Turn::index)) return std::nullopt;
   Refs plates;
@@ -110,8 +123,8 @@ std::optional<Round> Filter(Graph& graph, const Question& question) {
   for (std::size_t i = 0; i < plates.size(); ++i)
     round.cutoffs.emplace_back(&graph.NewArray(Kind::kInt, /*random=*/false))->name = "turn";
   for (const Event* event : seen)
-    round.statements.push_back(
-        UpToCutoff(graph, event->statement, SharedPlates(*event, asking), round.cutoffs, event < &asking));
+    round.statements.push_back(UpToCutoff(graph, SeenAfter(graph, *event, number), SharedPlates(*event, asking),
+                                          round.cutoffs, event < &asking));
   return round;
 }
 
@@ -133,12 +146,22 @@ void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit) 
     if (!round.questions.empty()) visit(round);
     round.questions.clear();
   };
+  std::vector<std::pair<const Event*, std::size_t>> rerolled;  // With its place among the statements.
+  int questions = 0;
   for (const Event& event : graph.events) {
     if (event.question == nullptr) {
       finish();
+      if (!event.stretches.empty()) rerolled.emplace_back(&event, round.statements.size());
       round.statements.push_back(event.statement);
-    } else if (const Question question = Prepare(graph, event);
-               const std::optional<Round> own = Filter(graph, question)) {
+      continue;
+    }
+    for (const auto& [plate, place] : rerolled) {
+      const Context* context = SeenAfter(graph, *plate, questions).context;
+      if (context != round.statements[place].context) finish();
+      round.statements[place].context = context;
+    }
+    const Question question = Prepare(graph, event);
+    if (const std::optional<Round> own = Filter(graph, question, questions++)) {
       finish();
       visit(*own);
     } else {

@@ -3,6 +3,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <numeric>
 
+#include "modelc/csoft/patterns.hpp"
 #include "modelc/csoft/units.hpp"
 
 namespace modelc::csoft {
@@ -48,6 +49,10 @@ class Reroller {
       }
       for (const std::size_t member : group.members) replaced.insert(units_.all[member].statement);
       plates.emplace_back(units_.all[group.members[0]].statement, std::move(plate));
+      // The first units are the events.
+      if (units_.all[group.members[0]].stretch < 0) continue;
+      for (const std::size_t member : group.members)
+        graph_.events[group.members[0]].stretches.push_back(units_.all[member].stretch);
     }
     for (Event& event : graph_.events) {
       if (!replaced.contains(&event.statement)) Rewrite(event.statement, /*with_subject=*/true);
@@ -245,6 +250,28 @@ class Reroller {
 };
 
 }  // namespace
+
+void JoinBounds(Graph& graph) {
+  std::vector<Event> joined;
+  for (Event& event : graph.events) {
+    const Statement& second = event.statement;
+    Statement* first = joined.empty() ? nullptr : &joined.back().statement;
+    const auto is_bound = [](const Statement& each) {
+      return each.act == Statement::Act::kConstrain && !each.subject->Is(Op::kSelect);
+    };
+    if (first != nullptr && is_bound(*first) && is_bound(second) && first->context == second.context &&
+        first->subject->random && joined.back().turns == event.turns) {
+      const auto there = graph.Visit(second.context);
+      const Ref both = graph.And(first->subject, second.subject);
+      if (both->Is(Op::kSelect) && AsBetween({both, true})) {
+        first->subject = both;
+        continue;
+      }
+    }
+    joined.push_back(std::move(event));
+  }
+  graph.events = std::move(joined);
+}
 
 void Reroll(Graph& graph) {
   if (graph.events.size() + graph.ArrayCount() >= kFewestUnits) Reroller(graph).Run();

@@ -25,7 +25,7 @@ Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensi
     array.bounds = first->array->bounds;
   } else {
     const Interval old = graph.Bounds(first);
-    array.bounds = array.random ? old.Hull(graph.Bounds(second)) : old;
+    array.bounds = array.random && (widen || !second->IsLate()) ? old.Hull(graph.Bounds(second)) : old;
     if (widen && array.bounds.low < old.low) array.bounds.low = array.bounds.low < 0 ? -kInfinity : 0;
     if (widen && array.bounds.high > old.high) array.bounds.high = kInfinity;
   }

@@ -49,8 +49,7 @@ void FillGaps(std::vector<double>& entries, const std::vector<std::pair<std::siz
 
 bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_states) {
   const auto suits = [&](Ref leaf) {
-    return leaf != expr && !leaf->local &&
-           std::ranges::all_of(leaf->free, [&](Ref index) { return expr->Mentions(index); });
+    return leaf != expr && std::ranges::all_of(leaf->free, [&](Ref index) { return expr->Mentions(index); });
   };
   return !expr->continuous && std::ranges::all_of(leaves.random, suits) &&
          graph.JointStates(leaves.random) <= most_states;

@@ -20,8 +20,11 @@ void VisitParts(Ref expr, const Visit& visit) {
   std::ranges::for_each(expr->arguments, visit);
 }
 
-/// Whether several units can read it without its being a variable: it is known, or is in an array already.
+/// Whether several units can read it without its being a variable: it is known, or in an array already, or each
+/// of them has computed it.
 bool IsFreelyShared(Ref expr) {
+  constexpr int kLargestRecomputed = 16;
+  if (expr->recomputed && expr->continuous && !expr->Is(Op::kElement) && expr->size <= kLargestRecomputed) return true;
   return !expr->random || !expr->free.empty() || expr->Is(Op::kEach) || expr->Is(Op::kReal) ||
          (expr->Is(Op::kElement) && !IsLooseDraw(expr) && std::ranges::none_of(expr->arguments, &Expr::random));
 }
@@ -62,7 +65,8 @@ class Walker {
   }
 
   Statement Walk(Statement statement, bool with_subject) {
-    Note(statement.act, statement.distribution, statement.context->depth, statement.where.line, statement.where.column);
+    Note(statement.act, statement.distribution, statement.context->depth);
+    if (with_subject) Note(statement.where.line);
     const Context* context = plate_;
     for (const Context* each : statement.context->Path()) {
       Note(each->holds);
@@ -115,7 +119,7 @@ class Walker {
     Refs arguments;
     for (const Ref argument : expr->arguments) {
       const bool is_arm =
-          graph_ != nullptr && expr->Is(Op::kSelect) && !arguments.empty() && (argument->local || argument->partial);
+          graph_ != nullptr && expr->Is(Op::kSelect) && !arguments.empty() && (expr->IsGate() || argument->partial);
       arguments.push_back(is_arm
                               ? WalkIn(graph_->Branch(graph_->context, arguments[0], arguments.size() == 1), argument)
                               : Walk(argument));
@@ -160,35 +164,55 @@ Units::Units(Graph& graph) {
     }
   }
 
-  // An expression is newer than its parts, so its readers have all been seen by the time that its turn comes.
+  // If some of the values that one place computes are units, all of them are, so that they have one shape.
+  std::set<Site> sites;
+  const std::size_t statements = all.size();
+  FindValues(graph, sites);
+  all.resize(statements);
+  of_value.clear();
+  FindValues(graph, sites);
+}
+
+void Units::FindValues(Graph& graph, std::set<Site>& sites) {
   constexpr std::size_t kSeveral = std::numeric_limits<std::size_t>::max();
+  constexpr int kDeepest = 24;
+  struct Reader {
+    std::size_t unit;
+    int depth;
+  };
+  // An expression is newer than its parts, so its readers have all been seen by the time that its turn comes.
   const auto newer = [](Ref a, Ref b) { return a->serial > b->serial; };
-  std::map<Ref, std::size_t, decltype(newer)> readers;
-  const std::function<void(Ref, std::size_t)> read = [&](Ref expr, std::size_t reader) {
+  std::map<Ref, Reader, decltype(newer)> readers;
+  const std::function<void(Ref, Reader)> read = [&](Ref expr, Reader reader) {
     if (!expr->random) return;
     if (IsFreelyShared(expr) && expr->free.empty()) return VisitParts(expr, [&](Ref part) { read(part, reader); });
-    const auto [entry, added] = readers.try_emplace(expr, reader);
-    if (entry->second != reader) entry->second = kSeveral;
+    Reader& known = readers.try_emplace(expr, reader).first->second;
+    if (known.unit != reader.unit) known.unit = kSeveral;
   };
   for (std::size_t i = 0; i < all.size(); ++i)
-    VisitReads(*all[i].statement, /*with_subject=*/true, [&](Ref expr) { read(expr, all[i].fixed ? kSeveral : i); });
+    VisitReads(*all[i].statement, /*with_subject=*/true,
+               [&](Ref expr) { read(expr, {all[i].fixed ? kSeveral : i, 0}); });
   while (!readers.empty()) {
     auto [expr, reader] = *readers.begin();
     readers.erase(readers.begin());
-    if (reader == kSeveral && !IsFreelyShared(expr)) {
-      // What exists only in a branch cannot be an element of an array outside it.
-      const Context* home = IsLooseDraw(expr) ? expr->array->context : graph.Birth(expr, graph.Root());
-      const bool fixed = home != graph.Root() && (expr->local || expr->partial);
+    // What exists only in a branch cannot be an element of an array outside it.
+    const Context* home = IsLooseDraw(expr) ? expr->array->context : graph.Birth(expr, graph.Root());
+    const bool fixed = home != graph.Root() && (!expr->needs.empty() || expr->partial);
+    const Site site{expr->where.file, expr->where.line, expr->where.column, expr->op};
+    if (!IsFreelyShared(expr) &&
+        (reader.unit == kSeveral || (!fixed && (reader.depth > kDeepest || sites.contains(site))))) {
+      sites.insert(site);
       of_value[expr] = all.size();
-      reader = fixed ? kSeveral : all.size();
+      reader = {fixed ? kSeveral : all.size(), 0};
       all.push_back({expr, nullptr, -1, fixed});
     }
+    ++reader.depth;
     VisitParts(expr, [&](Ref part) { read(part, reader); });
   }
 }
 
 Outline::Outline(const Units& units, const Unit& unit) {
-  shape = {static_cast<std::uintptr_t>(unit.stretch), unit.value != nullptr ? FamilyOf(unit.value) + 1 : 0};
+  shape = {unit.stretch >= 0 ? 1U : 0U, unit.value != nullptr ? FamilyOf(unit.value) + 1 : 0};
   Walker(units, unit, *this).Run();
 }
 

@@ -2,6 +2,8 @@
 
 // The parts of a graph that are in no plate, cut into units. reroll.hpp says what those are.
 
+#include <set>
+
 #include "modelc/csoft/graph.hpp"
 
 namespace modelc::csoft {
@@ -22,6 +24,11 @@ struct Units {
   std::vector<Unit> all;
   std::unordered_map<Ref, std::size_t> of_value;
   std::vector<Array*> arrays;  ///< Every random one that is in use.
+
+ private:
+  using Site = std::tuple<const char*, int, int, Op>;
+
+  void FindValues(Graph& graph, std::set<Site>& sites);
 };
 
 /// A unit with gaps for its numbers, and for the values of other units.

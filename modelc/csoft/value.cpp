@@ -41,12 +41,12 @@ Value MergeNumbers(Graph& graph, Ref condition, const Value& then, const Value& 
 /// A later plate must not reach into a branch, so each arm fills an array that is outside it. `spans` are those round
 /// the value.
 Value Export(Graph& graph, Ref condition, const Value& value, std::vector<const Value*> spans) {
-  if (!AnyExpr(value, [](Ref expr) { return expr->local; }) || value.IsPointer()) return value;
+  if (!AnyExpr(value, [](Ref expr) { return expr->gated; }) || value.IsPointer()) return value;
   if (value.Is(Tag::kSpan)) spans.push_back(&value);
   if (value.IsCompound())
     return Like(graph, value, [&](std::size_t i) { return Export(graph, condition, value[i], spans); });
   const Ref choice = value.expr;
-  if (!choice->Is(Op::kSelect) || ((*choice)[0] != condition && (*choice)[0] != graph.Not(condition))) return value;
+  if (!choice->IsGate() || ((*choice)[0] != condition && (*choice)[0] != graph.Not(condition))) return value;
   Refs taken = graph.context->Plates();
   const std::ptrdiff_t plates = std::ssize(taken);
   Refs subscripts = taken;

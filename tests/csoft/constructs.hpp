@@ -283,7 +283,7 @@ inline void Jagged(const Data& data) {
 inline void Missing(const Data& data) {
   const double mean = Normal();
   for (const std::optional<double>& y : data.gappy) {
-    if (!y) continue;
+    if (!y.has_value() || y.value() > data.y.at(4)) continue;
     observe(Gaussian(mean, 1), *y);
   }
   infer(mean);
@@ -437,7 +437,7 @@ inline void ManyScatteredWrites(const Data& data) {
     home = Normal(home, 0.1);
     away += Normal(0, 0.05 * (game % 3 + 1));
     if (game % 2 == 0) observe(Gaussian(home - away, 30), data.y[game % 5]);
-    if (game == 20) infer(home);
+    if (game % 3 == 2) infer(home - away);
   }
   infer(skill);
 }
