@@ -159,6 +159,8 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
     return done;
   } catch (const NoPlate& reason) {
     history.reason = reason;
+  } catch (const NamingError&) {
+    throw;
   } catch (const InternalError&) {
     throw;
   } catch (const Error& error) {

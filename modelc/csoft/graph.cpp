@@ -143,6 +143,15 @@ Array& Graph::NewArray(Kind kind, bool random, const Refs& own_dimensions) {
   return array;
 }
 
+Array& Graph::NewLike(const Array& other, const Refs& own_dimensions) {
+  Array& array = NewArray(other.kind, other.random, own_dimensions);
+  array.length = other.length;
+  array.bounds = other.bounds;
+  array.name = other.name;
+  array.where = other.where;
+  return array;
+}
+
 Array& Graph::NewData(Kind kind, Refs dimensions, Column column, Origin origin) {
   const auto root = Visit(Root());
   Array& array = NewArray(kind, /*random=*/false, dimensions);

@@ -51,6 +51,11 @@ struct NoPlate {
 /// The most joint states of the discrete variables of a function that is tabulated.
 inline constexpr double kMostTableStates = 1 << 20;
 
+/// Only a plate can tell that categories are mixed up, so this is no reason to give one up.
+struct NamingError : ValueError {
+  using ValueError::ValueError;
+};
+
 using Substitution = std::unordered_map<Ref, Ref>;
 
 /// Gives a variable another value, for its own lifetime.
@@ -136,6 +141,8 @@ class Graph {
 
   /// A variable in this context, with these dimensions after those of its plates.
   Array& NewArray(Kind kind, bool random, const Refs& own_dimensions = {});
+  /// One with the type, the name and the bounds of another, and no definition.
+  Array& NewLike(const Array& other, const Refs& own_dimensions = {});
   Array& NewData(Kind kind, Refs dimensions, Column column, Origin origin);
   void Define(Ref element, Ref value);
   /// An element of an array that holds `expr`, so that it is one variable for whoever reads it after its plate.

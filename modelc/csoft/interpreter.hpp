@@ -65,7 +65,10 @@ class Interpreter {
   Value Invoke(const Value& function, const std::vector<Value>& arguments);
   Value Fill(const Value& count, const Value& element);
   void Print(const Value& value, Scalar type);
-  void MoveTo(const Node& node) { graph_.where = node.place != 0 ? places_[node.place] : frame_->called_at; }
+  /// A library's code leaves the place at the user's call.
+  void MoveTo(const Node& node) {
+    if (node.place != 0) graph_.where = places_[node.place];
+  }
 
   // Statements (control.cpp).
   Flow Run(const Node& node, const Rest* rest);

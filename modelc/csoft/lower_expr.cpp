@@ -233,12 +233,9 @@ Handle Lowering::LowerCall(Ref call, const Context* place) {
   const Builtin& function = *call->function;
   const bool reduces = function.name == "Sum" || function.name == "CountTrue" || function.name == "Softmax";
   if (function.factor == nullptr && (!function.smooth || function.kind != Kind::kReal)) {
-    const bool continuous = std::ranges::any_of(call->arguments, &Expr::continuous);
     graph_.Refuse(
-        continuous ? "a continuous random value cannot be rounded or made an integer"
-                   : fmt::format("this operation needs a table, and its random operands have over {} states",
-                                 kMostTableStates),
-        continuous ? "compare it with each threshold, using < or >" : "use a signed int or a double, and + - * / %");
+        fmt::format("this operation needs a table, and its random operands have over {} states", kMostTableStates),
+        "use a signed int or a double, and + - * / %");
   }
   const std::vector<Handle> arguments =
       reduces ? std::vector{LowerRow((*call)[0], place)} : LowerAll(call->arguments, place);

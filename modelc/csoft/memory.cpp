@@ -120,37 +120,45 @@ std::vector<Memory::Change> Memory::Attempt(const std::function<void()>& work) {
 Value Memory::Branch(Ref condition, const std::function<Value(bool)>& arm) {
   if (const std::optional<bool> decided = graph_.Decide(condition)) return arm(*decided);
   const Location where = graph_.where;
-  const std::size_t events = graph_.events.size();
+  const std::size_t first_event = graph_.events.size();
+  std::optional<bool> impossible;
   std::array<Value, 2> results;
   std::array<std::vector<Change>, 2> changes;
   for (const bool holds : {true, false}) {
+    const std::size_t events = graph_.events.size();
     std::vector<Change>& own = changes.at(holds ? 0 : 1);
-    bool impossible = false;
     {
       const auto branch = graph_.VisitBranch(condition, holds);
       try {
         own = Attempt([&] { results.at(holds ? 0 : 1) = arm(holds); });
       } catch (const Error&) {
-        impossible = graph_.IsImpossible();
-        if (!impossible) throw;
+        if (impossible || !graph_.IsImpossible()) throw;
+        impossible = holds;  // As for an assertion that holds: no run comes this way.
+        graph_.Retract(events, graph_.ArrayCount());
       }
     }
     graph_.where = where;
-    if (impossible) {  // As for an assertion that holds: no run comes this way, so there is no branch.
-      graph_.Retract(events, graph_.ArrayCount());
-      return arm(!holds);
+    if (impossible && !condition->random) {
+      graph_.Retract(first_event, graph_.ArrayCount());
+      return arm(!*impossible);
     }
     std::ranges::sort(own, {}, [](const Change& change) { return change.cell->serial; });
   }
+  const auto merge = [&](const Value& one, const Value& other) {
+    const Value& certain = impossible == true ? other : one;
+    const Ref plain = condition->Is(Op::kNot) ? (*condition)[0] : condition;
+    const bool alone = impossible && !AnyExpr(certain, [&](Ref expr) { return expr->Needs(plain); });
+    return alone ? certain : Merge(graph_, condition, one, other);
+  };
   const auto& [then, otherwise] = changes;
   for (auto a = then.begin(), b = otherwise.begin(); a != then.end() || b != otherwise.end();) {
     const bool first = b == otherwise.end() || (a != then.end() && a->cell->serial <= b->cell->serial);
     const std::shared_ptr<Cell> cell = (first ? a : b)->cell;
     const Value& one = first ? a++->after : cell->content;
     const Value& other = b != otherwise.end() && b->cell == cell ? b++->after : cell->content;
-    Store({Tag::kPointer, 0, {}, cell}, Merge(graph_, condition, one, other));
+    Store({Tag::kPointer, 0, {}, cell}, merge(one, other));
   }
-  return Merge(graph_, condition, results[0], results[1]);
+  return merge(results[0], results[1]);
 }
 
 }  // namespace modelc::csoft

@@ -55,16 +55,14 @@ class Reroller {
         graph_.events[group.members[0]].stretches.push_back(units_.all[member].stretch);
     }
     for (Event& event : graph_.events) {
-      if (!replaced.contains(&event.statement)) Rewrite(event.statement, /*with_subject=*/true);
+      if (!replaced.contains(&event.statement)) Rewrite(event.statement);
     }
-    std::ranges::copy_if(units_.arrays, std::back_inserter(pending_), [](const Array* array) {
-      return array->definitions.empty() || !IsLooseDraw(array->definitions[0].subject);
-    });
+    for (Array* array : units_.arrays) {
+      if (array->definitions.empty() || !IsLooseDraw(array->definitions[0].subject)) Rewrite(*array);
+    }
     for (std::size_t i = 0; i < pending_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
-      Array& array = *pending_[i];
-      array.context = Rewrite(array.context);
-      for (Statement& definition : array.definitions) {
-        if (!replaced.contains(&definition)) Rewrite(definition, !IsLooseDraw(definition.subject));
+      for (Statement& definition : pending_[i]->definitions) {
+        if (!replaced.contains(&definition)) Rewrite(definition);
       }
     }
     for (const auto& [from, to] : std::vector(moved_)) {
@@ -94,6 +92,7 @@ class Reroller {
       Outline outline(units_, units_.all[i]);
       group_of_[i] = by_shape.try_emplace(std::move(outline.shape), groups_.size()).first->second;
       groups_.resize(std::max(groups_.size(), group_of_[i] + 1));
+      groups_[group_of_[i]].possible &= outline.movable;
       groups_[group_of_[i]].members.push_back(i);
       groups_[group_of_[i]].gaps.push_back(std::move(outline.gaps));
     }
@@ -210,9 +209,21 @@ class Reroller {
                                : graph_.Branch(Rewrite(context->outer), Rewrite(context->subject), context->holds);
   }
 
-  void Rewrite(Statement& statement, bool with_subject) {
+  /// An array that stays, or a copy of it if the conditions round it change.
+  Array& Rewrite(Array& array) {
+    if (const auto found = copies_.find(&array); found != copies_.end()) return *found->second;
+    Array* copy = &array;
+    if (const Context* context = Rewrite(array.context); context != array.context) {
+      const auto there = graph_.Visit(context);
+      copy = &graph_.NewLike(array, {array.dimensions.begin() + std::ssize(context->Plates()), array.dimensions.end()});
+      copy->definitions = array.definitions;
+    }
+    return *pending_.emplace_back(copies_[&array] = copy);
+  }
+
+  void Rewrite(Statement& statement) {
     statement.context = Rewrite(statement.context);
-    if (with_subject) statement.subject = Rewrite(statement.subject);
+    statement.subject = Rewrite(statement.subject);
     for (Ref& argument : statement.arguments) argument = Rewrite(argument);
   }
 
@@ -220,10 +231,12 @@ class Reroller {
   Ref Rewrite(Ref expr) {
     if (!expr->random) return expr;
     if (const auto found = rewritten_.find(expr); found != rewritten_.end()) return found->second;
-    if (IsLooseDraw(expr)) pending_.push_back(expr->array);
+
     Refs arguments;
     for (const Ref argument : expr->arguments) arguments.push_back(Rewrite(argument));
-    const Ref made = rewritten_[expr] = graph_.RebuildNowhere(expr, std::move(arguments));
+    const bool is_variable = expr->Is(Op::kElement) && expr->array->random;
+    const Ref made = rewritten_[expr] = is_variable ? graph_.Element(Rewrite(*expr->array), std::move(arguments))
+                                                    : graph_.RebuildNowhere(expr, std::move(arguments));
     if (made != expr) moved_.emplace_back(expr, made);
     return made;
   }
@@ -245,6 +258,7 @@ class Reroller {
   std::vector<Group> groups_;
   std::vector<std::size_t> group_of_;
   std::unordered_map<Ref, Ref> rewritten_;
+  std::unordered_map<const Array*, Array*> copies_;
   std::vector<std::pair<Ref, Ref>> moved_;
   std::vector<Array*> pending_;  // Those whose definitions stay, and have to be rewritten.
 };

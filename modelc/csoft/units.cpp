@@ -105,10 +105,7 @@ class Walker {
     Statement definition = Walk(drawn.definitions[0], /*with_subject=*/false);
     if (graph_ == nullptr) return expr;
     const auto there = graph_->Visit(definition.context);
-    Array& array = graph_->NewArray(drawn.kind, /*random=*/true);
-    array.length = drawn.length;
-    array.name = drawn.name;
-    array.where = drawn.where;
+    Array& array = graph_->NewLike(drawn);
     array.bounds = drawn.kind == Kind::kInt ? BoundsOfSample(*graph_, definition) : Interval{};
     definition.subject = graph_->Element(array, array.dimensions);
     return array.definitions.emplace_back(std::move(definition)).subject;
@@ -116,6 +113,7 @@ class Walker {
 
   Ref Compute(Ref expr) {
     Note(expr->op, expr->array, expr->function, expr->arguments.size());
+    if (outline_ != nullptr && expr->Is(Op::kElement) && !expr->needs.empty()) outline_->movable = false;
     Refs arguments;
     for (const Ref argument : expr->arguments) {
       const bool is_arm =

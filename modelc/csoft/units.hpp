@@ -37,6 +37,7 @@ struct Outline {
 
   std::vector<std::uintptr_t> shape;
   Refs gaps;
+  bool movable = true;  ///< False if it reads an array that exists only in a branch.
 };
 
 /// States a unit again in the graph's context, with these in its gaps. For a value, it returns its definition.

@@ -29,6 +29,31 @@ struct Diamond {
   Variable<bool> bottom = Child(left | right, 0.9, 0.02);
 };
 
+TEST_CASE("an index that is a choice between integers picks the right random element") {
+  const Range i(3);
+  const VariableArray<bool> x(i);
+  const VariableArray<bool> y(i);
+  ForEach(i, [&] { x[i] = draw::Bernoulli(0.1 + 0.2 * i); });
+  ForEach(i, [&] { y[i] = x[Min(i + 1, 2)]; });
+  const auto chances = InferenceEngine({.algorithm = Algorithm::kExact}).Infer<Bernoulli>(y);
+  for (int k = 0; k < 3; ++k) CHECK(chances[k].ProbTrue() == doctest::Approx(k == 0 ? 0.3 : 0.5));
+}
+
+TEST_CASE("asking for a real prediction does not cost later questions their exact answers") {
+  const auto a = draw::Bernoulli(0.5);
+  const auto b = draw::Bernoulli(0.5);
+  const auto c = draw::Bernoulli(0.5);
+  for (const auto& either : {a | b, b | c, a | c}) ConstrainTrue(either);
+  const Variable<double> signal;
+  If(a, [&] { signal.SetTo(draw::Gaussian(1, 1)); }).Else([&] { signal.SetTo(draw::Gaussian(-1, 1)); });
+  InferenceEngine engine;
+  for (int round = 0; round < 2; ++round) {
+    engine.Infer<Gaussian>(signal);
+    CHECK(engine.Infer<Bernoulli>(a).ProbTrue() == doctest::Approx(0.75));  // Three of the four states that remain.
+    CHECK(engine.LogEvidence(a) == doctest::Approx(std::log(0.5)));
+  }
+}
+
 TEST_CASE("A diamond is exact, with or without a handle on a real that is predicted from it") {
   const Diamond model;
   model.bottom.Observe(true);
