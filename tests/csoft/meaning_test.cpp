@@ -106,10 +106,10 @@ TEST_CASE("data that does not suit its parameter is refused, and the program sta
 TEST_CASE("what has no compiled meaning is an error with a caret") {
   const std::pair<const char*, const char*> cases[]{
       {"constrain(x @== 1.5); infer(x);", "equals another with probability zero"},
-      {"infer(@static_cast<int>(x));", "cannot be rounded or made an integer"},
+      {"infer(static_cast<int>(@x));", "cannot be rounded or made an integer"},
       {"for (int i = 0; i < 3; ++i) if (x > i) @infer(x);", "how often this infer is reached"},
       {"@constrain(1 > 2); infer(x);", "false in every run"},
-      {"int y; infer(y @+ x);", "a variable that has no value"},
+      {"int y; infer(@y + x);", "a variable that has no value"},
       {"@infer(std::vector<int>(random(Discrete::Uniform(3)) + 1));", "the size of"},
       {"@random(Gaussian());", "cannot be drawn from"},
   };
