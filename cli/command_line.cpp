@@ -99,12 +99,23 @@ void AddData(CLI::App& command, ModelRequest& request) {
       ->transform(CLI::IsMember({"point", "comma"}, CLI::ignore_case));
 }
 
-void AddEngine(CLI::App& command, EngineOptions& engine) {
+/// With `sampling`, it offers the methods of sampling too.
+void AddEngine(CLI::App& command, EngineOptions& engine, csoft::SamplingOptions* sampling) {
   std::vector<std::string> names;
   names.reserve(kAlgorithmNames.size());
   for (const AlgorithmName& name : kAlgorithmNames) names.emplace_back(name.option);
-  const auto set_algorithm = [&engine](const std::string& name) {
-    engine.algorithm = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option)->algorithm;
+  if (sampling != nullptr) {
+    for (const MethodName& name : kMethodNames) names.emplace_back(name.option);
+    AddNumber(command, "--samples", sampling->samples, 1,
+              "If the model is sampled; by default as many as make it precise");
+  }
+  const auto set_algorithm = [&engine, sampling](const std::string& name) {
+    if (const auto* found = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option);
+        found != kAlgorithmNames.end()) {
+      engine.algorithm = found->algorithm;
+    } else {
+      sampling->method = std::ranges::find(kMethodNames, name, &MethodName::option)->method;
+    }
   };
   command.add_option_function<std::string>("--algorithm", set_algorithm, "By default the best that suits the model")
       ->type_name("")
@@ -129,7 +140,7 @@ void AddModel(CLI::App& command, ModelRequest& request) {
   AddRepeated(command, "-I", request.source.include_directories, "FOLDER", "Look for headers here too");
   AddRepeated(command, "-D", request.source.definitions, "NAME[=VALUE]", "Define a macro");
   AddData(command, request);
-  AddEngine(command, request.engine);
+  AddEngine(command, request.engine, command.get_name() == "export" ? nullptr : &request.sampling);
 }
 
 void AddRun(CLI::App& app, RunRequest& request, int& status) {
@@ -137,6 +148,8 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
   AddModel(command, request);
   AddFormat(command, request.format);
   command.add_option("-o,--output", request.output, "Write the results here; .csv or .json also sets the format")
+      ->type_name("FILE");
+  command.add_option("--draws", request.draws, "Write the weighted samples of a sampled model here, as CSV")
       ->type_name("FILE");
   command.footer(Footer(R"(  modelc run heights.cpp
   modelc run ratings.cpp --data games.csv --output skills.csv

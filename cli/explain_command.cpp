@@ -38,6 +38,17 @@ std::string Overview(const InferenceEngine& engine) {
          Section("Generated source", engine.GeneratedSource());
 }
 
+std::string Overview(const csoft::SamplingReport& report) {
+  constexpr std::array kFates{"marginalised", "observed", "sampled"};
+  std::string trace;
+  for (const csoft::TraceLine& line : report.trace) {
+    trace += fmt::format("{}:{}: {} {} time{}{}\n", line.where.Short(), line.where.column,
+                         kFates.at(static_cast<std::size_t>(line.fate)), line.count, line.count == 1 ? "" : "s",
+                         line.forced_at.line > 0 ? ", because " + line.forced_at.Short() + " needs its value" : "");
+  }
+  return "# The whole model\n" + Section("Algorithm", Describe(report)) + Section("One run", trace);
+}
+
 std::string ChosenPasses(const InferenceEngine& engine, const std::vector<std::string>& wanted) {
   std::string text;
   std::vector<std::string> names;
@@ -79,6 +90,7 @@ int ExplainModel(const ExplainRequest& request) {
     };
     program.Run(made_up ? program.ExampleInputs() : ReadData(request, program));
     HideProgress();
+    if (program.Sampling() != nullptr) return Print(Overview(*program.Sampling()));
     for (const Account& account : accounts) {
       const char* gap = &account == accounts.data() ? "" : "\n";
       Print(PrintableLines(fmt::format("{}# {}", gap, fmt::join(account.calls, ", "))) + account.text);

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <numeric>
 #include <sstream>
 #include <utility>
 #include <vector>
+
+#include "cli/option_names.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -52,45 +55,65 @@ std::string Footer(std::span<const Series> results) {
   return PrintableLines(text);
 }
 
-std::string AsTable(std::span<const Series> results) {
+std::string_view NameOf(csoft::Method method) {
+  return std::ranges::find(kMethodNames, method, &MethodName::method)->description;
+}
+
+std::string AsTable(std::span<const Series> results, const csoft::SamplingReport* sampling) {
   std::vector<Texts> rows = {{"name", "index", "mean", "variance", ""}};
+  if (sampling != nullptr) rows[0].insert(rows[0].end() - 1, {"error", "5%", "50%", "95%"});
   bool indexed = false;
   csoft::ForEachRow(results, [&](const Row& row) {
     indexed |= !row.index.empty();
     if (row.probabilities != nullptr) rows[0].back() = "most probable";
     rows.push_back({row.series.name, fmt::format("{}", fmt::join(row.index, ", ")), fmt::format("{:.6g}", row.mean),
                     fmt::format("{:.6g}", row.variance), row.probabilities != nullptr ? Likeliest(row) : ""});
+    if (row.sample == nullptr) return;
+    const auto quantile = [&](std::size_t i) { return fmt::format("{:.4g}", row.sample->quantiles.at(i)); };
+    rows.back().insert(rows.back().end() - 1,
+                       {fmt::format("{:.2g}", row.sample->error), quantile(0), quantile(2), quantile(4)});
   });
   if (!indexed) {
     for (Texts& row : rows) row.erase(row.begin() + 1);
   }
-  return Aligned(std::move(rows)) + Footer(results);
+  return Aligned(std::move(rows)) + (sampling != nullptr ? PrintableLines(Describe(*sampling)) : Footer(results));
 }
 
-std::string AsCsv(std::span<const Series> results) {
-  std::string text = "name,index,mean,variance\n";
+/// The fields that name a row. Several indices are a CSV record, in one field.
+std::string CsvName(const Row& row) {
+  std::string index;
+  for (std::size_t i = 0; i < row.index.size(); ++i) {
+    index.append(i > 0 ? "," : "") += row.index.size() == 1 ? row.index[i] : CsvQuoted(row.index[i]);
+  }
+  return CsvField(row.series.name) + "," + CsvField(index);
+}
+
+std::string AsCsv(std::span<const Series> results, bool sampled) {
+  std::string text =
+      fmt::format("name,index,mean,variance{}\n", sampled ? ",error,effective_samples,q5,q25,q50,q75,q95" : "");
   csoft::ForEachRow(results, [&](const Row& row) {
-    // Several indices are a CSV record, in one field.
-    std::string index;
-    for (std::size_t i = 0; i < row.index.size(); ++i) {
-      index.append(i > 0 ? "," : "") += row.index.size() == 1 ? row.index[i] : CsvQuoted(row.index[i]);
-    }
-    fmt::format_to(std::back_inserter(text), "{},{},{},{}\n", CsvField(row.series.name), CsvField(index), row.mean,
-                   row.variance);
+    const auto out = std::back_inserter(text);
+    fmt::format_to(out, "{},{},{}", CsvName(row), row.mean, row.variance);
+    if (sampled)
+      fmt::format_to(out, ",{},{},{}", row.sample->error, row.sample->effective_samples,
+                     fmt::join(row.sample->quantiles, ","));
+    text += '\n';
   });
   return text;
 }
 
-std::string AsJson(std::span<const Series> results) {
+std::string AsJson(std::span<const Series> results, const csoft::SamplingReport* sampling) {
   // What every row of a series starts and ends with.
   Texts starts;
   Texts ends;
   for (const Series& series : results) {
     const InferenceReport& report = series.report;
-    const bool inferred = IsInferred(report);
+    const bool inferred = IsInferred(report) || sampling != nullptr;
+    const std::string algorithm =
+        sampling != nullptr ? std::string(NameOf(sampling->method)) : NameOf(report.algorithm);
     starts.push_back(fmt::format(R"({{"name": {}, "line": {})", JsonString(series.name), series.where.line));
     ends.push_back(fmt::format(R"("algorithm": {}, "exact": {}, "converged": {}}})",
-                               inferred ? JsonString(NameOf(report.algorithm)) : "null", !inferred || report.exact,
+                               inferred ? JsonString(algorithm) : "null", !inferred || report.exact,
                                !inferred || report.converged));
   }
   std::string text = "[";
@@ -107,6 +130,11 @@ std::string AsJson(std::span<const Series> results) {
       fmt::format_to(out, R"("lowest": {}, "probabilities": [{}], )", row.series.lowest,
                      fmt::join(row.probabilities->Probs(), ", "));
     }
+    if (row.sample != nullptr) {
+      fmt::format_to(out, R"("error": {}, "effective_samples": {}, "quantiles": [{}], "log_evidence": {}, )",
+                     JsonNumber(row.sample->error), JsonNumber(row.sample->effective_samples),
+                     fmt::join(row.sample->quantiles, ", "), JsonNumber(sampling->log_evidence));
+    }
     text += ends[series];
   });
   return text + "]\n";
@@ -114,8 +142,28 @@ std::string AsJson(std::span<const Series> results) {
 
 }  // namespace
 
-std::string FormatResults(std::span<const Series> results, Format format) {
-  return format == Format::kCsv ? AsCsv(results) : format == Format::kJson ? AsJson(results) : AsTable(results);
+std::string FormatResults(std::span<const Series> results, Format format, const csoft::SamplingReport* sampling) {
+  if (format == Format::kCsv) return AsCsv(results, sampling != nullptr);
+  return format == Format::kJson ? AsJson(results, sampling) : AsTable(results, sampling);
+}
+
+std::string FormatDraws(std::span<const Series> results) {
+  std::string text = "name,index,value,weight\n";
+  csoft::ForEachRow(results, [&](const Row& row) {
+    const std::string name = CsvName(row);
+    for (std::size_t i = 0; i < row.sample->values.size(); ++i)
+      fmt::format_to(std::back_inserter(text), "{},{},{}\n", name, row.sample->values[i], row.sample->weights[i]);
+  });
+  return text;
+}
+
+std::string Describe(const csoft::SamplingReport& report) {
+  const std::string evidence = std::isnan(report.log_evidence)
+                                   ? ""
+                                   : fmt::format("log evidence: {:.6g}, with an error of {:.2g}\n", report.log_evidence,
+                                                 report.log_evidence_error);
+  return fmt::format("answer: sampled, by {}; {} samples are worth at least {:.0f}\n{}why: {}\n", NameOf(report.method),
+                     report.samples, report.effective_samples, evidence, report.reason);
 }
 
 std::string Describe(const InferenceReport& report) {

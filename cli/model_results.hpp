@@ -10,7 +10,11 @@
 
 namespace modelc::cli {
 
-std::string FormatResults(std::span<const csoft::Series> results, Format format);
+std::string FormatResults(std::span<const csoft::Series> results, Format format,
+                          const csoft::SamplingReport* sampling = nullptr);
+/// Every weighted sample, as CSV.
+std::string FormatDraws(std::span<const csoft::Series> results);
+std::string Describe(const csoft::SamplingReport& report);
 
 /// A number that the data fixes has no algorithm behind it.
 inline bool IsInferred(const InferenceReport& report) { return report.algorithm != Algorithm::kAutomatic; }

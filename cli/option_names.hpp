@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "modelc/inference_engine.hpp"
+#include "modelc/csoft_program.hpp"
 
 namespace modelc::cli {
 
@@ -24,6 +24,23 @@ inline constexpr std::array<AlgorithmName, 7> kAlgorithmNames{{
     {Algorithm::kVariationalMessagePassing, "vmp", "kVariationalMessagePassing"},
     {Algorithm::kGibbsSampling, "gibbs", "kGibbsSampling"},
     {Algorithm::kMaxProduct, "max-product", "kMaxProduct"},
+}};
+
+struct MethodName {
+  csoft::Method method;
+  std::string_view option;
+  std::string_view description;
+};
+
+inline constexpr std::array<MethodName, 8> kMethodNames{{
+    {csoft::Method::kRejection, "rejection", "rejection sampling"},
+    {csoft::Method::kImportance, "importance", "importance sampling"},
+    {csoft::Method::kBootstrap, "bootstrap", "a bootstrap particle filter"},
+    {csoft::Method::kAuxiliary, "auxiliary", "an auxiliary particle filter"},
+    {csoft::Method::kAlive, "alive", "an alive particle filter"},
+    {csoft::Method::kRaoBlackwellised, "filter", "a Rao-Blackwellised particle filter"},
+    {csoft::Method::kParticleMetropolis, "pmmh", "particle marginal Metropolis-Hastings"},
+    {csoft::Method::kParticleGibbs, "particle-gibbs", "particle Gibbs"},
 }};
 
 /// The library's fixes name its own options, which the user of the program cannot set. This names the program's.

@@ -26,21 +26,20 @@ Format FormatOf(const RunRequest& request) {
 }
 
 /// Finds before a long run what would stop its results from being written, or make them replace an input.
-void CheckOutput(const RunRequest& request, const csoft::Program& program) {
+void CheckOutput(const RunRequest& request, const csoft::Program& program, const std::string& output) {
   const auto fail = [&](const std::string& why, const char* fix) {
-    throw FileError({}, fmt::format("cannot write {}: {}", request.output, why), fix);
+    throw FileError({}, fmt::format("cannot write {}: {}", output, why), fix);
   };
   std::error_code ignored;
   std::vector<std::string> inputs = program.Files();
   inputs.insert(inputs.end(), request.data_files.begin(), request.data_files.end());
   for (const std::string& input : inputs) {
-    if (fs::equivalent(input, request.output, ignored))
-      fail("it is an input of this run", "give --output another name");
+    if (fs::equivalent(input, output, ignored)) fail("it is an input of this run", "give --output another name");
   }
-  if (fs::exists(request.output, ignored) && !fs::is_regular_file(request.output, ignored)) {
+  if (fs::exists(output, ignored) && !fs::is_regular_file(output, ignored)) {
     fail("it is not a regular file", "give --output the name of a file, or leave it out to print the results");
   }
-  if (access(fs::weakly_canonical(fs::absolute(request.output, ignored), ignored).parent_path().c_str(), W_OK) != 0) {
+  if (access(fs::weakly_canonical(fs::absolute(output, ignored), ignored).parent_path().c_str(), W_OK) != 0) {
     fail(std::generic_category().message(errno), "give --output a path in a folder that you can write to");
   }
 }
@@ -50,11 +49,22 @@ void CheckOutput(const RunRequest& request, const csoft::Program& program) {
 int RunModel(const RunRequest& request) {
   return WithModel(request, [&](csoft::Program& program) {
     const bool to_file = request.output != "-";
-    if (to_file) CheckOutput(request, program);
+    if (to_file) CheckOutput(request, program, request.output);
+    if (!request.draws.empty()) CheckOutput(request, program, request.draws);
+    if (!request.draws.empty() &&
+        fs::weakly_canonical(fs::absolute(request.draws)) == fs::weakly_canonical(fs::absolute(request.output)))
+      throw FileError({}, "--draws and --output name one file", "give them two names");
     const std::vector<csoft::Series> results = program.Run(ReadData(request, program));
     ShowProgress("writing the results");
-    const std::string text = FormatResults(results, FormatOf(request));
+    const std::string text = FormatResults(results, FormatOf(request), program.Sampling());
     HideProgress();
+    if (!request.draws.empty() && program.Sampling() == nullptr) {
+      Warn("the model was not sampled, so there are no draws to write", "name a method, such as --algorithm filter");
+    } else if (!request.draws.empty()) {
+      const std::string draws = FormatDraws(results);
+      const Uninterrupted scope;
+      dist::ReplaceFile(request.draws, draws, {});
+    }
     if (to_file) {
       const Uninterrupted scope;
       dist::ReplaceFile(request.output, text, {});
@@ -62,10 +72,13 @@ int RunModel(const RunRequest& request) {
       Print(text);
     }
     if (results.empty()) Warn("the model asks for no posterior", "call infer(x) for each value that you want");
-    const auto unsettled = std::ranges::find_if(
-        results, [](const csoft::Series& series) { return IsInferred(series.report) && !series.report.converged; });
+    const auto unsettled = std::ranges::find_if(results, [](const csoft::Series& series) {
+      return (IsInferred(series.report) || !series.samples.empty()) && !series.report.converged;
+    });
     if (unsettled != results.end()) {
-      Warn(fmt::format("the posterior of '{}' has not converged", unsettled->name), "raise --sweeps, or leave it out");
+      Warn(fmt::format("the posterior of '{}' has not converged", unsettled->name),
+           unsettled->samples.empty() ? "raise --sweeps, or leave it out"
+                                      : "see its error, and give a larger --samples");
     }
   });
 }

@@ -11,6 +11,7 @@ namespace modelc::cli {
 struct RunRequest : ModelRequest {
   std::optional<Format> format;  ///< By default what the extension of `output` says, or else a table.
   std::string output = "-";
+  std::string draws;
 };
 
 /// `modelc run`. Returns the exit status.

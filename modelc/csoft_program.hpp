@@ -2,6 +2,7 @@
 
 // Compiles a Csoft model, and runs it on data. docs/csoft.md describes the language.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -63,6 +64,17 @@ struct Input {
 };
 using Inputs = std::map<std::string, Input>;
 
+/// The draws of one number. docs/sampling.md says how the error is found.
+struct WeightedSample {
+  static constexpr std::array kLevels{0.05, 0.25, 0.5, 0.75, 0.95};
+
+  std::vector<double> values;
+  std::vector<double> weights;  ///< They sum to one.
+  std::array<double, kLevels.size()> quantiles{};
+  double error = 0;  ///< The Monte Carlo standard error of the mean.
+  double effective_samples = 0;
+};
+
 /// The posteriors that one `infer` gives: one, or one for each turn of the loops round it and element of its argument.
 struct Series {
   std::string name;  ///< The text of the argument.
@@ -77,6 +89,7 @@ struct Series {
   std::vector<int> indices;
   int shared_loops = 0;  ///< How many of the loops round it are round the series before it too.
   InferenceReport report;
+  std::vector<WeightedSample> samples;  ///< One for each posterior, if the model was sampled.
 };
 
 /// One number's posterior.
@@ -86,6 +99,7 @@ struct Row {
   double mean;                         ///< For a boolean, the probability of true.
   double variance;
   const Discrete* probabilities;  ///< Of an integer, from `series.lowest` up. Otherwise null.
+  const WeightedSample* sample = nullptr;
 };
 
 /// Visits the rows in the order of the calls of `infer`. A vector or a matrix has a row for each entry.
@@ -108,17 +122,56 @@ struct SourceError : Error {
 /// Reads a model with Clang, or takes it from the cache. Returns the bytes from which a Program is made.
 std::string Translate(const std::filesystem::path& file, const SourceOptions& options = {});
 
+/// A way of sampling.
+enum class Method : std::uint8_t {
+  kAutomatic,  ///< A Rao-Blackwellised filter, and only where compiling the model gives no good answer.
+  kRejection,
+  kImportance,
+  kBootstrap,
+  kAuxiliary,
+  kAlive,
+  kRaoBlackwellised,
+  kParticleMetropolis,
+  kParticleGibbs,
+};
+
+struct SamplingOptions {
+  Method method = Method::kAutomatic;
+  /// Runs, particles or steps of a chain. With zero, sampling goes on until it is precise.
+  std::int64_t samples = 0;
+};
+
+/// What became of one draw or observation of the source, in one run.
+struct TraceLine {
+  enum class Fate : std::uint8_t { kMarginalised, kObserved, kSampled };
+
+  Fate fate;
+  Location where;
+  Location forced_at;  ///< For a draw that was marginalised at first: what needed its value.
+  int count;
+};
+
+struct SamplingReport {
+  Method method = Method::kAutomatic;
+  std::string reason;
+  std::int64_t samples = 0;
+  double effective_samples = 0;  ///< The least of any answer.
+  double log_evidence = 0;       ///< NaN from a Markov chain.
+  double log_evidence_error = 0;
+  std::vector<TraceLine> trace;
+};
+
 /// How far a run has come.
 struct Progress {
-  const char* stage;  ///< "running the model" or "inferring".
-  std::size_t done;   ///< Counts questions to the engine.
+  const char* stage;  ///< "running the model", "inferring" or "sampling".
+  std::size_t done;   ///< Counts questions to the engine, or samples.
   std::size_t total;
 };
 
 /// A model. It needs no Clang library. Use each from one thread at a time.
 class Program {
  public:
-  explicit Program(std::string_view translation, EngineOptions options = {});
+  explicit Program(std::string_view translation, EngineOptions options = {}, SamplingOptions sampling = {});
   Program(Program&& other) noexcept;
   Program& operator=(Program&& other) noexcept;
   ~Program();
@@ -132,6 +185,9 @@ class Program {
   /// The answer to each `infer`. Data of another size or other values reuses the compiled code.
   std::vector<Series> Run(const Inputs& inputs);
 
+  /// How the latest run was sampled, or null if it was not.
+  const SamplingReport* Sampling() const;
+
   /// Called for each loop that touches something random and is no plate, with the reason.
   std::function<void(Location, const std::string&)> on_unrolled;
   /// Called as a run moves on.
@@ -144,6 +200,9 @@ class Program {
 
  private:
   struct State;
+
+  std::vector<Series> RunCompiled(const Inputs& inputs);
+
   std::unique_ptr<State> state_;
 };
 

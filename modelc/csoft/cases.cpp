@@ -57,8 +57,8 @@ Value ForEachCase(Graph& graph, Memory& memory, const Value& value, const char* 
   if (!AnyExpr(left, [&](Ref expr) { return (random = expr)->random; })) return use(left);
   const Ref half = Halving(graph, random);
   if (half == nullptr || graph.Decide(half)) {
-    graph.Refuse(fmt::format("{} is random, and has more than {} possible values", what, kMostCases),
-                 "make it known, or a function of a few small discrete variables");
+    graph.RefuseGraph(fmt::format("{} is random, and has more than {} possible values", what, kMostCases),
+                      "make it known, or a function of a few small discrete variables");
   }
   return memory.Branch(half, [&](bool /*holds*/) { return ForEachCase(graph, memory, left, what, use); });
 }

@@ -159,7 +159,7 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
     return done;
   } catch (const NoPlate& reason) {
     history.reason = reason;
-  } catch (const NamingError&) {
+  } catch (const FinalError&) {
     throw;
   } catch (const InternalError&) {
     throw;

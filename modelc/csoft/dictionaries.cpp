@@ -29,8 +29,8 @@ std::shared_ptr<const Keys> KeysAt(Graph& graph, Memory& memory, const Value& po
     dictionary = Value(dictionary[*graph.Decide(dictionary.expr) ? 0 : 1]);
   if (dictionary.Is(Tag::kDictionary)) return dictionary.Shared().keys;
   if (!IsRandom(dictionary)) graph.GiveUpPlate("the keys of a dictionary are needed");
-  graph.Refuse("which keys this dictionary has is random",
-               "insert every key before the random branch, or use a std::vector");
+  graph.RefuseGraph("which keys this dictionary has is random",
+                    "insert every key before the random branch, or use a std::vector");
 }
 
 Value EntryAt(const Value& dictionary, const Keys& keys, std::map<Key, std::size_t>::const_iterator place) {
@@ -64,7 +64,7 @@ Value CallWithKey(Graph& graph, Memory& memory, std::string_view name, const std
   if (name != "find" && found == erases) {
     memory.Update(pointer, [&](Value& dictionary) {
       if (!dictionary.Is(Tag::kDictionary))
-        graph.Refuse("which keys this dictionary has is random", "use a std::vector");
+        graph.RefuseGraph("which keys this dictionary has is random", "use a std::vector");
       Compound& own = dictionary.Own(graph.context);
       if (own.keys.use_count() > 1) own.keys = std::make_shared<Keys>(*own.keys);
       if (erases) return static_cast<void>(own.keys->positions.erase(key));

@@ -195,8 +195,8 @@ Ref Graph::Call(const Builtin& function, Refs arguments) {
   if (function.name == "Component" && arguments[0]->Is(Op::kEach))
     return Substitute((*arguments[0])[2], (*arguments[0])[0], arguments[1]);
   if (!function.smooth && arguments[0]->continuous)
-    Refuse("a continuous random value cannot be rounded or made an integer",
-           "compare it with each threshold, using < or >");
+    RefuseGraph("a continuous random value cannot be rounded or made an integer",
+                "compare it with each threshold, using < or >");
   if (function.name == "pow" && arguments[1]->IsLiteral(1)) return arguments[0];
   return Finish({.op = Op::kCall,
                  .kind = function.kind,
@@ -211,10 +211,10 @@ Ref Graph::Element(Array& array, Refs indices) {
     if (!index->Is(Op::kElement) || !index->array->categories) continue;
     if (array.labels[i] && array.labels[i] != index->array->categories &&
         *array.labels[i] != *index->array->categories) {
-      throw NamingError(where,
-                        "'" + index->array->name +
-                            "' and another column both index this array, but they number their names separately",
-                        "number them together: modelc run does so with --same COLUMN,COLUMN");
+      throw FinalError(where,
+                       "'" + index->array->name +
+                           "' and another column both index this array, but they number their names separately",
+                       "number them together: modelc run does so with --same COLUMN,COLUMN");
     }
     array.labels[i] = index->array->categories;
     // Arrays whose size comes from the data in one way are over the same things.

@@ -50,6 +50,8 @@ Handle DrawDirichlet(std::span<const Handle> counts, Location where) {
   return detail::Call("Dirichlet", {counts[0]}, where);
 }
 
+}  // namespace
+
 const std::vector<Distribution>& Distributions() {
   static const std::vector<Distribution> kAll{
       Drawn<draw::Gaussian>("Gaussian"),
@@ -97,8 +99,6 @@ const std::vector<Distribution>& Distributions() {
   };
   return kAll;
 }
-
-}  // namespace
 
 Interval BoundsOfSample(Graph& graph, const Statement& draw) {
   const std::string_view name = draw.distribution->name;

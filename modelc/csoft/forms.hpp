@@ -19,6 +19,7 @@ struct Distribution {
 /// For the draw of an integer.
 Interval BoundsOfSample(Graph& graph, const Statement& draw);
 
+const std::vector<Distribution>& Distributions();
 /// Null if there is none.
 const Distribution* FindDistribution(std::string_view name, std::size_t arity);
 

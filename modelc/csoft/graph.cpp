@@ -123,7 +123,7 @@ Ref Graph::Binder(Ref length) {
 const Context* Graph::Branch(const Context* outer, Ref condition, bool holds) {
   if (condition->Is(Op::kNot)) return Branch(outer, (*condition)[0], !holds);
   if (outer->depth >= kMostDepth) {
-    throw SizeError(
+    throw NoFixedGraph(
         where,
         fmt::format("random conditions nest more than {} deep here, so the model has no fixed graph", kMostDepth),
         "give the loop or the recursion a known bound");

@@ -51,9 +51,14 @@ struct NoPlate {
 /// The most joint states of the discrete variables of a function that is tabulated.
 inline constexpr double kMostTableStates = 1 << 20;
 
-/// Only a plate can tell that categories are mixed up, so this is no reason to give one up.
-struct NamingError : ValueError {
+/// A fault that only the graph shows, so that neither running turn by turn nor sampling may take over.
+struct FinalError : ValueError {
   using ValueError::ValueError;
+};
+
+/// The program means something, but is no graph that the engine could take. It has to be sampled.
+struct NoFixedGraph : UnsupportedError {
+  using UnsupportedError::UnsupportedError;
 };
 
 using Substitution = std::unordered_map<Ref, Ref>;
@@ -163,6 +168,9 @@ class Graph {
   }
   /// Blames the last loop that was no plate.
   [[noreturn]] void ThrowTooLarge(std::size_t most_statements) const;
+  [[noreturn]] void RefuseGraph(const std::string& cause, const std::string& fix) const {
+    throw NoFixedGraph(where, cause, fix);
+  }
   [[noreturn]] void GiveUpPlate(const std::string& cause) const { throw NoPlate{cause, where}; }
 
   Host host;

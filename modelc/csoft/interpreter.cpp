@@ -31,8 +31,8 @@ void Interpreter::RunModel(const std::vector<std::optional<Value>>& parameters) 
     }
     Call(0, std::move(arguments));
   } catch (const NoPlate& refusal) {
-    throw UnsupportedError(refusal.where, "this cannot be done with a random value: " + refusal.cause,
-                           "use a plain number, or a std::vector of them");
+    throw NoFixedGraph(refusal.where, "this cannot be done with a random value: " + refusal.cause,
+                       "use a plain number, or a std::vector of them");
   }
 }
 
@@ -65,9 +65,7 @@ Value Interpreter::Invoke(const Value& function, const std::vector<Value>& argum
   }
   return ForEachCase(graph_, memory_, function, "which function this calls", [&](const Value& known) {
     if (known.Is(Tag::kExpr)) graph_.GiveUpPlate("which function it calls changes from turn to turn");
-    if (!known.Is(Tag::kInteger) || known.integer <= 0)
-      throw ValueError(graph_.where, "this calls an empty function", "give it a value first");
-    return Call(known.integer, arguments);
+    return Call(FunctionOf(graph_, known), arguments);
   });
 }
 
@@ -83,10 +81,7 @@ Value Interpreter::Fill(const Value& count, const Value& element) {
   constexpr std::int64_t kLongest = std::int64_t{1} << 30;
   if (IsRandom(count))
     return ForEachCase(graph_, memory_, count, "this size", [&](const Value& known) { return Fill(known, element); });
-  if (count.IsNumber() && (count.integer < 0 || count.integer > kLongest)) {
-    throw SizeError(graph_.where, fmt::format("this array would have {} elements", count.integer),
-                    fmt::format("give a size from 0 to {}", kLongest));
-  }
+  if (count.IsNumber()) RequireLength(graph_, count, kLongest);
   if (count.IsNumber() && count.integer == 0) return Value::Make(Tag::kItems, {});
   return Generate(graph_, count, [&](const Value& /*index*/) { return element; });
 }
@@ -115,38 +110,17 @@ Value Interpreter::EvaluateMemory(const Node& node) {
   Value second;
   if (node.parts.size() > 1) second = indexes ? EvaluateIndex(node.parts[1]) : Evaluate(node.parts[1]);
   MoveTo(node);
-  switch (node.form) {
-    case Form::kCell:
-      Christen(first, &node.text);
-      return memory_.NewCell(std::move(first), node.text.empty() ? nullptr : &node.text);
-    case Form::kLoad: {
-      Value value = memory_.Load(first);
-      return value.Is(Tag::kExpr) ? Value::Of(graph_.Refine(value.expr)) : value;
-    }
-    case Form::kTake:
-      return memory_.Take(first);
-    case Form::kStore:
-      Christen(first, node.text.empty() ? Memory::NameOf(second) : &node.text);
-      memory_.Store(second, std::move(first));
-      return second;
-    case Form::kElement:
-      return ElementOf(graph_, first, second);
-    case Form::kOffset:
-      return Advance(graph_, first, second);
-    case Form::kDistance:
-      return Distance(graph_, first, second);
-    case Form::kLength:
-      return Length(graph_, memory_.Load(first));
-    case Form::kAppend:
-      Christen(second, Memory::NameOf(first));
-      memory_.Update(first, [&](Value& list) { Append(graph_, list, second); });
-      return {};
-    default:
-      return ForEachCase(graph_, memory_, second, "this size", [&](const Value& length) {
-        memory_.Update(first, [&](Value& list) { list = Truncate(graph_, std::move(list), length); });
-        return Value();
-      });
+  if (node.form == Form::kCell) {
+    Christen(first, &node.text);
+    return memory_.NewCell(std::move(first), node.text.empty() ? nullptr : &node.text);
   }
+  if (node.form == Form::kStore) Christen(first, node.text.empty() ? Memory::NameOf(second) : &node.text);
+  if (node.form == Form::kAppend) Christen(second, Memory::NameOf(first));
+  if (node.form == Form::kTruncate)
+    return ForEachCase(graph_, memory_, second, "this size",
+                       [&](const Value& length) { return memory_.Apply(node, first, length); });
+  Value value = memory_.Apply(node, std::move(first), std::move(second));
+  return node.form == Form::kLoad && value.Is(Tag::kExpr) ? Value::Of(graph_.Refine(value.expr)) : value;
 }
 
 Value Interpreter::EvaluateGlobal(const Node& node) {
@@ -185,14 +159,7 @@ Value Interpreter::EvaluateIntrinsic(const Node& node) {
     Print(arguments[0], node.parts[0].type);
     return {};
   }
-  std::string_view name = node.text;
-  if (name == "to_string") name = node.parts[0].type >= Scalar::kFloat ? "decimals" : "digits";
-  std::optional<Value> result = CallMathematical(graph_, name, arguments);
-  if (result && node.type == Scalar::kFloat) return Convert(graph_, *result, Scalar::kDouble, node.type);
-  if (!result) result = CallOnDictionary(graph_, memory_, name, arguments);
-  if (!result) result = CallProbabilistic(graph_, memory_, node, arguments);
-  if (!result) graph_.Refuse(fmt::format("modelc does not know the function {}", name), "write it out in the model");
-  return std::move(*result);
+  return CallIntrinsic(graph_, memory_, node, std::move(arguments));
 }
 
 Value Interpreter::Evaluate(const Node& node) {

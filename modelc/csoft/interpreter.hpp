@@ -22,6 +22,9 @@ class Interpreter {
   /// A parameter without a value takes its default.
   void RunModel(const std::vector<std::optional<Value>>& parameters);
 
+  Value Evaluate(const Node& node);
+  Value Call(std::size_t function, std::vector<Value> arguments);
+
  private:
   /// The label of the block that is being left.
   using Flow = std::int64_t;
@@ -54,14 +57,14 @@ class Interpreter {
   };
 
   // Expressions (interpreter.cpp).
-  Value Evaluate(const Node& node);
+
   Value EvaluateIndex(const Node& node);
   Value EvaluateMemory(const Node& node);
   Value EvaluateOperator(const Node& node, bool wraps);
   Value EvaluateIntrinsic(const Node& node);
   Value EvaluateGlobal(const Node& node);
   std::vector<Value> EvaluateParts(const Node& node);
-  Value Call(std::size_t function, std::vector<Value> arguments);
+
   Value Invoke(const Value& function, const std::vector<Value>& arguments);
   Value Fill(const Value& count, const Value& element);
   void Print(const Value& value, Scalar type);

@@ -9,6 +9,16 @@
 
 namespace modelc::csoft {
 
+/// Any but "print".
+Value CallIntrinsic(Graph& graph, Memory& memory, const Node& node, std::vector<Value> arguments);
+std::size_t FunctionOf(const Graph& graph, const Value& function);
+void RequireLength(const Graph& graph, const Value& count, std::int64_t longest);
+
+/// A distribution that cannot be drawn from may still be held, as a default value is. Its part is then its name.
+Value MakeDistribution(Graph& graph, const std::string& name, std::vector<Value> arguments);
+/// The same distribution in a form that the engine draws.
+Value Restate(Graph& graph, const Value& distribution);
+
 // Each of these gives nothing unless the node is one of its own.
 
 /// Distributions, and the four functions of Csoft.

@@ -116,7 +116,8 @@ Value Part(Graph& graph, const Value& whole, const Value& index, const std::stri
                   [&](bool holds) { return holds ? whole[3] : Part(graph, whole[1], index); });
   }
   if (whole.expr->kind == Kind::kMatrix)
-    graph.Refuse("one entry of a random matrix cannot be read", "pass the whole matrix to a distribution or to infer");
+    graph.RefuseGraph("one entry of a random matrix cannot be read",
+                      "pass the whole matrix to a distribution or to infer");
   return Value::Of(graph.Call("Component", {whole.expr, ToExpr(graph, index)}));
 }
 
@@ -185,7 +186,7 @@ Value Truncate(Graph& graph, Value list, const Value& length) {
 
 Value Generate(Graph& graph, const Value& length, const std::function<Value(const Value&)>& element) {
   if (IsRandom(length))
-    graph.Refuse("the size of this array is random", "give it its greatest size, and use a part of it");
+    graph.RefuseGraph("the size of this array is random", "give it its greatest size, and use a part of it");
   const Ref binder = graph.Binder(ToExpr(graph, length));
   return Value::Make(Tag::kSpan, {length, element(Value::Of(binder))}, binder);
 }

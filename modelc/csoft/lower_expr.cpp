@@ -58,8 +58,8 @@ bool CanInline(Ref expr) {
 
 void RequireNoTie(Ref expr) {
   if (!expr->Is(Op::kEqual) || std::ranges::none_of(expr->arguments, &Expr::continuous)) return;
-  throw UnsupportedError(expr->where, "a continuous random value equals another with probability zero",
-                         "call observe with the distribution that it is drawn from, or compare it with < and >");
+  throw FinalError(expr->where, "a continuous random value equals another with probability zero",
+                   "call observe with the distribution that it is drawn from, or compare it with < and >");
 }
 
 bool ReadsGaps(Ref expr) {
@@ -233,7 +233,7 @@ Handle Lowering::LowerCall(Ref call, const Context* place) {
   const Builtin& function = *call->function;
   const bool reduces = function.name == "Sum" || function.name == "CountTrue" || function.name == "Softmax";
   if (function.factor == nullptr && (!function.smooth || function.kind != Kind::kReal)) {
-    graph_.Refuse(
+    graph_.RefuseGraph(
         fmt::format("this operation needs a table, and its random operands have over {} states", kMostTableStates),
         "use a signed int or a double, and + - * / %");
   }
@@ -287,13 +287,13 @@ Handle Lowering::LowerRow(Ref each, const Context* use) {
 Handle Lowering::LowerVector(Ref each, const Context* use) {
   const int packed = each->kind == Kind::kMatrix ? 2 : 1;
   const Ref element = RowsOf(graph_, each, packed);
-  if (!(*each)[1]->Is(Op::kConstant)) graph_.Refuse("these vectors differ in size", "give them all one size");
+  if (!(*each)[1]->Is(Op::kConstant)) graph_.RefuseGraph("these vectors differ in size", "give them all one size");
   if (element != nullptr && !element->array->random) return LowerElement(element, use, packed, packed);
   if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
     return LowerVector(Tabulate(graph_, each, leaves, use), use);
   if (packed == 2)
-    graph_.Refuse("a matrix cannot be made of random entries",
-                  "draw it from a Wishart, or multiply a known one by a random number");
+    graph_.RefuseGraph("a matrix cannot be made of random entries",
+                       "draw it from a Wishart, or multiply a known one by a random number");
   const Handle row = LowerRow(each, use);
   Enter(use);
   return detail::Call("VectorFromArray", {row}, each->where);

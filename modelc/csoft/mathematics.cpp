@@ -50,8 +50,8 @@ Value Scale(Graph& graph, const Value& list, const Value& factor) {
 
 Value Inverse(Graph& graph, const Value& matrix) {
   if (IsRandom(matrix))
-    graph.Refuse("a random matrix cannot be inverted",
-                 "draw the precision from a Wishart, and use FromMeanAndPrecision");
+    graph.RefuseGraph("a random matrix cannot be inverted",
+                      "draw the precision from a Wishart, and use FromMeanAndPrecision");
   std::vector<std::vector<double>> entries;
   Origin origin = 0;
   for (const Value& row : ItemsOf(graph, matrix)) {

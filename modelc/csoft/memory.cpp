@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "modelc/csoft/arithmetic.hpp"
 #include "modelc/csoft/lists.hpp"
 
 namespace modelc::csoft {
@@ -25,6 +26,13 @@ Cell& Memory::CellOf(const Value& pointer) const {
   return pointer.GetCell();
 }
 
+Value& Memory::ContentOf(Cell& cell) const {
+  if (!cell.on_stack) return cell.content;
+  if (cell.serial < stack->size()) return (*stack)[cell.serial];
+  throw ValueError(graph_.where, "this uses a variable of a function that has returned",
+                   "return a copy of it, not a reference");
+}
+
 const std::string* Memory::NameOf(const Value& pointer) {
   if (!pointer.IsPointer() || !pointer.object) return nullptr;
   const Cell& cell = pointer.GetCell();
@@ -32,10 +40,10 @@ const std::string* Memory::NameOf(const Value& pointer) {
 }
 
 const Value* Memory::Find(const Value& pointer) const {
-  if (pointer.Is(Tag::kPointer)) return &CellOf(pointer).content;
+  if (pointer.Is(Tag::kPointer)) return &ContentOf(CellOf(pointer));
   if (!pointer.Is(Tag::kPointerAt)) return nullptr;
-  const Cell& cell = CellOf(pointer);
-  const Value* whole = cell.stands_in ? Find(cell.content) : &cell.content;
+  Cell& cell = CellOf(pointer);
+  const Value* whole = cell.stands_in ? Find(cell.content) : &ContentOf(cell);
   return HasItem(whole, pointer.integer) ? &(*whole)[pointer.integer] : nullptr;
 }
 
@@ -43,8 +51,8 @@ Value Memory::Load(const Value& pointer) {
   if (const Value* found = Find(pointer)) return *found;
   if (pointer.Is(Tag::kChoice))
     return Either(graph_, pointer.expr, [&](bool holds) { return Load(pointer[holds ? 0 : 1]); });
-  const Cell& cell = CellOf(pointer);
-  return Part(graph_, cell.stands_in ? Load(cell.content) : cell.content, IndexOf(pointer), NameOf(pointer));
+  Cell& cell = CellOf(pointer);
+  return Part(graph_, cell.stands_in ? Load(cell.content) : ContentOf(cell), IndexOf(pointer), NameOf(pointer));
 }
 
 Value Memory::Take(const Value& pointer) {
@@ -57,7 +65,7 @@ Value& Memory::ContentToWrite(const Value& pointer) {
     log_.push_back({std::static_pointer_cast<Cell>(pointer.object), cell.content, cell.logged_in});
     cell.logged_in = attempt_;
   }
-  return cell.content;
+  return ContentOf(cell);
 }
 
 Value* Memory::FindToWrite(const Value& pointer) {
@@ -94,6 +102,32 @@ void Memory::Update(const Value& pointer, const std::function<void(Value&)>& cha
   Value value = Load(pointer);
   change(value);
   Store(pointer, std::move(value));
+}
+
+Value Memory::Apply(const Node& node, Value first, Value second) {
+  switch (node.form) {
+    case Form::kLoad:
+      return Load(first);
+    case Form::kTake:
+      return Take(first);
+    case Form::kStore:
+      Store(second, std::move(first));
+      return second;
+    case Form::kElement:
+      return ElementOf(graph_, first, second);
+    case Form::kOffset:
+      return Advance(graph_, first, second);
+    case Form::kDistance:
+      return Distance(graph_, first, second);
+    case Form::kLength:
+      return Length(graph_, Load(first));
+    case Form::kAppend:
+      Update(first, [&](Value& list) { Append(graph_, list, second); });
+      return {};
+    default:
+      Update(first, [&](Value& list) { list = Truncate(graph_, std::move(list), second); });
+      return {};
+  }
 }
 
 std::vector<Memory::Change> Memory::Attempt(const std::function<void()>& work) {

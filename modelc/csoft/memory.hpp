@@ -1,5 +1,6 @@
 #pragma once
 
+#include "modelc/csoft/syntax.hpp"
 #include "modelc/csoft/value.hpp"
 
 namespace modelc::csoft {
@@ -23,11 +24,15 @@ class Memory {
   /// Lets `change` work on the value in place.
   void Update(const Value& pointer, const std::function<void(Value&)>& change);
   static const std::string* NameOf(const Value& pointer);
+  /// Does the work of a node from kLoad to kTruncate, on the values of its parts.
+  Value Apply(const Node& node, Value first, Value second);
 
   /// Runs `work`, restores the cells that are older than it, and returns what it had put in them.
   std::vector<Change> Attempt(const std::function<void()>& work);
   /// Runs `arm(holds)` in each branch that may be taken, and merges what the arms return and write.
   Value Branch(Ref condition, const std::function<Value(bool)>& arm);
+
+  std::vector<Value>* stack = nullptr;
 
  private:
   struct Entry {
@@ -37,6 +42,7 @@ class Memory {
   };
 
   Cell& CellOf(const Value& pointer) const;
+  Value& ContentOf(Cell& cell) const;
   /// The value, if known indices lead to it through items and fields alone.
   const Value* Find(const Value& pointer) const;
   Value* FindToWrite(const Value& pointer);

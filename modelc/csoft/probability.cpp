@@ -11,11 +11,7 @@
 #include "modelc/csoft/lists.hpp"
 
 namespace modelc::csoft {
-namespace {
 
-using Act = Statement::Act;
-
-/// A distribution that cannot be drawn from may still be held, as a default value is. Its part is then its name.
 Value MakeDistribution(Graph& graph, const std::string& name, std::vector<Value> arguments) {
   const Distribution* distribution = FindDistribution(name, arguments.size());
   if (name.ends_with("::PointMass")) {
@@ -30,7 +26,6 @@ Value MakeDistribution(Graph& graph, const std::string& name, std::vector<Value>
   return made;
 }
 
-/// The same distribution in a form that the engine draws.
 Value Restate(Graph& graph, const Value& distribution) {
   const std::string_view name = distribution.distribution->name;
   const std::vector<Value>& x = distribution.Parts();
@@ -57,6 +52,10 @@ Value Restate(Graph& graph, const Value& distribution) {
   graph.Refuse(fmt::format("this form of {} cannot be drawn from", spelled),
                "give a proper distribution by its usual parameters");
 }
+
+namespace {
+
+using Act = Statement::Act;
 
 void Constrain(Graph& graph, const Value& condition) {
   if (condition.IsNumber() && condition.integer != 0) return;
@@ -145,8 +144,8 @@ class Sampler {
 void Infer(Graph& graph, const Value& value, const std::string& text) {
   if (value.Is(Tag::kChoice)) {
     if (!value.expr->random) graph.GiveUpPlate("what is inferred changes its shape");
-    graph.Refuse(fmt::format("the size of '{}' is random", text),
-                 "infer its size, and those of its elements that always exist");
+    graph.RefuseGraph(fmt::format("the size of '{}' is random", text),
+                      "infer its size, and those of its elements that always exist");
   }
   if (!value.IsList()) return graph.Record({Act::kDraw, graph.context, ToExpr(graph, value)}, &text);
   const Value length = Length(graph, value);
@@ -189,8 +188,8 @@ std::optional<Value> CallProbabilistic(Graph& graph, Memory& memory, const Node&
         std::ranges::any_of(path, in_random_branch) &&
         (!graph.turns.empty() || std::ranges::find(graph.events, &text, &Event::question) != graph.events.end());
     if (again) {
-      graph.Refuse("how often this infer is reached depends on something random",
-                   "call it outside the random branch, on a variable that has a value in every case");
+      graph.RefuseGraph("how often this infer is reached depends on something random",
+                        "call it outside the random branch, on a variable that has a value in every case");
     }
     Infer(graph, arguments[0], text);
     return Value();

@@ -8,6 +8,7 @@
 #include "modelc/csoft/reroll.hpp"
 #include "modelc/engine/own_stack.hpp"
 #include "modelc/engine/permanent.hpp"
+#include "modelc/sampling/choose.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -21,7 +22,11 @@ int SharedLoops(const Event& a, const Event& b) {
 struct Program::State {
   Syntax syntax;
   bool exported;
+  SamplingOptions sampling;
+  std::uint64_t seed;
+  bool chooses;  ///< The user has named no algorithm.
   InferenceEngine engine;
+  std::optional<SamplingReport> sampled = std::nullopt;
   std::vector<Location> places = {};    // NOLINT(readability-redundant-member-init)
   Functions functions = {};             // NOLINT(readability-redundant-member-init)
   std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
@@ -42,9 +47,10 @@ struct Program::State {
   }
 };
 
-Program::Program(std::string_view translation, EngineOptions options)
-    : state_(std::make_unique<State>(
-          State{ReadSyntax(translation), options.catalogue != nullptr, InferenceEngine(std::move(options))})) {
+Program::Program(std::string_view translation, EngineOptions options, SamplingOptions sampling)
+    : state_(std::make_unique<State>(State{
+          ReadSyntax(translation), options.catalogue != nullptr, sampling, options.seed,
+          options.algorithm == Algorithm::kAutomatic && options.sweeps == 0, InferenceEngine(std::move(options))})) {
   Syntax& syntax = state_->syntax;
   std::vector<const char*> names;
   for (const SourceFile& file : syntax.files) names.push_back(detail::Permanent(file.name));
@@ -72,7 +78,20 @@ std::vector<std::string> Program::Files() const {
 
 Inputs Program::ExampleInputs() const { return MakeUpInputs(Parameters()); }
 
+const SamplingReport* Program::Sampling() const { return state_->sampled ? &*state_->sampled : nullptr; }
+
 std::vector<Series> Program::Run(const Inputs& inputs) {
+  State& state = *state_;
+  state.sampled.reset();
+  if (state.exported || (!state.chooses && state.sampling.method == Method::kAutomatic)) return RunCompiled(inputs);
+  const auto on_batch = [&](std::int64_t done, std::int64_t total) {
+    if (on_progress) on_progress({"sampling", static_cast<std::size_t>(done), static_cast<std::size_t>(total)});
+  };
+  const sampling::Job job{state.syntax, state.places, inputs, state.sampling, state.seed, on_batch};
+  return sampling::Choose(job, [&] { return RunCompiled(inputs); }, state.sampled);
+}
+
+std::vector<Series> Program::RunCompiled(const Inputs& inputs) {
   Progress progress{"running the model", 0, 0};
   if (on_progress) on_progress(progress);
   Graph graph;

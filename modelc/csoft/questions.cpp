@@ -56,8 +56,8 @@ Question Prepare(Graph& graph, const Event& event) {
   const auto here = graph.Visit(statement.context);
   if (const double low = graph.Bounds(statement.subject).low; statement.subject->kind == Kind::kInt && low < 0) {
     if (std::isinf(low))
-      graph.Refuse(fmt::format("'{}' has no known lower bound", *event.question),
-                   "infer it as a double, or clamp it with std::max");
+      graph.RefuseGraph(fmt::format("'{}' has no known lower bound", *event.question),
+                        "infer it as a double, or clamp it with std::max");
     question.lowest = static_cast<int>(low);
     question.element =
         graph.Subtract(question.element, graph.Constant(Kind::kInt, low, Mix(statement.subject->origin, 1)));

@@ -68,12 +68,13 @@ class RowWalk {
       const Names& names = one.names[depth];
       index_[depth] = names && index >= 0 && index < std::ssize(*names) ? (*names)[index] : std::to_string(index);
     }
+    sample_ = one.samples.empty() ? nullptr : &one.samples[next_[series]];
     std::visit([&](const auto& all) { VisitPosterior(one, all[next_[series]]); }, one.posteriors);
     ++next_[series];
   }
 
   void VisitPosterior(const Series& series, const Discrete& posterior) {
-    visit_({series, index_, series.lowest + posterior.Mean(), posterior.Variance(), &posterior});
+    visit_({series, index_, series.lowest + posterior.Mean(), posterior.Variance(), &posterior, sample_});
   }
 
   template <typename Distribution>
@@ -82,7 +83,7 @@ class RowWalk {
   }
 
   void VisitEntries(const Series& series, double mean, double variance) {
-    visit_({series, index_, mean, variance, nullptr});
+    visit_({series, index_, mean, variance, nullptr, sample_});
   }
 
   void VisitEntries(const Series& series, const Vector& means, const Vector& variances) {
@@ -108,6 +109,7 @@ class RowWalk {
   std::vector<std::size_t> next_;  // For each series, its first posterior that has not been visited.
   std::vector<int> turns_;
   std::vector<std::string> index_;
+  const WeightedSample* sample_ = nullptr;
 };
 
 }  // namespace

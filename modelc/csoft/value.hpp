@@ -24,6 +24,8 @@ enum class Tag : std::uint8_t {
   kReal,
   kExpr,  ///< A number that is not at hand, or a random vector or matrix.
 
+  kLazy,  ///< While a model is sampled: a function of a draw that has been put off.
+
   kPointer,        ///< To a whole cell, or null.
   kPointerAt,      ///< To the part `integer` of what the cell stands for.
   kPointerAtExpr,  ///< To the part `expr`.
@@ -82,6 +84,7 @@ struct Cell {
   std::uint64_t serial = 0;
   std::uint64_t logged_in = 0;  ///< The attempt that has its earlier content.
   bool stands_in = false;
+  bool on_stack = false;  ///< Its content is at the position `serial` of whichever particle is running.
 };
 
 using Key = std::vector<std::variant<std::int64_t, double, std::string>>;

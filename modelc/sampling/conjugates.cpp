@@ -1,0 +1,213 @@
+#include "modelc/sampling/conjugates.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "modelc/operators/binomial.hpp"
+#include "modelc/operators/negative_binomial.hpp"
+#include "modelc/runtime/distributions/internal/checks.hpp"
+#include "modelc/sampling/plain_draws.hpp"
+
+namespace modelc::sampling {
+namespace {
+
+using Family = DelayedNode::Family;
+using kernel::LogRising;
+
+DelayedNode Root(Family family, double first, double second) {
+  return {.family = family, .state = DelayedNode::State::kMarginal, .scalar = {{}, first, second}};
+}
+
+std::shared_ptr<const Belief<Vector, Matrix>> Counts(Vector counts) {
+  return std::make_shared<const Belief<Vector, Matrix>>(Belief<Vector, Matrix>{{}, std::move(counts), {}});
+}
+
+}  // namespace
+
+DelayedNode Conjugates::VectorChild(std::span<const Value> mean, Matrix covariance) {
+  int parent = kNoNode;
+  for (const Value& entry : mean) {
+    const int node = lazy_.Read(entry).node;
+    if (node != kNoNode && graph_[node].family == Family::kVectorGaussian) parent = std::max(parent, node);
+  }
+  for (const Value& entry : mean) {
+    if (const Affine affine = lazy_.Read(entry); affine.node != parent) lazy_.Force(affine);
+  }
+  if (parent != kNoNode && graph_.IsRealised(parent)) parent = kNoNode;
+  const int size = static_cast<int>(mean.size());
+  VectorGaussian(Vector::Zero(size), covariance, around_.where);  // Refuses a bad covariance.
+  VectorLink link{Matrix(size, parent == kNoNode ? 0 : graph_[parent].vector->link.offset.Size()), Vector::Zero(size),
+                  std::move(covariance)};
+  for (int row = 0; row < size; ++row) {
+    const Affine affine = lazy_.Read(mean[row]);
+    link.offset[row] = affine.offset;
+    for (const auto& [entry, weight] : affine.entries) link.slope(row, entry) = affine.scale * weight;
+  }
+  return graph_.Child(parent, std::move(link));
+}
+
+std::optional<DelayedNode> Conjugates::GaussianChild(std::string_view name, std::span<const Value> parameters) {
+  const bool by_precision = name.ends_with("Precision");
+  if (name.starts_with("VectorGaussian")) {
+    Value spread = parameters[1];
+    lazy_.Force(spread);
+    const Matrix matrix = ToMatrix(spread, around_.where);
+    return VectorChild(parameters[0].Parts(), by_precision ? matrix.Inverse(around_.where) : matrix);
+  }
+  if (!name.starts_with("Gaussian")) return std::nullopt;
+  const Value spread = by_precision ? lazy_.Operate('/', Value::Real(1), parameters[1]) : parameters[1];
+  Affine mean = lazy_.Read(parameters[0]);
+  const Family family = mean.node == kNoNode ? Family::kGaussian : graph_[mean.node].family;
+  if (family > Family::kVectorGaussian) mean = {.offset = lazy_.Force(mean)};
+
+  // A variance can stay a multiple of a Gamma's reciprocal only if the mean's is one too.
+  Affine variance = lazy_.Read(spread);
+  const int inherited = mean.node == kNoNode ? variance.node : graph_[mean.node].precision;
+  if (!variance.Scales(graph_, Family::kGamma, /*inverted=*/true) || variance.node != inherited) {
+    variance = {.offset = lazy_.Force(variance)};
+    if (mean.node != kNoNode && inherited != kNoNode) graph_.Realise(inherited, around_);
+    mean = lazy_.Read(parameters[0]);
+  }
+  const double noise = variance.node == kNoNode ? variance.offset : variance.scale;
+  if (!(noise > 0 && std::isfinite(noise) && std::isfinite(mean.offset))) return std::nullopt;
+  if (mean.node != kNoNode && family == Family::kVectorGaussian)
+    return VectorChild(parameters.first(1), Matrix::Identity(1, noise));
+  return graph_.Child(mean.node, {mean.scale, mean.offset, noise}, variance.node);
+}
+
+Value Conjugates::EntriesOf(DelayedNode node, int size, const void* site) {
+  node.site = site;
+  const int id = graph_.Add(std::move(node));
+  if (size == 0) return Affine{id, 1}.ToValue();
+  std::vector<Value> entries;
+  entries.reserve(size);
+  for (int i = 0; i < size; ++i) entries.push_back(Affine{id, 1, 0, false, {{i, 1}}}.ToValue());
+  return Value::Make(Tag::kItems, std::move(entries));
+}
+
+std::optional<Value> Conjugates::DrawRoot(std::string_view name, std::span<const Value> parameters, const void* site) {
+  const Location where = around_.where;
+  const auto x = [&](std::size_t i) { return lazy_.Force(lazy_.Read(parameters[i])); };
+  if (name.starts_with("Dirichlet")) {
+    Value counts = parameters[0];
+    lazy_.Force(counts);
+    const Dirichlet prior = name == "Dirichlet" ? Dirichlet(ToVector(counts), where)
+                                                : Dirichlet::Symmetric(static_cast<int>(x(0)), x(1), where);
+    DelayedNode node = Root(Family::kDirichlet, 0, 0);
+    node.vector = Counts(prior.Counts());
+    return EntriesOf(node, node.vector->mean.Size(), site);
+  }
+  const bool inverse = name.starts_with("GammaPower") && x(2) == -1;
+  if (name != "Beta" && name != "Gamma::FromShapeAndRate" && name != "Gamma::FromShapeAndScale" && !inverse)
+    return std::nullopt;
+  const double first = x(0);
+  const double second = name.ends_with("Scale") ? 1 / x(1) : x(1);
+  if (!(first > 0 && second > 0 && std::isfinite(first + second))) return std::nullopt;
+  const Value drawn = EntriesOf(Root(name == "Beta" ? Family::kBeta : Family::kGamma, first, second), 0, site);
+  return inverse ? lazy_.Operate('/', Value::Real(1), drawn) : drawn;
+}
+
+std::optional<Affine> Conjugates::PriorOf(std::string_view name, std::span<const Value> parameters) {
+  const Value& last = parameters.back();
+  if (name == "Discrete" || name == "Multinomial") {
+    if (last.Parts().empty()) return std::nullopt;
+    const Affine first = lazy_.Read(last[0]);
+    if (!first.Scales(graph_, Family::kDirichlet) || graph_[first.node].vector->mean.Size() != std::ssize(last.Parts()))
+      return std::nullopt;
+    for (int i = 0; i < std::ssize(last.Parts()); ++i) {
+      const Affine entry = lazy_.Read(last[i]);
+      if (entry.node != first.node || entry.scale != 1 || entry.offset != 0 || entry.entries.size() != 1 ||
+          entry.entries[0] != std::pair(i, 1.0))
+        return std::nullopt;
+    }
+    return first;
+  }
+  if (!last.Is(Tag::kLazy)) return std::nullopt;
+  Affine prior = lazy_.Read(last);
+  const bool counts =
+      (name == "Bernoulli" || name == "Binomial") && prior.Scales(graph_, Family::kBeta) && prior.scale == 1;
+  const bool rates = (name == "Poisson" || name == "Exponential") && prior.Scales(graph_, Family::kGamma);
+  return counts || rates ? std::optional(std::move(prior)) : std::nullopt;
+}
+
+double Conjugates::Update(std::string_view name, std::span<const Value> parameters, const Affine& prior,
+                          const Value& value) {
+  DelayedNode& node = graph_.Edit(prior.node);
+  const double trials = parameters.size() == 2 ? static_cast<double>(parameters[0].integer) : 1;
+  if (node.family == Family::kDirichlet) {
+    Vector counts = node.vector->mean;
+    const Vector seen = name == "Discrete" ? Vector() : ToVector(value);
+    const double total = std::reduce(counts.begin(), counts.end());
+    double log_density = -LogRising(total, trials);
+    if (name == "Discrete") {
+      if (value.integer < 0 || value.integer >= counts.Size()) return -dist::kInfinity;
+      log_density += std::log(counts[static_cast<int>(value.integer)]++);
+    } else {
+      // The ways of ordering the counts, as the multinomial itself counts them.
+      const Multinomial even =
+          Multinomial(static_cast<int>(trials), Vector::Constant(counts.Size(), 1.0 / counts.Size()), around_.where);
+      log_density += even.LogDensity(seen, around_.where) + trials * std::log(counts.Size());
+      if (std::isinf(log_density)) return log_density;
+      for (int i = 0; i < counts.Size(); ++i)
+        log_density += LogRising(std::exchange(counts[i], counts[i] + seen[i]), seen[i]);
+    }
+    node.vector = Counts(std::move(counts));
+    return log_density;
+  }
+  const double x = lazy_.Read(value).offset;
+  const double a = node.scalar.mean;
+  const double b = node.scalar.spread;
+  if (!(x >= 0) || (node.family == Family::kBeta && x > trials)) return -dist::kInfinity;
+  const auto learn = [&](double first, double second) { node.scalar = {{}, a + first, b + second}; };
+  if (node.family == Family::kBeta) {
+    learn(x, trials - x);
+    if (trials == 1) return std::log((x == 1 ? a : b) / (a + b));
+    return operators::BinomialDensity::LogWays(x, trials - x) + LogRising(a, x) + LogRising(b, trials - x) -
+           LogRising(a + b, trials);
+  }
+  if (name == "Poisson") {
+    learn(x, prior.scale);
+    return operators::NegativeBinomialDensity::LogDensity(x, prior.scale * a / b, a);
+  }
+  learn(1, prior.scale * x);
+  return std::log(prior.scale * a / b) - (a + 1) * std::log1p(prior.scale * x / b);
+}
+
+std::optional<Value> Conjugates::Draw(const csoft::Distribution& form, std::span<const Value> parameters,
+                                      const void* site) {
+  if (const std::optional<DelayedNode> child = GaussianChild(form.name, parameters)) {
+    const Value drawn = EntriesOf(*child, child->vector ? child->vector->link.offset.Size() : 0, site);
+    return form.kind == csoft::Kind::kReal && child->vector ? drawn[0] : drawn;
+  }
+  const std::optional<Affine> prior = PriorOf(form.name, parameters);
+  if (!prior) return DrawRoot(form.name, parameters, site);
+
+  // A draw given a value of the prior that is then forgotten is a draw from the predictive distribution.
+  const DelayedNode before = graph_[prior->node];
+  const DelayedGraph::Surroundings quiet{around_.rng, around_.where};
+  std::vector<Value> known(parameters.begin(), parameters.end());
+  Lazy(graph_, quiet).Force(known.back());
+  graph_.Edit(prior->node) = before;
+  Value drawn = PlainFormOf(form).sample(known, around_.rng, around_.where);
+  Update(form.name, parameters, *prior, drawn);
+  return drawn;
+}
+
+std::optional<double> Conjugates::Observe(const csoft::Distribution& form, std::span<const Value> parameters,
+                                          const Value& value) {
+  // The density is symmetric in the value and the mean.
+  if (value.Is(Tag::kLazy) && form.name.starts_with("Gaussian") && !parameters[0].Is(Tag::kLazy))
+    return Observe(form, std::array{value, parameters[1]}, parameters[0]);
+  Value known = value;
+  lazy_.Force(known);
+  if (const std::optional<DelayedNode> child = GaussianChild(form.name, parameters)) {
+    if (form.kind == csoft::Kind::kVector) return graph_.Observe(*child, ToVector(known), around_);
+    const double x = lazy_.Read(known).offset;
+    dist::RequireNumber(x, around_.where);
+    return child->vector ? graph_.Observe(*child, Vector{x}, around_) : graph_.Observe(*child, x, around_);
+  }
+  const std::optional<Affine> prior = PriorOf(form.name, parameters);
+  return prior ? std::optional(Update(form.name, parameters, *prior, known)) : std::nullopt;
+}
+
+}  // namespace modelc::sampling

@@ -1,0 +1,35 @@
+#pragma once
+
+// The draws and observations that can be done without sampling what their parameters depend on.
+
+#include "modelc/csoft/forms.hpp"
+#include "modelc/sampling/lazy.hpp"
+
+namespace modelc::sampling {
+
+class Conjugates {
+ public:
+  Conjugates(DelayedGraph& graph, const DelayedGraph::Surroundings& around)
+      : graph_(graph), around_(around), lazy_(graph, around) {}
+
+  // Both give nothing where the parameters have to be sampled first.
+  std::optional<Value> Draw(const csoft::Distribution& form, std::span<const Value> parameters, const void* site);
+  /// Returns the log density of the value.
+  std::optional<double> Observe(const csoft::Distribution& form, std::span<const Value> parameters, const Value& value);
+
+ private:
+  std::optional<DelayedNode> GaussianChild(std::string_view name, std::span<const Value> parameters);
+  /// From the entries of a mean, which keep at most one node between them.
+  DelayedNode VectorChild(std::span<const Value> mean, Matrix covariance);
+  std::optional<Value> DrawRoot(std::string_view name, std::span<const Value> parameters, const void* site);
+  /// The Gamma, Beta or Dirichlet on which alone the distribution depends, and to which it is conjugate.
+  std::optional<Affine> PriorOf(std::string_view name, std::span<const Value> parameters);
+  double Update(std::string_view name, std::span<const Value> parameters, const Affine& prior, const Value& value);
+  Value EntriesOf(DelayedNode node, int size, const void* site);
+
+  DelayedGraph& graph_;
+  const DelayedGraph::Surroundings& around_;
+  Lazy lazy_;
+};
+
+}  // namespace modelc::sampling

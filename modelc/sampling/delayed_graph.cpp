@@ -1,0 +1,224 @@
+#include "modelc/sampling/delayed_graph.hpp"
+
+#include <cmath>
+
+#include "modelc/runtime/distributions/internal/linear_algebra.hpp"
+#include "modelc/runtime/kernel/special.hpp"
+
+namespace modelc::sampling {
+namespace {
+
+using Family = DelayedNode::Family;
+using State = DelayedNode::State;
+using VectorBelief = Belief<Vector, Matrix>;
+
+// One algebra for numbers and for matrices.
+using dist::Product;
+using dist::Transposed;
+double Product(double a, double b) { return a * b; }
+double Transposed(double a) { return a; }
+double Plus(double a, double b, double scale = 1) { return a + scale * b; }
+Vector Plus(const Vector& a, const Vector& b, double scale = 1) {
+  return dist::Operation{scale > 0 ? dist::Operation::kProduct : dist::Operation::kRatio}(a, b);
+}
+Matrix Plus(const Matrix& a, const Matrix& b, double scale = 1) {
+  return dist::Operation{scale > 0 ? dist::Operation::kProduct : dist::Operation::kRatio}(a, b);
+}
+double IdentityLike(double /*square*/) { return 1; }
+Matrix IdentityLike(const Matrix& square) { return Matrix::Identity(square.Rows()); }
+
+template <typename Square>
+Square Sandwich(const Square& outer, const Square& inner) {
+  return Product(Product(outer, inner), Transposed(outer));
+}
+
+template <typename Point, typename Square>
+void Predict(const Belief<Point, Square>* parent, bool realised, Belief<Point, Square>& child) {
+  const Link<Point, Square>& link = child.link;
+  child.mean = parent != nullptr ? Plus(Product(link.slope, parent->mean), link.offset) : link.offset;
+  child.spread = parent != nullptr && !realised ? Plus(Sandwich(link.slope, parent->spread), link.noise) : link.noise;
+}
+
+/// Kalman's update, in Joseph's form, which keeps the spread positive under rounding.
+template <typename Point, typename Square>
+void Condition(Belief<Point, Square>& parent, const Link<Point, Square>& link, const Point& value,
+               const std::function<Square(const Square&)>& invert) {
+  Belief<Point, Square> prior{link, {}, {}};
+  Predict(&parent, /*realised=*/false, prior);
+  const Square gain = Product(Product(parent.spread, Transposed(link.slope)), invert(prior.spread));
+  parent.mean = Plus(parent.mean, Product(gain, Plus(value, prior.mean, -1)));
+  const Square rest = Plus(IdentityLike(parent.spread), Product(gain, link.slope), -1);
+  parent.spread = Plus(Sandwich(rest, parent.spread), Sandwich(gain, link.noise));
+}
+
+Matrix Symmetric(const Matrix& square) { return dist::Scaled(Plus(square, Transposed(square)), 0.5); }
+
+}  // namespace
+
+int DelayedGraph::Add(DelayedNode node) {
+  if (size_ % kChunk == 0) chunks_.push_back(std::make_shared<std::array<DelayedNode, kChunk>>());
+  if (node.parent != kNoNode && !(*this)[node.parent].is_parent) Edit(node.parent).is_parent = true;
+  Edit(size_) = std::move(node);
+  return size_++;
+}
+
+DelayedNode& DelayedGraph::Edit(int id) {
+  std::shared_ptr<std::array<DelayedNode, kChunk>>& chunk = chunks_[id / kChunk];
+  if (chunk.use_count() > 1) chunk = std::make_shared<std::array<DelayedNode, kChunk>>(*chunk);
+  return (*chunk)[id % kChunk];
+}
+
+DelayedNode DelayedGraph::Child(int parent, ScalarLink link, int precision) {
+  const int inherited = parent != kNoNode ? (*this)[parent].precision : precision;
+  if (inherited != precision) link.noise *= (*this)[inherited].scalar.mean;
+  return {.parent = parent, .precision = inherited, .scalar = {link, 0, 0}};
+}
+
+DelayedNode DelayedGraph::Child(int parent, VectorLink link) {
+  return {.family = Family::kVectorGaussian,
+          .parent = parent,
+          .vector = std::make_shared<const VectorBelief>(VectorBelief{std::move(link), {}, {}})};
+}
+
+std::optional<int> DelayedGraph::Absorb(int parent, double slope, int noise, double scale) {
+  const DelayedNode term = (*this)[noise];
+  const DelayedNode& first = (*this)[parent];
+  if (term.family != Family::kGaussian || term.state != State::kPending || term.parent != kNoNode || term.is_parent ||
+      first.family != Family::kGaussian || first.state == State::kAbsorbed || first.precision != term.precision)
+    return std::nullopt;
+  DelayedNode sum =
+      Child(parent, {slope, scale * term.scalar.link.offset, scale * scale * term.scalar.link.noise}, term.precision);
+  sum.site = term.site;
+  const int id = Add(std::move(sum));
+  Edit(noise) = {
+      .state = State::kAbsorbed, .parent = parent, .child = id, .site = term.site, .scalar = {{slope, 0, scale}, 0, 0}};
+  return id;
+}
+
+void DelayedGraph::Marginalise(DelayedNode& node) {
+  const DelayedNode* parent = node.parent != kNoNode ? &(*this)[node.parent] : nullptr;
+  const bool realised = parent != nullptr && parent->state == State::kRealised;
+  node.state = State::kMarginal;
+  if (node.family == Family::kGaussian)
+    return Predict(parent != nullptr ? &parent->scalar : nullptr, realised, node.scalar);
+  VectorBelief belief = *node.vector;
+  Predict(parent != nullptr ? parent->vector.get() : nullptr, realised, belief);
+  belief.spread = Symmetric(belief.spread);
+  node.vector = std::make_shared<const VectorBelief>(std::move(belief));
+}
+
+void DelayedGraph::Graft(int id, const Surroundings& around) {
+  if (id == kNoNode || IsRealised(id)) return;
+  // Chains are as long as the data, so neither walk recurses.
+  std::vector<int> path;
+  int top = id;
+  for (; top != kNoNode && (*this)[top].state == State::kPending; top = (*this)[top].parent) path.push_back(top);
+  if (top != kNoNode && !IsRealised(top)) {
+    int last = top;
+    while ((*this)[last].child != kNoNode) last = (*this)[last].child;
+    for (; last != top; last = (*this)[last].parent) SampleLast(last, around);
+  }
+  for (auto each = path.rbegin(); each != path.rend(); ++each) {
+    const int parent = (*this)[*each].parent;
+    if (parent != kNoNode && !IsRealised(parent)) Edit(parent).child = *each;
+    Marginalise(Edit(*each));
+  }
+}
+
+double DelayedGraph::Fix(const DelayedNode& node, double value) {
+  if (node.parent != kNoNode && !IsRealised(node.parent)) {
+    DelayedNode& parent = Edit(node.parent);
+    parent.child = kNoNode;
+    Condition<double, double>(parent.scalar, node.scalar.link, value,
+                              [](double spread) { return spread > 0 ? 1 / spread : 0; });
+  }
+  const double spread = node.scalar.spread;
+  if (!(spread > 0)) return value == node.scalar.mean ? 0 : -dist::kInfinity;
+  const double square = (value - node.scalar.mean) * (value - node.scalar.mean) / spread;
+  if (node.precision == kNoNode || IsRealised(node.precision)) {
+    const double precision = node.precision == kNoNode ? 1 : (*this)[node.precision].scalar.mean;
+    return -0.5 * (kernel::kLogTwoPi + std::log(spread / precision) + square * precision);
+  }
+  // Student's t, since the precision is a Gamma.
+  Belief<double, double>& gamma = Edit(node.precision).scalar;
+  const double shape = std::exchange(gamma.mean, gamma.mean + 0.5);
+  const double rate = std::exchange(gamma.spread, gamma.spread + square / 2);
+  return kernel::LogRising(shape, 0.5) - 0.5 * (kernel::kLogTwoPi + std::log(spread * rate)) -
+         (shape + 0.5) * std::log1p(square / (2 * rate));
+}
+
+double DelayedGraph::Fix(const DelayedNode& node, const Vector& value, Location where) {
+  const double log_density = VectorGaussian(node.vector->mean, node.vector->spread, where).LogDensity(value, where);
+  if (node.parent != kNoNode && !IsRealised(node.parent)) {
+    DelayedNode& parent = Edit(node.parent);
+    VectorBelief belief = *parent.vector;
+    Condition<Vector, Matrix>(belief, node.vector->link, value,
+                              [&](const Matrix& spread) { return Symmetric(spread).Inverse(where); });
+    belief.spread = Symmetric(belief.spread);
+    parent.child = kNoNode;
+    parent.vector = std::make_shared<const VectorBelief>(std::move(belief));
+  }
+  return log_density;
+}
+
+double DelayedGraph::Observe(const DelayedNode& child, double value, const Surroundings& around) {
+  Graft(child.parent, around);
+  DelayedNode marginal = child;
+  Marginalise(marginal);
+  return Fix(marginal, value);
+}
+
+double DelayedGraph::Observe(const DelayedNode& child, const Vector& value, const Surroundings& around) {
+  Graft(child.parent, around);
+  DelayedNode marginal = child;
+  Marginalise(marginal);
+  return Fix(marginal, value, around.where);
+}
+
+void DelayedGraph::SampleLast(int id, const Surroundings& around) {
+  DelayedNode node = (*this)[id];
+  if (around.on_sample != nullptr) (*around.on_sample)(node);
+  const Belief<double, double>& own = node.scalar;
+  if (node.family == Family::kGaussian) {
+    double precision = 1;
+    if (node.precision != kNoNode) {
+      const Belief<double, double>& gamma = (*this)[node.precision].scalar;
+      precision = IsRealised(node.precision) ? gamma.mean : around.rng.Gamma(gamma.mean, around.where) / gamma.spread;
+    }
+    const double value = own.mean + std::sqrt(own.spread / precision) * around.rng.Normal();
+    if (node.parent != kNoNode || node.precision != kNoNode) Fix(node, value);
+    node.scalar.mean = value;
+  } else if (node.family == Family::kGamma) {
+    node.scalar.mean = Gamma(Unchecked(), own.mean, own.spread).Sample(around.rng);
+  } else if (node.family == Family::kBeta) {
+    node.scalar.mean = Beta(Unchecked(), own.mean, own.spread).Sample(around.rng);
+  } else {
+    const VectorBelief& belief = *node.vector;
+    const bool gaussian = node.family == Family::kVectorGaussian;
+    Vector value = gaussian ? VectorGaussian(belief.mean, belief.spread, around.where).Sample(around.rng)
+                            : Dirichlet(Unchecked(), belief.mean).Sample(around.rng);
+    if (node.parent != kNoNode && !IsRealised(node.parent)) Fix(node, value, around.where);
+    node.vector = std::make_shared<const VectorBelief>(VectorBelief{{}, std::move(value), {}});
+  }
+  node.state = State::kRealised;
+  Edit(id) = std::move(node);
+}
+
+void DelayedGraph::Realise(int id, const Surroundings& around) {
+  if (IsRealised(id)) return;
+  if ((*this)[id].state == State::kAbsorbed) {
+    const DelayedNode noise = (*this)[id];
+    Realise(noise.child, around);
+    Realise(noise.parent, around);
+    DelayedNode& node = Edit(id);
+    node.scalar.mean =
+        ((*this)[noise.child].scalar.mean - noise.scalar.link.slope * (*this)[noise.parent].scalar.mean) /
+        noise.scalar.link.noise;
+    node.state = State::kRealised;
+    return;
+  }
+  Graft(id, around);
+  SampleLast(id, around);
+}
+
+}  // namespace modelc::sampling

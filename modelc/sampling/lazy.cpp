@@ -1,0 +1,130 @@
+#include "modelc/sampling/lazy.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "modelc/csoft/host.hpp"
+
+namespace modelc::sampling {
+namespace {
+
+using Family = DelayedNode::Family;
+
+Affine Times(Affine a, double factor) {
+  a.scale *= factor;
+  a.offset *= factor;
+  return a;
+}
+
+bool HoldsLazy(const Value& value) {
+  return value.Is(Tag::kLazy) || (value.IsCompound() && std::ranges::any_of(value.Parts(), HoldsLazy));
+}
+
+Value Map(const Value& list, const std::function<Value(std::size_t)>& entry) {
+  std::vector<Value> entries;
+  entries.reserve(list.Parts().size());
+  for (std::size_t i = 0; i < list.Parts().size(); ++i) entries.push_back(entry(i));
+  return Value::Make(Tag::kItems, std::move(entries));
+}
+
+}  // namespace
+
+// A plain multiple of a node needs no memory of its own.
+Value Affine::ToValue() const {
+  if (node == kNoNode || scale == 0) return Value::Real(offset);
+  const bool plain = offset == 0 && !reciprocal && entries.empty();
+  return {
+      Tag::kLazy, static_cast<csoft::Origin>(node), {.real = scale}, plain ? nullptr : std::make_shared<Affine>(*this)};
+}
+
+Affine Lazy::Read(const Value& real) {
+  if (real.Is(Tag::kNothing)) csoft::ThrowUninitialised(around_.where);
+  if (!real.Is(Tag::kLazy)) return {.offset = real.Is(Tag::kReal) ? real.real : static_cast<double>(real.integer)};
+  Affine affine =
+      real.object ? *static_cast<const Affine*>(real.object.get()) : Affine{static_cast<int>(real.origin), real.real};
+  if (graph_[affine.node].state < DelayedNode::State::kRealised) return affine;
+  return {.offset = Force(affine)};
+}
+
+double Lazy::Force(const Affine& real) {
+  if (real.node == kNoNode) return real.offset;
+  graph_.Realise(real.node, around_);
+  const DelayedNode& node = graph_[real.node];
+  double x = real.entries.empty() ? node.scalar.mean : 0;
+  for (const auto& [entry, weight] : real.entries) x += weight * node.vector->mean[entry];
+  return real.offset + (real.reciprocal ? real.scale / x : real.scale * x);
+}
+
+void Lazy::Force(Value& value) {
+  if (value.Is(Tag::kLazy)) {
+    value = Value::Real(Force(Read(value)));
+  } else if (value.IsCompound() && HoldsLazy(value)) {
+    for (Value& part : value.Own(nullptr).parts) Force(part);
+  }
+}
+
+Affine Lazy::Add(Affine a, Affine b) {
+  if (a.node < b.node) std::swap(a, b);
+  if (b.node != kNoNode && (a.node != b.node || a.reciprocal != b.reciprocal)) {
+    const std::optional<int> sum = a.node != b.node ? graph_.Absorb(b.node, b.scale, a.node, a.scale) : std::nullopt;
+    if (sum) return {*sum, 1, a.offset + b.offset};
+    b = {.offset = Force(b)};  // The newer draw is the likelier to be observed next.
+    a = Read(a.ToValue());
+  }
+  a.offset += b.offset;
+  if (b.entries.empty()) {
+    a.scale += b.scale;
+    return a;
+  }
+  for (const auto& [entry, weight] : b.entries) {
+    const auto found = std::ranges::find(a.entries, entry, &std::pair<int, double>::first);
+    (found != a.entries.end() ? found->second : a.entries.emplace_back(entry, 0).second) += weight * b.scale / a.scale;
+  }
+  return a;
+}
+
+Value Lazy::Operate(char symbol, const Value& a, const Value& b) {
+  Affine right = Read(b);
+  Affine left = Read(a);
+  if (symbol == '+' || symbol == '-')
+    return Add(std::move(left), Times(std::move(right), symbol == '+' ? 1 : -1)).ToValue();
+  if (symbol == '/' && left.node == kNoNode && right.Scales(graph_, Family::kGamma, right.reciprocal))
+    return Affine{right.node, left.offset / right.scale, 0, !right.reciprocal}.ToValue();
+  const bool keeps_right = symbol == '*' && left.node < right.node;
+  const double known = Force(keeps_right ? left : right);
+  Affine other = Read(keeps_right ? b : a);
+  const double factor = symbol == '*' ? known : 1 / known;
+  if (other.node != kNoNode && std::isfinite(factor)) return Times(std::move(other), factor).ToValue();
+  return Value::Real(symbol == '*' ? Force(other) * known : Force(other) / known);
+}
+
+void Lazy::RequireAlike(const Value& a, const Value& b) const {
+  if (a.Parts().size() == b.Parts().size()) return;
+  throw SizeError(around_.where,
+                  fmt::format("one vector has {} entries and the other {}", a.Parts().size(), b.Parts().size()),
+                  "give them one size");
+}
+
+Value Lazy::InnerProduct(const Value& a, const Value& b) {
+  RequireAlike(a, b);
+  Value total = Value::Real(0);
+  for (std::size_t i = 0; i < a.Parts().size(); ++i) total = Operate('+', total, Operate('*', a[i], b[i]));
+  return total;
+}
+
+std::optional<Value> Lazy::Call(std::string_view name, std::span<const Value> arguments) {
+  if (arguments.size() != 2) return std::nullopt;
+  const Value& a = arguments[0];
+  const Value& b = arguments[1];
+  if (name == "InnerProduct") return InnerProduct(a, b);
+  if (name == "MatrixTimesVector") return Map(a, [&](std::size_t i) { return InnerProduct(a[i], b); });
+  if (name == "VectorTimesScalar") return Map(a, [&](std::size_t i) { return Operate('*', a[i], b); });
+  if (name == "MatrixTimesScalar")
+    return Map(a, [&](std::size_t i) { return *Call("VectorTimesScalar", std::array{a[i], b}); });
+  if (name != "VectorPlus") return std::nullopt;
+  RequireAlike(a, b);
+  return Map(a, [&](std::size_t i) { return Operate('+', a[i], b[i]); });
+}
+
+}  // namespace modelc::sampling

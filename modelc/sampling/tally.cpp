@@ -1,0 +1,156 @@
+#include "modelc/sampling/tally.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace modelc::sampling {
+namespace {
+
+using csoft::WeightedSample;
+
+constexpr double kRare = 0.02;
+constexpr double kFewestOfRare = 30;
+constexpr double kMostStates = 1 << 20;
+
+void FindQuantiles(WeightedSample& sample) {
+  std::vector<std::pair<double, double>> sorted;
+  sorted.reserve(sample.values.size());
+  for (std::size_t i = 0; i < sample.values.size(); ++i) sorted.emplace_back(sample.values[i], sample.weights[i]);
+  std::ranges::sort(sorted, {}, &std::pair<double, double>::first);
+  auto each = sorted.begin();
+  double below = each->second;
+  for (std::size_t i = 0; i < WeightedSample::kLevels.size(); ++i) {
+    while (below < WeightedSample::kLevels.at(i) && each + 1 != sorted.end()) below += (++each)->second;
+    sample.quantiles.at(i) = each->first;
+  }
+}
+
+/// Gives each integer its probabilities, unless they range too widely.
+void FindProbabilities(csoft::Series& series) {
+  double low = 0;
+  double high = 0;
+  for (const WeightedSample& sample : series.samples) {
+    low = std::min(low, std::ranges::min(sample.values));
+    high = std::max(high, std::ranges::max(sample.values));
+  }
+  if (high - low >= kMostStates) return;
+  std::vector<Discrete> all;
+  for (const WeightedSample& sample : series.samples) {
+    std::vector<double> weights(static_cast<std::size_t>(std::ranges::max(sample.values) - low) + 1);
+    for (std::size_t i = 0; i < sample.values.size(); ++i)
+      weights[static_cast<std::size_t>(sample.values[i] - low)] += sample.weights[i];
+    all.emplace_back(Unchecked(), weights);
+  }
+  series.lowest = static_cast<int>(low);
+  series.posteriors = std::move(all);
+}
+
+}  // namespace
+
+void Tally::Add(const Reply& reply, double log_weight, double share) {
+  const auto [entry, added] = answers_.try_emplace({reply.question, reply.occurrence});
+  if (added) order_.push_back(entry->first);
+  Add(entry->second, reply.value, log_weight, share, machine_.PlaceOf(*machine_.Code().questions[reply.question]));
+}
+
+void Tally::Add(Element& element, const Value& value, double log_weight, double share, Location where) {
+  constexpr std::size_t kMostNumbers = std::size_t{1} << 27U;
+  if (value.IsCompound()) {
+    element.parts.resize(std::max(element.parts.size(), value.Parts().size()));
+    for (std::size_t i = 0; i < value.Parts().size(); ++i) Add(element.parts[i], value[i], log_weight, share, where);
+    return;
+  }
+  if (!value.IsNumber()) csoft::ThrowUninitialised(where);
+  const double number = value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
+  if (!std::isfinite(number))
+    throw ValueError(where, fmt::format("in some runs this is {}", number), "constrain what it is computed from");
+  if (++numbers_ > kMostNumbers)
+    throw SizeError(where, fmt::format("the samples of this model would hold over {} numbers", kMostNumbers),
+                    "infer fewer values, or take fewer samples");
+  element.draws.push_back({number, log_weight, batch_});
+  element.share += share;
+  element.tag = value.tag;
+}
+
+void Tally::Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const {
+  for (index.push_back(0); index.back() < std::ssize(element.parts); ++index.back())
+    Summarise(element.parts[index.back()], index, series, outcome);
+  index.pop_back();
+  const std::vector<Draw> draws = std::move(element.draws);
+  if (draws.empty()) return;
+  WeightedSample sample;
+  const double top = std::ranges::max(draws, {}, &Draw::log_weight).log_weight;
+  for (const Draw& draw : draws) {
+    sample.values.push_back(draw.value);
+    sample.weights.push_back(std::exp(draw.log_weight - top));
+  }
+  const double total = std::reduce(sample.weights.begin(), sample.weights.end());
+  for (double& weight : sample.weights) weight /= total;
+  const double first = draws[0].value;  // So that a constant has no variance from rounding.
+  double mean = 0;
+  for (std::size_t i = 0; i < draws.size(); ++i) mean += sample.weights[i] * (draws[i].value - first);
+  mean += first;
+
+  // The delta method for a ratio, over the groups of draws that are independent.
+  double variance = 0;
+  std::vector<std::pair<double, double>> groups(independent_ ? draws.size() : batch_ + 1);
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    const double gap = draws[i].value - mean;
+    variance += sample.weights[i] * gap * gap;
+    auto& [weight, deviation] = groups[independent_ ? i : draws[i].batch];
+    weight += sample.weights[i];
+    deviation += sample.weights[i] * gap;
+  }
+  double concentration = 0;
+  double squares = 0;
+  for (const auto& [weight, deviation] : groups) {
+    concentration += weight * weight;
+    squares += deviation * deviation;
+  }
+  sample.error = concentration < 1 ? std::sqrt(squares / (1 - concentration)) : dist::kInfinity;
+  // Too few groups cannot tell their own error, and then count as one sample each.
+  constexpr double kFewestGroups = 4;
+  const double by_weights =
+      1 / std::inner_product(sample.weights.begin(), sample.weights.end(), sample.weights.begin(), 0.0);
+  sample.effective_samples =
+      1 / concentration < kFewestGroups
+          ? 1 / concentration
+          : std::min(by_weights, squares > 0 ? variance / (sample.error * sample.error) : by_weights);
+
+  if (element.share < kRare * (batch_ + 1)) {
+    if (sample.effective_samples < kFewestOfRare) return;
+  } else if (sample.effective_samples < outcome.effective_samples) {
+    outcome.effective_samples = sample.effective_samples;
+    outcome.weakest = series.where;
+  }
+  FindQuantiles(sample);
+  if (series.samples.empty() && element.tag == Tag::kBool) series.posteriors = std::vector<Bernoulli>();
+  outcome.integers = element.tag == Tag::kInteger;
+  if (auto* chances = std::get_if<std::vector<Bernoulli>>(&series.posteriors)) {
+    chances->emplace_back(std::clamp(mean, 0.0, 1.0));
+  } else {
+    std::get<std::vector<Gaussian>>(series.posteriors).emplace_back(Unchecked(), mean, variance);
+  }
+  series.samples.push_back(std::move(sample));
+  series.indices.insert(series.indices.end(), index.begin(), index.end());
+  series.names.resize(index.size());
+}
+
+Tally::Outcome Tally::Finish() && {
+  Outcome outcome;
+  for (const auto& [question, occurrence] : order_) {
+    const csoft::Node& call = *machine_.Code().questions[question];
+    csoft::Series series{.name = call.parts[1].text, .where = machine_.PlaceOf(call)};
+    std::vector<int> index;
+    if (occurrence > 0 || answers_.contains({question, 1})) index.push_back(occurrence);
+    Summarise(answers_.at({question, occurrence}), index, series, outcome);
+    if (series.samples.empty()) continue;
+    if (outcome.integers) FindProbabilities(series);
+    outcome.results.push_back(std::move(series));
+  }
+  return outcome;
+}
+
+}  // namespace modelc::sampling

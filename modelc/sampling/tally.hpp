@@ -1,0 +1,57 @@
+#pragma once
+
+// Gathers what particles give to `infer`, from independent batches, whose spread gives the Monte Carlo error.
+
+#include <map>
+
+#include "modelc/sampling/machine.hpp"
+
+namespace modelc::sampling {
+
+class Tally {
+ public:
+  explicit Tally(const Machine& machine) : machine_(machine) {}
+
+  void StartBatch() { ++batch_; }
+  /// `share` is the part of the particles' weight that this one has.
+  void Add(const Reply& reply, double log_weight, double share);
+  /// Says that runs within a batch are no longer independent.
+  void Correlate() { independent_ = false; }
+  std::size_t Numbers() const { return numbers_; }
+
+  struct Outcome {
+    std::vector<csoft::Series> results;
+    /// Of the answers that more than a few runs reach: the least effective sample size, and the call that has it.
+    double effective_samples = dist::kInfinity;
+    Location weakest;
+    bool integers = false;  ///< Of the latest series.
+  };
+  /// Calls that hardly any run reaches are left out.
+  Outcome Finish() &&;
+
+ private:
+  struct Draw {
+    double value;
+    double log_weight;
+    int batch;
+  };
+  /// One number of an answer, or else its elements.
+  struct Element {
+    std::vector<Draw> draws;
+    std::vector<Element> parts;
+    double share = 0;
+    Tag tag = Tag::kNothing;
+  };
+
+  void Add(Element& element, const Value& value, double log_weight, double share, Location where);
+  void Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const;
+
+  const Machine& machine_;
+  std::map<std::pair<int, int>, Element> answers_;
+  std::vector<std::pair<int, int>> order_;
+  int batch_ = -1;
+  bool independent_ = true;
+  std::size_t numbers_ = 0;
+};
+
+}  // namespace modelc::sampling

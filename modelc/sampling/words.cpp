@@ -1,0 +1,111 @@
+// The part of Machine that draws, observes and answers.
+
+#include "modelc/csoft/intrinsics.hpp"
+#include "modelc/sampling/conjugates.hpp"
+#include "modelc/sampling/machine.hpp"
+#include "modelc/sampling/plain_draws.hpp"
+
+namespace modelc::sampling {
+
+using Fate = csoft::TraceLine::Fate;
+
+void Machine::Note(Fate fate, const csoft::Node& site, bool forced) {
+  if (trace == nullptr) return;
+  const csoft::TraceLine line{fate, site.place != 0 ? places_[site.place] : graph_.where,
+                              forced ? graph_.where : Location(), 0};
+  const auto key = [](const csoft::TraceLine& each) {
+    return std::tuple(each.fate, each.where.file, each.where.line, each.where.column, each.forced_at.file,
+                      each.forced_at.line);
+  };
+  const auto found = std::ranges::find(*trace, key(line), key);
+  ++(found != trace->end() ? *found : trace->emplace_back(line)).count;
+}
+
+Value Machine::UseDistribution(const Instruction& instruction, const Value* observed) {
+  std::vector<Value>& stack = particle_->stack;
+  const csoft::Distribution* form =
+      instruction.operand > 0 ? &csoft::Distributions()[instruction.operand - 1] : nullptr;
+  const std::size_t count = form != nullptr ? form->arity : 1;
+  Value result = form != nullptr ? Use(*form, std::span(stack).last(count), *instruction.node, observed)
+                                 : UseOther(stack.back(), *instruction.node, observed);
+  stack.resize(stack.size() - count);
+  return result;
+}
+
+Value Machine::UseOther(const Value& distribution, const csoft::Node& site, const Value* observed) {
+  if (!distribution.Is(Tag::kRecord)) csoft::ThrowUninitialised(graph_.where);
+  const csoft::Distribution& form = *distribution.distribution;
+  Value own = distribution;
+  if (form.draw != nullptr) return Use(form, own.Own(nullptr).parts, site, observed);
+  Force(own);
+  if (form.name == "PointMass") {
+    if (observed == nullptr) return own[0];
+    if (own[0].Is(Tag::kReal) || !own[0].IsNumber())
+      graph_.Refuse("a point mass has no density", "observe a distribution with some noise");
+    return Value::Real(own[0].integer == observed->integer ? 0 : -dist::kInfinity);
+  }
+  if (form.name != "Discrete::UniformInRange") return UseOther(Restate(graph_, own), site, observed);
+  const std::int64_t first = own[0].integer;
+  std::array states{Value::Integer(own[1].integer - first + 1)};
+  const Value shifted = Value::Integer(observed != nullptr ? observed->integer - first : 0);
+  const Value result =
+      Use(*csoft::FindDistribution("Discrete::Uniform", 1), states, site, observed != nullptr ? &shifted : nullptr);
+  return observed != nullptr ? result : Value::Integer(result.integer + first);
+}
+
+Value Machine::Use(const csoft::Distribution& form, std::span<Value> arguments, const csoft::Node& site,
+                   const Value* observed) {
+  Particle& particle = *particle_;
+  const DelayedGraph::Surroundings around = Around();
+  const PlainForm& plain = PlainFormOf(form);
+  const auto force_all = [&] { std::ranges::for_each(arguments, [&](Value& argument) { Force(argument); }); };
+  if (observed != nullptr) {
+    met_density |= form.kind >= csoft::Kind::kReal && form.name != "Multinomial";
+    Note(Fate::kObserved, site);
+    const bool at_hand = observed->IsNumber() && std::ranges::all_of(arguments, &Value::IsNumber);
+    if (delays && !at_hand) {
+      if (const std::optional<double> exact = Conjugates(particle.delayed, around).Observe(form, arguments, *observed))
+        return Value::Real(*exact);
+    }
+    Value value = *observed;
+    Force(value);
+    force_all();
+    return Value::Real(plain.log_density(arguments, value, graph_.where));
+  }
+
+  if (particle.leading >= 0 && form.kind != csoft::Kind::kReal) particle.leading = -1;
+  if (particle.leading >= 0 && plain.quantile != nullptr) {
+    most_leading = std::max(most_leading, ++particle.leading);
+    if (particle.leading <= std::ssize(parameters)) {
+      force_all();
+      constexpr double kLeast = 0x1p-53;
+      const double level =
+          std::clamp(Gaussian(Unchecked(), 0, 1).Cdf(parameters[particle.leading - 1]), kLeast, 1 - kLeast);
+      return Value::Real(plain.quantile(arguments, level, graph_.where));
+    }
+  }
+  if (delays && (form.kind >= csoft::Kind::kReal || !arguments.back().IsNumber())) {
+    const int nodes = particle.delayed.Size();
+    if (std::optional<Value> drawn = Conjugates(particle.delayed, around).Draw(form, arguments, &site)) {
+      Note(particle.delayed.Size() > nodes ? Fate::kMarginalised : Fate::kSampled, site);
+      return std::move(*drawn);
+    }
+  }
+  force_all();
+  Note(Fate::kSampled, site);
+  return plain.sample(arguments, *rng_, graph_.where);
+}
+
+void Machine::Infer(const Instruction& instruction) {
+  Particle& particle = *particle_;
+  Value value = std::exchange(particle.stack.back(), {});
+  if (!value.IsNumber()) {
+    // In a copy, so that asking does not cost the rest of the run its exact steps.
+    DelayedGraph copy = particle.delayed;
+    const DelayedGraph::Surroundings quiet{*rng_, graph_.where};
+    Lazy(copy, quiet).Force(value);
+  }
+  replies.push_back({instruction.operand, particle.asked[instruction.operand]++, std::move(value)});
+}
+
+}  // namespace modelc::sampling
