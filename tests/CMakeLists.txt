@@ -12,7 +12,7 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # Each folder is one executable, FOLDER_tests. Each *_test.cpp in it is one CTest test, so that they run in parallel.
-set(folders runtime operators transforms modelc models frontend csoft export cli)
+set(folders runtime operators transforms modelc models frontend csoft sampling export cli)
 if(MODELC_BUILD_SAMPLES)
   list(APPEND folders samples benchmarks)
 endif()
@@ -56,6 +56,7 @@ target_include_directories(csoft_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR
 target_include_directories(csoft_tests PRIVATE csoft)
 target_compile_definitions(csoft_tests PRIVATE GENERATED_MODELS="${generated_models}")
 add_dependencies(csoft_tests modelc_csoft)
+add_dependencies(sampling_tests modelc_csoft)
 
 target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "modelc/csoft/graph.hpp"
+#include "modelc/csoft/patterns.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -68,13 +69,16 @@ Interval Graph::Extremes(const Array& data) {
 }
 
 Interval Graph::Narrow(Interval bounds, Ref expr, Ref condition, bool holds) {
+  if (const auto both = AsConjunction({condition, holds}))
+    return Narrow(Narrow(bounds, expr, both->first.condition, both->first.holds), expr, both->second.condition,
+                  both->second.holds);
   if (!condition->Is(Op::kLess) && !condition->Is(Op::kEqual)) return bounds;
   const bool left = (*condition)[0] == expr;
   if (!left && (*condition)[1] != expr) return bounds;
   const auto root = Visit(Root());
   const Interval other = Bounds((*condition)[left ? 1 : 0]);
   if (condition->Is(Op::kEqual)) {
-    if (holds) return {std::max(bounds.low, other.low), std::min(bounds.high, other.high)};
+    if (holds) return bounds.Meet(other);
     if (other.low != other.high) return bounds;
     return {bounds.low + (bounds.low == other.low ? 1 : 0), bounds.high - (bounds.high == other.low ? 1 : 0)};
   }
@@ -120,10 +124,17 @@ Interval Graph::Derive(Ref expr) {
     case Op::kSelect: {
       const auto arm = [&](bool holds) {
         const Ref value = (*expr)[holds ? 1 : 2];
-        const bool negates = value->Is(Op::kSubtract) && (*value)[0]->IsLiteral(0);  // As in an absolute value.
-        const Ref tested = negates ? (*value)[1] : value;
-        const Interval bounds = Narrow(Bounds(tested), tested, (*expr)[0], holds);
-        return negates ? Interval{-bounds.high, -bounds.low} : bounds;
+        // What is tested is often what the arm moves by a constant, or negates.
+        const bool moves = (value->Is(Op::kAdd) || value->Is(Op::kSubtract)) && (*value)[1]->Is(Op::kConstant);
+        const bool negates = value->Is(Op::kSubtract) && (*value)[0]->IsLiteral(0);
+        Interval bounds = Narrow(Bounds(value), value, (*expr)[0], holds);
+        if (!moves && !negates) return bounds;
+        const Ref tested = (*value)[moves ? 0 : 1];
+        const Interval inner = Narrow(Bounds(tested), tested, (*expr)[0], holds);
+        const double shift = value->Is(Op::kAdd) ? (*value)[1]->value : -(*value)[1]->value;
+        const Interval through =
+            moves ? Interval{inner.low + shift, inner.high + shift} : Interval{-inner.high, -inner.low};
+        return bounds.Meet(through);
       };
       return arm(true).Hull(arm(false));
     }

@@ -12,6 +12,9 @@ namespace {
 
 using Role = Carry::Role;
 
+/// An integer that still grows after so many trials is taken to have no bound.
+constexpr int kMostRefits = 12;
+
 bool IsZero(const Value& integer) { return integer.IsNumber() && integer.integer == 0; }
 
 /// A run of a window's list that the plate does not write.
@@ -190,18 +193,18 @@ class Conclusion {
     if (array.kind != Kind::kInt) return;
     Interval bounds{kInfinity, -kInfinity};
     for (const Statement& definition : array.definitions) {
-      const auto there = graph_.Visit(definition.context);
-      bounds = bounds.Hull(graph_.Bounds(definition.arguments[0]));
+      bounds = bounds.Hull(graph_.BoundsIn(definition.arguments[0], definition.context));
     }
-    array.bounds = {std::max(array.bounds.low, bounds.low), std::min(array.bounds.high, bounds.high)};
+    array.bounds = array.bounds.Meet(bounds);
   }
 
   void DefineChain(const Carry& carry, Ref increment) {
     NoteArrays(carry);
     if (increment != nullptr && increment->kind == Kind::kInt) {
       const Ref turns = graph_.Index(graph_.Add(plate_.index->length, graph_.Integer(1)), {});
-      Current(carry)->array->bounds =
-          graph_.Bounds(graph_.Add(ToExpr(graph_, carry.before), graph_.Make(Op::kMultiply, {increment, turns})));
+      Interval& bounds = Current(carry)->array->bounds;
+      bounds = bounds.Meet(
+          graph_.Bounds(graph_.Add(ToExpr(graph_, carry.before), graph_.Make(Op::kMultiply, {increment, turns}))));
     }
     DefineState(graph_, Part(graph_, carry.state, Value::Integer(0)), carry.before);
     const auto plate = graph_.Visit(inside_);
@@ -305,7 +308,9 @@ void Refit(Graph& graph, const Plate& plate, Carry& carry) {
       held = MakeState(graph, held, Part(graph, carry.before, position), dimension);
     }
   }
-  const Value element = MakeState(graph, held, carry.after, dimension, /*widen=*/carry.refits++ > 1);
+  // Bounds never shrink, and the first example comes from a trial whose guesses were wrong.
+  const Growth later = carry.refits > kMostRefits ? Growth::kWiden : Growth::kJoin;
+  const Value element = MakeState(graph, held, carry.after, dimension, carry.refits++ == 0 ? Growth::kNone : later);
   carry.state = Generate(graph, length,
                          [&](const Value& binder) { return Substitute(graph, element, dimension[0], binder.expr); });
 }

@@ -36,7 +36,7 @@ Interpreter::Flow Interpreter::Run(const Node& node, const Rest* rest) {
       const Value condition = Evaluate(node.parts[0]);
       if (condition.IsNumber()) return Run(node.parts[condition.integer != 0 ? 1 : 2], rest);
       MoveTo(node);
-      return Fork(ToExpr(graph_, condition), frame_->recursive, ReachOf(node), rest,
+      return Fork(ToExpr(graph_, condition), frame_->by_cases, ReachOf(node), rest,
                   [&](bool holds) { return Run(node.parts[holds ? 1 : 2], rest); });
     }
     case Form::kLoop: {
@@ -124,7 +124,7 @@ Interpreter::Flow Interpreter::RunLoop(const Node& node, const Rest* rest, bool 
       MoveTo(node);
       const Ref test = ToExpr(graph_, condition);
       if (!test->random) graph_.GiveUpPlate("a loop in it is no plate, and changes its length from turn to turn");
-      return Fork(test, /*by_cases=*/true, ReachOf(node), rest, [&](bool holds) {
+      return Fork(test, /*by_cases=*/!Draws(node), ReachOf(node), rest, [&](bool holds) {
         if (!holds) return kOnward;
         const Flow flow = RunTurn(node, rest);
         return flow != kOnward ? flow : RunLoop(node, rest, /*after_body=*/true);
@@ -169,6 +169,22 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
   }
   ++failures;
   return false;
+}
+
+bool Interpreter::Draws(const Node& node) {
+  const auto [entry, added] = draws_.try_emplace(&node, false);
+  if (!added) return entry->second;
+  std::vector<bool> seen(syntax_.functions.size());
+  for (std::vector<const Node*> pending{&node}; !pending.empty() && !entry->second;) {
+    const Node& each = *pending.back();
+    pending.pop_back();
+    entry->second = each.form == Form::kIntrinsic && each.text == "random";
+    for (const Node& part : each.parts) pending.push_back(&part);
+    if (each.form != Form::kCall || seen[each.integer]) continue;
+    seen[each.integer] = true;
+    pending.push_back(&syntax_.functions[each.integer].body);
+  }
+  return entry->second;
 }
 
 void Interpreter::NoteUnrolled(const Node& loop, History& history) {

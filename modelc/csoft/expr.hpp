@@ -39,6 +39,7 @@ struct Interval {
 
   bool Holds(Interval other) const { return low <= other.low && other.high <= high; }
   Interval Hull(Interval other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+  Interval Meet(Interval other) const { return {std::max(low, other.low), std::min(high, other.high)}; }
   double States() const { return high - low + 1; }
 };
 

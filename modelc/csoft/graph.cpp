@@ -189,7 +189,15 @@ void Graph::Retract(std::size_t first_event, int first_array) {
 }
 
 void Graph::AddBirth(Ref expr, const Context* birth) {
-  if (Birth(expr, birth) == nullptr) births_[expr].push_back(birth);
+  if (Birth(expr, birth) != nullptr) return;
+  // Comparing what a plate or a branch has left makes its expressions again, outside it.
+  const auto is_open = [&](Ref subject) {
+    const Context* each = birth;
+    while (each != nullptr && each->subject != subject) each = each->outer;
+    return each != nullptr;
+  };
+  if (std::ranges::all_of(expr->free, is_open) && std::ranges::all_of(expr->needs, is_open))
+    births_[expr].push_back(birth);
 }
 
 const Context* Graph::Birth(Ref expr, const Context* use) const {
@@ -224,6 +232,8 @@ Leaves::Leaves(Ref expr, bool nearest) {
     pending.pop_back();
     if (!seen.insert(each).second) continue;
     if (!each->random) {
+      size += each->size;
+      hosted |= each->hosted;
       for (const Ref index : each->free) {
         if (is_outer(index) && std::ranges::find(indices, index) == indices.end()) indices.push_back(index);
       }
@@ -235,6 +245,8 @@ Leaves::Leaves(Ref expr, bool nearest) {
     if (opaque || (nearest && each != expr && each->IsDiscrete() && std::ranges::all_of(each->free, is_outer))) {
       random.push_back(each);
     } else {
+      ++size;
+      hosted |= each->Is(Op::kCall) && each->function->factor == nullptr;
       pending.insert(pending.end(), each->arguments.rbegin(), each->arguments.rend());
     }
   }

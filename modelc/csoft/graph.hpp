@@ -130,6 +130,10 @@ class Graph {
 
   // What an integer can be (bounds.cpp).
   Interval Bounds(Ref expr);
+  Interval BoundsIn(Ref expr, const Context* other) {
+    const auto there = Visit(other);
+    return Bounds(expr);
+  }
   Interval Extremes(const Array& data);
   double JointStates(const Refs& leaves);
   /// Whether a < b, if that is certain. For known integers it must follow without looking at the data.
@@ -229,7 +233,9 @@ struct Leaves {
   explicit Leaves(Ref expr, bool nearest = false);
 
   Refs random;
-  Refs indices;  ///< Those that it reads outside the random leaves.
+  Refs indices;         ///< Those that it reads outside the random leaves.
+  int size = 0;         ///< Its nodes outside them.
+  bool hosted = false;  ///< Whether generated code cannot compute one of those.
 };
 
 /// Visits each expression that these read once, with those in the definitions of arrays from `first_array` on.

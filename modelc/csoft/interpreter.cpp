@@ -45,8 +45,10 @@ Value Interpreter::Call(std::size_t function, std::vector<Value> arguments) {
   for (const Context* each = graph_.context; entry != nullptr && each->depth > entry->depth; each = each->outer) {
     if (!each->subject->random) graph_.GiveUpPlate("the depth of a recursion changes from turn to turn");
   }
-  Frame frame{
-      .function = function, .slots = std::move(arguments), .called_at = graph_.where, .recursive = entry != nullptr};
+  Frame frame{.function = function,
+              .slots = std::move(arguments),
+              .called_at = graph_.where,
+              .by_cases = entry != nullptr && !Draws(syntax_.functions[function].body)};
   frame.slots.resize(std::max<std::size_t>(syntax_.functions[function].slots, frame.slots.size()));
   const Scoped running(frame_, &frame);
   const Scoped deeper(calls_, calls_ + 1);
@@ -199,7 +201,7 @@ Value Interpreter::Evaluate(const Node& node) {
       const Value condition = Evaluate(node.parts[0]);
       if (condition.IsNumber()) return Evaluate(node.parts[condition.integer != 0 ? 1 : 2]);
       MoveTo(node);
-      return Split(graph_, memory_, ToExpr(graph_, condition), frame_->recursive,
+      return Split(graph_, memory_, ToExpr(graph_, condition), frame_->by_cases,
                    [&](bool holds) { return Evaluate(node.parts[holds ? 1 : 2]); });
     }
     case Form::kLoop:

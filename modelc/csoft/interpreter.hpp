@@ -34,8 +34,8 @@ class Interpreter {
     std::size_t function;
     std::vector<Value> slots;
     Location called_at;
-    Value result = {};  // NOLINT(readability-redundant-member-init)
-    bool recursive = false;
+    Value result = {};      // NOLINT(readability-redundant-member-init)
+    bool by_cases = false;  ///< It is a recursive call of a function that draws nothing.
   };
 
   /// What is left to do of a sequence, a loop or a block. With no node, it is the end of a plate's turn.
@@ -82,6 +82,8 @@ class Interpreter {
   /// Takes both ways. Where one of them jumps, each goes on by itself to the end of the block `reach`.
   Flow Fork(Ref condition, bool by_cases, Flow reach, const Rest* rest, const std::function<Flow(bool)>& arm);
   void Resume(Flow flow, const Rest* rest, Flow reach);
+  /// Whether running the node may draw. Code that does would grow with every case of the variables that steer it.
+  bool Draws(const Node& node);
   void NoteUnrolled(const Node& loop, History& history);
 
   const Syntax& syntax_;
@@ -94,6 +96,7 @@ class Interpreter {
   std::vector<const Context*> entries_;  // For each function that is running, where it was last called.
   std::unordered_map<std::int64_t, Value> globals_;
   std::unordered_map<const Node*, History> histories_;
+  std::unordered_map<const Node*, bool> draws_;
 };
 
 }  // namespace modelc::csoft

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "modelc/csoft/lowering.hpp"
 #include "modelc/csoft/tables.hpp"
 #include "modelc/functions.hpp"
@@ -120,7 +122,9 @@ Ref Lowering::AsTable(Ref expr, const Context* use) {
   const bool needed = expr->Is(Op::kCall) && expr->function->factor == nullptr;
   if (!expr->hosted && !(expr->Is(Op::kSelect) && expr->size > kLargestTerm)) return nullptr;
   if (expr->continuous) return nullptr;
-  if (const Leaves all(expr); CanTabulate(graph_, expr, all, kSmallTable)) return Tabulate(graph_, expr, all, use);
+  const Leaves all(expr);
+  if (!all.hosted && all.size <= kLargestTerm / 2) return nullptr;
+  if (CanTabulate(graph_, expr, all, kSmallTable)) return Tabulate(graph_, expr, all, use);
   for (const bool nearest : {true, false}) {
     const Leaves leaves(expr, nearest);
     if (needed && CanTabulate(graph_, expr, leaves, kMostTableStates)) return Tabulate(graph_, expr, leaves, use);
@@ -154,7 +158,13 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
     return detail::Compute(*formula.term, RoleOf(expr), {}, expr->where);
   }
   if (expr->Is(Op::kCall)) return LowerCall(expr, place);
-  if (expr->Is(Op::kSelect)) return LowerSelect(expr, place);
+  if (expr->Is(Op::kSelect)) {
+    const Handle chosen = LowerSelect(expr, place);
+    if (expr->kind != Kind::kInt) return chosen;
+    const Interval bounds = graph_.BoundsIn(expr, place);
+    const bool narrows = !bounds.Holds(graph_.BoundsIn((*expr)[1], place).Hull(graph_.BoundsIn((*expr)[2], place)));
+    return narrows ? Clamp(chosen, expr, bounds, place) : chosen;
+  }
   RequireNoTie(expr);
   const std::vector<Handle> parts = LowerAll(expr->arguments, place);
   Enter(place);
@@ -168,12 +178,36 @@ Handle Lowering::LowerConstant(Ref constant) {
       .data;
 }
 
+Handle Lowering::LowerWithin(Ref integer, Interval bounds, const Context* use) {
+  Handle handle = Lower(integer, use);
+  if (!integer->random || (integer->Is(Op::kElement) && bounds.low <= 0 && bounds.Holds(integer->array->bounds)))
+    return handle;
+  return Clamp(std::move(handle), integer, bounds, use);
+}
+
+Handle Lowering::Clamp(Handle handle, Ref integer, Interval bounds, const Context* use) {
+  for (const bool lower : {true, false}) {
+    const double bound = lower ? bounds.low : bounds.high;
+    if (std::isinf(bound) || bounds.low > bounds.high) continue;
+    const detail::TermPtr end =
+        Lower(graph_.Constant(Kind::kInt, bound, bound == 0 ? 0 : Mix(integer->origin, 1)), use).term;
+    const detail::TermPtr beyond =
+        detail::MakeTerm({ir::Op::kLess, Kind::kBool, {lower ? handle.term : end, lower ? end : handle.term}});
+    handle.term = detail::MakeTerm({ir::Op::kSelect, Kind::kInt, {beyond, end, handle.term}});
+  }
+  Enter(use);
+  return detail::Compute(*handle.term, "clamped", {}, integer->where);
+}
+
 Handle Lowering::LowerElement(Ref element, const Context* use, std::size_t spared, int packed) {
   Array& array = *element->array;
   Handle handle = array.random ? VariableOf(array) : DataOf(array, packed);
   const std::size_t end = element->arguments.size() - spared;
-  for (std::size_t i = array.random ? inside_.at(&array) : 0; i < end; ++i)
-    handle = detail::Subscript(handle, Lower((*element)[i], use), element->where);
+  for (std::size_t i = array.random ? inside_.at(&array) : 0; i < end; ++i) {
+    const Ref index = (*element)[i];
+    handle = detail::Subscript(
+        handle, LowerWithin(index, index->random ? graph_.BoundsIn(index, use) : Interval(), use), element->where);
+  }
   return handle;
 }
 

@@ -132,8 +132,12 @@ const detail::Handle& Lowering::DataOf(const Array& array, int packed) {
 }
 
 detail::Handle Lowering::ValueOf(const Statement& definition) {
-  if (definition.act == Act::kAssign) return Lower(definition.arguments[0], definition.context);
   const Ref first = definition.arguments[0];
+  if (definition.act == Act::kAssign) {
+    const Array& array = *definition.subject->array;
+    const bool may_grow = first->kind == Kind::kInt && !first->IsGate() && array.definitions.size() > 1;
+    return may_grow ? LowerWithin(first, array.bounds, definition.context) : Lower(first, definition.context);
+  }
   const bool by_table = definition.distribution->name == "Discrete" && first->Is(Op::kEach) && !first->continuous;
   const std::vector<Handle> arguments =
       by_table ? std::vector{LowerRow(first, definition.context)} : LowerAll(definition.arguments, definition.context);

@@ -48,6 +48,10 @@ class Lowering {
   Handle LowerAt(Ref expr, const Context* place);
   std::vector<Handle> LowerAll(std::span<const Ref> exprs, const Context* use);
   Handle LowerConstant(Ref constant);
+  /// An integer, clamped to the bounds that it is known to keep. The engine's own are wider, and it would spend time on
+  /// the states that cannot come up, or refuse an index at one.
+  Handle LowerWithin(Ref integer, Interval bounds, const Context* use);
+  Handle Clamp(Handle handle, Ref integer, Interval bounds, const Context* use);
   Handle LowerElement(Ref element, const Context* use, std::size_t spared = 0, int packed = 0);
   /// As one term over its random leaves, with no variables between.
   Handle Inline(Ref expr, const Context* use);

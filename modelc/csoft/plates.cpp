@@ -26,7 +26,7 @@ class PlateBuilder {
       : graph_(graph), memory_(memory), loop_(loop), plate_{nullptr, graph.events.size(), graph.ArrayCount()} {}
 
   bool Run() {
-    constexpr int kMostTrials = 12;
+    constexpr int kMostTrials = 32;
     if (!FindCounters()) return false;
     plate_.index = graph_.Index(Count(), graph_.context->Plates());
     if (IsBetterRun()) return false;

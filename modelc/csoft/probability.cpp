@@ -122,6 +122,14 @@ class Sampler {
       graph_.Record(std::move(statement));
       return {};
     }
+    // A coin that is tossed in vain changes nothing, and outside its branch it needs no gate.
+    const bool is_fixed =
+        form.kind < Kind::kReal &&
+        std::ranges::all_of(
+            statement.arguments, [](Ref argument) { return !argument->random && argument->free.empty(); });
+    while (is_fixed && statement.context->IsBranch() && statement.context->subject->random)
+      statement.context = statement.context->outer;
+    const auto outside = graph_.Visit(statement.context);
     Array& array = graph_.NewArray(form.kind, /*random=*/true);
     if (form.kind == Kind::kInt) array.bounds = BoundsOfSample(graph_, statement);
     if (array.bounds.high < 0)

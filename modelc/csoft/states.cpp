@@ -10,7 +10,7 @@ constexpr Origin kComputed = 0x2545F491U;
 
 bool IsNumeric(const Value& value) { return value.IsNumber() || value.Is(Tag::kExpr); }
 
-Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensions, bool widen) {
+Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensions, Growth growth) {
   const Ref first = ToExpr(graph, a);
   const Ref second = ToExpr(graph, b);
   if (first->kind != second->kind) graph.GiveUpPlate("a variable changes its type");
@@ -25,9 +25,12 @@ Value MakeLeaf(Graph& graph, const Value& a, const Value& b, const Refs& dimensi
     array.bounds = first->array->bounds;
   } else {
     const Interval old = graph.Bounds(first);
-    array.bounds = array.random && (widen || !second->IsLate()) ? old.Hull(graph.Bounds(second)) : old;
-    if (widen && array.bounds.low < old.low) array.bounds.low = array.bounds.low < 0 ? -kInfinity : 0;
-    if (widen && array.bounds.high > old.high) array.bounds.high = kInfinity;
+    array.bounds = array.random && growth != Growth::kNone && (growth == Growth::kWiden || !second->IsLate())
+                       ? old.Hull(graph.Bounds(second))
+                       : old;
+    if (growth == Growth::kWiden && array.bounds.low < old.low)
+      array.bounds.low = array.bounds.low < 0 ? -kInfinity : 0;
+    if (growth == Growth::kWiden && array.bounds.high > old.high) array.bounds.high = kInfinity;
   }
   return Value::Of(graph.Element(array, array.dimensions));
 }
@@ -54,17 +57,17 @@ bool Zip(Graph& graph, const Value& state, const Value& value, const std::functi
 
 }  // namespace
 
-Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimensions, bool widen) {
+Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimensions, Growth growth) {
   if (a.Is(Tag::kNothing) && b.Is(Tag::kNothing)) return a;
   if (a.Is(Tag::kNothing) || (IsUnset(a) && b.IsRandomVector())) return MakeState(graph, b, b, dimensions);
   if (b.Is(Tag::kNothing) || (IsUnset(b) && a.IsRandomVector())) return MakeState(graph, a, a, dimensions);
-  if (IsNumeric(a) || IsNumeric(b)) return MakeLeaf(graph, a, b, dimensions, widen);
-  if (AreSiblings(a, b)) return PointerAt(WholeOf(a), MakeLeaf(graph, IndexOf(a), IndexOf(b), dimensions, widen));
+  if (IsNumeric(a) || IsNumeric(b)) return MakeLeaf(graph, a, b, dimensions, growth);
+  if (AreSiblings(a, b)) return PointerAt(WholeOf(a), MakeLeaf(graph, IndexOf(a), IndexOf(b), dimensions, growth));
   if (a.IsPointer() && Identical(a, b)) return a;
   if (HaveLikeParts(a, b) && (!a.Is(Tag::kItems) || a.Parts().empty())) {
     Value state = a;
     std::vector<Value>& parts = state.Own(graph.context).parts;
-    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = MakeState(graph, a[i], b[i], dimensions, widen);
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = MakeState(graph, a[i], b[i], dimensions, growth);
     return state;
   }
   if (!a.IsList() || !b.IsList()) graph.GiveUpPlate("a pointer or an object changes from turn to turn");
@@ -77,7 +80,7 @@ Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimens
   Refs inner = dimensions;
   inner.push_back(graph.Index(ToExpr(graph, length), taken));
   return Generate(graph, length, [&](const Value& binder) {
-    const Value element = MakeState(graph, Part(graph, a, binder), Part(graph, b, binder), inner, widen);
+    const Value element = MakeState(graph, Part(graph, a, binder), Part(graph, b, binder), inner, growth);
     return Substitute(graph, element, inner.back(), binder.expr);
   });
 }

@@ -7,9 +7,16 @@
 
 namespace modelc::csoft {
 
-/// A state that can hold either example. Its arrays have `dimensions` after those of the open plates. If `widen`, an
-/// integer has no bound on a side where `b` passes `a`.
-Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimensions = {}, bool widen = false);
+/// What the bounds of an integer take from the second of two examples.
+enum class Growth : std::uint8_t {
+  kNone,
+  kJoin,
+  kWiden,  ///< It has no bound on a side where the second passes the first.
+};
+
+/// A state that can hold either example. Its arrays have `dimensions` after those of the open plates.
+Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimensions = {},
+                Growth growth = Growth::kJoin);
 /// Whether the state has the shape of the value, is random wherever that is, and has room for its integers.
 bool CanHold(Graph& graph, const Value& state, const Value& value);
 void DefineState(Graph& graph, const Value& state, const Value& value);

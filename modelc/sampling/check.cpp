@@ -20,7 +20,7 @@ double ErrorOfVariance(const Row& row) {
   double fourth = 0;
   for (std::size_t i = 0; i < row.sample->values.size(); ++i)
     fourth += row.sample->weights[i] * std::pow(row.sample->values[i] - row.mean, 4);
-  return std::sqrt(fourth / row.sample->effective_samples);
+  return std::sqrt(std::max(fourth - row.variance * row.variance, 0.0) / row.sample->effective_samples);
 }
 
 }  // namespace
@@ -46,7 +46,8 @@ std::optional<std::string> FindDisagreement(std::span<const Series> compiled, st
     constexpr double kUnseen = 0.01;
     const double slack = truth.variance == 0 ? kUnseen : 0;
     if (std::abs(row.mean - truth.mean) <= 0.1 * std::sqrt(truth.variance) + kErrors * truth.mean_error + slack &&
-        std::abs(row.variance - truth.variance) <= 0.25 * truth.variance + kErrors * truth.variance_error + slack)
+        std::abs(row.variance - truth.variance) <=
+            (row.probabilities != nullptr ? 0.1 : 0.25) * truth.variance + kErrors * truth.variance_error + slack)
       return;
     found = fmt::format(
         "message passing gives '{}' the mean {:.3g} and the variance {:.3g}, but samples give {:.3g} and {:.3g}",

@@ -8,7 +8,7 @@
 namespace modelc::sampling {
 
 /// Says which approximate answer the samples prove to be off, if any is: its mean by over a tenth of a standard
-/// deviation, or its variance by over a quarter.
+/// deviation, or its variance by over a quarter, or a tenth for an integer.
 std::optional<std::string> FindDisagreement(std::span<const csoft::Series> compiled,
                                             std::span<const csoft::Series> sampled);
 

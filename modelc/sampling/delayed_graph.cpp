@@ -18,11 +18,13 @@ using dist::Transposed;
 double Product(double a, double b) { return a * b; }
 double Transposed(double a) { return a; }
 double Plus(double a, double b, double scale = 1) { return a + scale * b; }
-Vector Plus(const Vector& a, const Vector& b, double scale = 1) {
-  return dist::Operation{scale > 0 ? dist::Operation::kProduct : dist::Operation::kRatio}(a, b);
+Vector Plus(Vector a, const Vector& b, double scale = 1) {
+  for (int i = 0; i < a.Size(); ++i) a[i] += scale * b[i];
+  return a;
 }
-Matrix Plus(const Matrix& a, const Matrix& b, double scale = 1) {
-  return dist::Operation{scale > 0 ? dist::Operation::kProduct : dist::Operation::kRatio}(a, b);
+Matrix Plus(Matrix a, const Matrix& b, double scale = 1) {
+  for (int i = 0; i < a.Rows() * a.Columns(); ++i) a.Data()[i] += scale * b.Data()[i];
+  return a;
 }
 double IdentityLike(double /*square*/) { return 1; }
 Matrix IdentityLike(const Matrix& square) { return Matrix::Identity(square.Rows()); }

@@ -20,6 +20,7 @@ struct Particle {
   std::vector<Value> stack;  ///< The frames, and the values that are being worked on.
   std::vector<Return> returns;
   std::vector<int> asked;  ///< How often it has passed each `infer`.
+  std::pair<int, int> last_asked{-1, -1};
   DelayedGraph delayed;
   int next = 0;
   int base = 0;
@@ -33,6 +34,7 @@ struct Particle {
 struct Reply {
   int question;
   int occurrence;
+  std::pair<int, int> follows;  ///< Those two of the particle's reply before it, or -1.
   Value value;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace modelc::sampling {
 namespace {
@@ -52,7 +53,11 @@ void FindProbabilities(csoft::Series& series) {
 void Tally::Add(const Reply& reply, double log_weight, double share) {
   const auto [entry, added] = answers_.try_emplace({reply.question, reply.occurrence});
   if (added) order_.push_back(entry->first);
-  Add(entry->second, reply.value, log_weight, share, machine_.PlaceOf(*machine_.Code().questions[reply.question]));
+  std::vector<Call>& follows = entry->second.follows;
+  if (reply.follows.first >= 0 && std::ranges::find(follows, reply.follows) == follows.end())
+    follows.push_back(reply.follows);
+  Add(entry->second.element, reply.value, log_weight, share,
+      machine_.PlaceOf(*machine_.Code().questions[reply.question]));
 }
 
 void Tally::Add(Element& element, const Value& value, double log_weight, double share, Location where) {
@@ -138,14 +143,33 @@ void Tally::Summarise(Element& element, std::vector<int>& index, csoft::Series& 
   series.names.resize(index.size());
 }
 
+std::vector<Tally::Call> Tally::InOrder() {
+  std::vector<Call> ordered;
+  std::set<Call> seen;
+  for (const Call& first : order_) {
+    if (!seen.insert(first).second) continue;
+    for (std::vector<Call> pending{first}; !pending.empty();) {
+      std::vector<Call>& follows = answers_.at(pending.back()).follows;
+      if (follows.empty()) {
+        ordered.push_back(pending.back());
+        pending.pop_back();
+        continue;
+      }
+      if (answers_.contains(follows.back()) && seen.insert(follows.back()).second) pending.push_back(follows.back());
+      follows.pop_back();
+    }
+  }
+  return ordered;
+}
+
 Tally::Outcome Tally::Finish() && {
   Outcome outcome;
-  for (const auto& [question, occurrence] : order_) {
+  for (const auto& [question, occurrence] : InOrder()) {
     const csoft::Node& call = *machine_.Code().questions[question];
     csoft::Series series{.name = call.parts[1].text, .where = machine_.PlaceOf(call)};
     std::vector<int> index;
     if (occurrence > 0 || answers_.contains({question, 1})) index.push_back(occurrence);
-    Summarise(answers_.at({question, occurrence}), index, series, outcome);
+    Summarise(answers_.at({question, occurrence}).element, index, series, outcome);
     if (series.samples.empty()) continue;
     if (outcome.integers) FindProbabilities(series);
     outcome.results.push_back(std::move(series));

@@ -47,8 +47,16 @@ class Tally {
   void Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const;
 
   const Machine& machine_;
-  std::map<std::pair<int, int>, Element> answers_;
-  std::vector<std::pair<int, int>> order_;
+  /// A question, and an occurrence of it.
+  using Call = std::pair<int, int>;
+  struct Answer {
+    Element element;
+    std::vector<Call> follows;  ///< The calls that came just before it in some run.
+  };
+  std::vector<Call> InOrder();
+
+  std::map<Call, Answer> answers_;
+  std::vector<Call> order_;  // Of their first replies.
   int batch_ = -1;
   bool independent_ = true;
   std::size_t numbers_ = 0;

@@ -105,7 +105,9 @@ void Machine::Infer(const Instruction& instruction) {
     const DelayedGraph::Surroundings quiet{*rng_, graph_.where};
     Lazy(copy, quiet).Force(value);
   }
-  replies.push_back({instruction.operand, particle.asked[instruction.operand]++, std::move(value)});
+  const int occurrence = particle.asked[instruction.operand]++;
+  replies.push_back({instruction.operand, occurrence,
+                     std::exchange(particle.last_asked, {instruction.operand, occurrence}), std::move(value)});
 }
 
 }  // namespace modelc::sampling

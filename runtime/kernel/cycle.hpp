@@ -37,7 +37,9 @@ struct Rows {
   [[gnu::noinline]] void Touch(Index belief) { touched.Append(static_cast<int>(belief)); }
   template <typename... Columns>
   [[gnu::noinline]] void Add(Columns... values) {
-    (columns.Append(static_cast<int>(values)), ...);
+    // Unlike a fold expression, a list has no limit on its length.
+    const int all[]{0, static_cast<int>(values)...};
+    for (unsigned i = 1; i <= sizeof...(values); ++i) columns.Append(all[i]);
     ends.Append(static_cast<int>(touched.Size()));
   }
   /// Rows, or batches once a SIMD kernel is arranged.

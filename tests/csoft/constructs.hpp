@@ -103,6 +103,36 @@ inline void BreakAndContinue(const Data& /*data*/) {
   infer(total);
 }
 
+inline void Series(const Data& data) {
+  int wins = 0;
+  int losses = 0;
+  for (int game = 0; game < 7; ++game) {
+    ++(Coin(0.6) ? wins : losses);
+    if (wins == 4 || losses == 4) break;
+  }
+  infer(wins);
+  int queue = 0;
+  for (const bool busy : data.flag) {
+    if (queue < 2 && Coin()) ++queue;
+    if (queue > 0 && Coin(queue == 2 ? 0.6 : 0.3)) --queue;
+    observe(Bernoulli(0.1 + 0.3 * queue), busy);
+  }
+  infer(queue);
+}
+
+inline void UntilEnough(const Data& /*data*/) {
+  int total = 0;
+  int rolls = 0;
+  while (total < 10) {
+    total += random(Discrete::UniformInRange(1, 6));
+    ++rolls;
+  }
+  infer(rolls);
+  int money = 3;
+  for (int t = 0; t < 6 && money > 0 && money < 6; ++t) money += Coin(0.45) ? 1 : -1;
+  infer(money);
+}
+
 inline void InferInABranch(const Data& /*data*/) {
   const int k = Die(6);
   const double x = Normal();
@@ -233,7 +263,8 @@ inline void RandomIndices(const Data& data) {
 }
 
 inline void Sorted(const Data& /*data*/) {
-  std::array dice{Die(4), Die(4), Die(3)};
+  std::array<int, 3> dice{};
+  for (int& die : dice) die = 1 + Die(6);
   std::ranges::sort(dice);
   infer(dice);
 }
@@ -554,6 +585,7 @@ inline auto Cases() {
   return std::array{CONSTRUCT(IfElse),          CONSTRUCT(Switch),
                     CONSTRUCT(ShortCircuits),   CONSTRUCT(Conditional),
                     CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
+                    CONSTRUCT(Series),          CONSTRUCT(UntilEnough),
                     CONSTRUCT(InferInABranch),  CONSTRUCT(FalseInABranch),
                     CONSTRUCT(SetOnEveryPath),  CONSTRUCT(Between),
                     CONSTRUCT(Extremes),        CONSTRUCT(RepeatedTests),

@@ -15,13 +15,18 @@ TEST_CASE("each construct means what it means when it is sampled") {
   static const std::string kTranslation =
       modelc::csoft::Translate(std::filesystem::path(__FILE__).replace_filename("constructs.hpp"));
   modelc::csoft::Program program(kTranslation);
+  modelc::csoft::Program sampler(kTranslation, {},
+                                 {.method = modelc::csoft::Method::kRaoBlackwellised, .samples = 16'000});
   for (std::size_t which = 0; which < constructs::Cases().size(); ++which) {
     const constructs::Case each = constructs::Cases()[which];
     SUBCASE(each.name) {
       inputs["which"] = Input(which);
       std::vector<modelc::csoft::Series> results;
       CHECK_NOTHROW(results = program.Run(inputs));
-      if (!results.empty()) CheckAgainstOracle(results, modelc::csoft::Sample([&] { each.model(data); }, 100'000));
+      CHECK_MESSAGE(program.Sampling() == nullptr, (program.Sampling() != nullptr ? program.Sampling()->reason : ""));
+      const auto estimates = modelc::csoft::Sample([&] { each.model(data); }, 100'000);
+      CheckAgainstOracle(results, estimates);
+      CheckAgainstOracle(sampler.Run(inputs), estimates);
     }
   }
 }

@@ -10,13 +10,19 @@ TEST_CASE("generated programs mean what they mean when they are sampled") {
   const std::vector<int> g{2, 0, 1, 2};
   const std::vector<bool> f{true, false, false, true};
   modelc::csoft::Inputs inputs{{"y", Input(y)}, {"g", Input(g)}, {"f", Input(f)}};
-  modelc::csoft::Program program(modelc::csoft::Translate(
-      GENERATED_MODELS, {.include_directories = {std::filesystem::path(__FILE__).parent_path()}}));
+  const std::string translation = modelc::csoft::Translate(
+      GENERATED_MODELS, {.include_directories = {std::filesystem::path(__FILE__).parent_path()}});
+  modelc::csoft::Program program(translation);
+  modelc::csoft::Program sampler(translation, {},
+                                 {.method = modelc::csoft::Method::kRaoBlackwellised, .samples = 8000});
   for (int which = 0; which < kModels; ++which) {
     INFO("Model", which, " of ", GENERATED_MODELS);
     inputs["which"] = Input(which);
     std::vector<modelc::csoft::Series> results;
     CHECK_NOTHROW(results = program.Run(inputs));
-    if (!results.empty()) CheckAgainstOracle(results, modelc::csoft::Sample([&] { Model(which, y, g, f); }, 30'000));
+    CHECK_MESSAGE(program.Sampling() == nullptr, (program.Sampling() != nullptr ? program.Sampling()->reason : ""));
+    const auto estimates = modelc::csoft::Sample([&] { Model(which, y, g, f); }, 30'000);
+    CheckAgainstOracle(results, estimates);
+    CheckAgainstOracle(sampler.Run(inputs), estimates);
   }
 }

@@ -16,12 +16,13 @@ namespace {
 using doctest::Approx;
 using doctest::Contains;
 
-Program Compile(const std::string& source) {
+/// Naming an algorithm keeps the model from being sampled.
+Program Compile(const std::string& source, Algorithm algorithm = Algorithm::kAutomatic) {
   const testing::Scratch scratch;
   const char* head =
       "#include <algorithm>\n#include <cassert>\n#include <cmath>\n#include <map>\n#include <modelc/csoft.hpp>\nusing "
       "namespace modelc;\n";
-  return Program(Translate(scratch.Write("model.cpp", head + source)));
+  return Program(Translate(scratch.Write("model.cpp", head + source)), {.algorithm = algorithm});
 }
 
 std::vector<std::string> Describe(const std::vector<Series>& results) {
@@ -116,7 +117,7 @@ TEST_CASE("what has no compiled meaning is an error with a caret") {
   for (const auto& [body, cause] : cases) {
     std::string line = fmt::format("void Model() {{ const double x = random(Gaussian(0, 1)); {} }}", body);
     const std::size_t column = line.find('@');
-    Program program = Compile(line.erase(column, 1));
+    Program program = Compile(line.erase(column, 1), Algorithm::kExpectationPropagation);
     try {
       program.Run({});
       FAIL_CHECK(line);

@@ -17,7 +17,8 @@ inline void CheckAgainstOracle(std::span<const modelc::csoft::Series> results,
     INFO(row.series.name, " at line ", row.series.where.line, ", row ", count - 1, ": ", row.mean, " (", row.variance,
          "), sampled ", estimate.mean, " (", estimate.variance, "); ", row.series.report);
     CHECK(estimate.effective_runs > 50);
-    const double error = 5 / std::sqrt(estimate.effective_runs) + (row.series.report.exact ? 0 : 0.1);
+    const double own = row.sample != nullptr ? 5 / std::sqrt(row.sample->effective_samples) : 0.1;
+    const double error = 5 / std::sqrt(estimate.effective_runs) + (row.series.report.exact ? 0 : own);
     const double variance = std::max(row.variance, estimate.variance);
     CHECK(row.series.where.line == estimate.where.line);
     CHECK(std::abs(row.mean - estimate.mean) <= error * std::sqrt(variance) + 1e-9);

@@ -1,0 +1,176 @@
+// Seeded statistical tests of each method, against Kalman's filter, the forward algorithm and quadrature.
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "models.hpp"
+
+namespace modelc::csoft {
+namespace {
+
+using doctest::Contains;
+
+const std::vector<double> kY{0.5, -0.3, 1.2, 2.8, 2.0, 0.1, -1.5, -0.4};
+
+double Normal(double x, double mean, double variance) {
+  return std::exp(-0.5 * (x - mean) * (x - mean) / variance) / std::sqrt(2 * std::numbers::pi * variance);
+}
+
+struct Filtered {
+  double evidence = 1;
+  double mean = 0;
+  double variance = 0;
+
+  void Step(double slope, double noise, double y) {
+    mean *= slope;
+    variance = slope * slope * variance + noise;
+    evidence *= Normal(y, mean, variance + 1);
+    mean += variance / (variance + 1) * (y - mean);
+    variance /= variance + 1;
+  }
+};
+
+/// The mean and the variance of the estimates of the evidence over many seeds, in units of the truth.
+Moments EvidenceOverSeeds(const std::string& translation, Method method, std::int64_t samples, double truth) {
+  constexpr int kSeeds = 200;
+  double sum = 0;
+  double squares = 0;
+  for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+    Program program(translation, {.seed = seed}, {method, samples});
+    program.Run({{"y", Input(kY)}});
+    const double ratio = std::exp(program.Sampling()->log_evidence) / truth;
+    sum += ratio / kSeeds;
+    squares += ratio * ratio / kSeeds;
+  }
+  return {sum, squares - sum * sum, std::sqrt((squares - sum * sum) / kSeeds)};
+}
+
+TEST_CASE("evidence is unbiased, and delayed sampling lowers its variance") {
+  const std::string switching = Translated(R"(void Model(const std::vector<double>& y) {
+    double x = 0;
+    for (double each : y) {
+      x = random(Gaussian(0.9 * x, random(Bernoulli(0.3)) ? 4 : 0.1));
+      observe(Gaussian(x, 1), each);
+    }
+  })");
+  double truth = 0;
+  for (unsigned pattern = 0; pattern < 1U << kY.size(); ++pattern) {
+    Filtered filter;
+    for (std::size_t t = 0; t < kY.size(); ++t) {
+      const bool wild = (pattern >> t & 1U) != 0;
+      filter.evidence *= wild ? 0.3 : 0.7;
+      filter.Step(0.9, wild ? 4 : 0.1, kY[t]);
+    }
+    truth += filter.evidence;
+  }
+  const Moments bootstrap = EvidenceOverSeeds(switching, Method::kBootstrap, 256, truth);
+  CHECK(std::abs(bootstrap.mean - 1) < 4 * bootstrap.error);
+  for (const Method method : {Method::kImportance, Method::kAuxiliary, Method::kAlive, Method::kRaoBlackwellised}) {
+    const Moments estimate = EvidenceOverSeeds(switching, method, 256, truth);
+    CHECK(std::abs(estimate.mean - 1) < 4 * estimate.error);
+    CHECK(estimate.variance < bootstrap.variance / 2);
+  }
+}
+
+TEST_CASE("evidence is unbiased where constraints end most runs") {
+  const std::string hidden = Translated(R"(void Model(const std::vector<double>& y) {
+    bool z = false;
+    for (double each : y) {
+      z = random(Bernoulli(z ? 0.8 : 0.3));
+      constrain(random(Bernoulli(z ? 0.9 : 0.2)) == (each > 0));
+    }
+  })");
+  std::array<double, 2> forward{1, 0};
+  for (const double y : kY) {
+    const double on = 0.3 * forward[0] + 0.8 * forward[1];
+    forward = {(forward[0] + forward[1] - on) * (y > 0 ? 0.2 : 0.8), on * (y > 0 ? 0.9 : 0.1)};
+  }
+  for (const Method method : {Method::kRejection, Method::kBootstrap, Method::kAuxiliary, Method::kAlive}) {
+    const Moments estimate =
+        EvidenceOverSeeds(hidden, method, method == Method::kRejection ? 4000 : 256, forward[0] + forward[1]);
+    CHECK(std::abs(estimate.mean - 1) < 4 * estimate.error);
+  }
+}
+
+TEST_CASE("every method finds a parameter's posterior, within the error that it reports") {
+  const std::string translation = Translated(R"(void Model(const std::vector<double>& y) {
+    const double slope = random(Beta(2, 2));
+    double x = 0;
+    for (double each : y) {
+      x = random(Gaussian(slope * x, 1));
+      if (x > 1) x += 0;  // Forces a sample, so that the particles have something to do.
+      observe(Gaussian(x, 1), each);
+    }
+    infer(slope);
+    infer(x);
+  })");
+  double total = 0;
+  std::array<double, 2> truth{};
+  for (int i = 0; i < 1000; ++i) {
+    const double slope = (i + 0.5) / 1000;
+    Filtered filter{slope * (1 - slope)};
+    for (const double y : kY) filter.Step(slope, 1, y);
+    total += filter.evidence;
+    truth = {truth[0] + filter.evidence * slope, truth[1] + filter.evidence * filter.mean};
+  }
+  for (const Method method : {Method::kImportance, Method::kBootstrap, Method::kAuxiliary, Method::kAlive,
+                              Method::kRaoBlackwellised, Method::kParticleMetropolis, Method::kParticleGibbs}) {
+    CAPTURE(static_cast<int>(method));
+    const std::vector<Moments> answers = MomentsOf(Program(translation, {}, {method}).Run({{"y", Input(kY)}}));
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      CHECK(std::abs(answers.at(i).mean - truth.at(i) / total) < 4 * answers[i].error);
+      CHECK(answers[i].error <= 0.05 * std::sqrt(answers[i].variance));
+    }
+  }
+}
+
+TEST_CASE("a recursion of random depth is sampled unasked, and a seed fixes the answer") {
+  const std::string translation = Translated(R"(int Trials() { return random(Bernoulli(0.5)) ? 1 : 1 + Trials(); }
+    void Model() { const int trials = Trials(); observe(Gaussian(trials, 1), 3.0); infer(trials); })");
+  double evidence = 0;
+  double mean = 0;
+  for (int k = 1; k < 40; ++k) {
+    evidence += std::pow(0.5, k) * Normal(3, k, 1);
+    mean += k * std::pow(0.5, k) * Normal(3, k, 1);
+  }
+  Program program(translation, {.seed = 1});
+  const std::vector<Series> results = program.Run({});
+  const Moments answer = MomentsOf(results).at(0);
+  CHECK(std::abs(answer.mean - mean / evidence) < 4 * answer.error);
+  CHECK(results[0].samples.at(0).quantiles == std::array<double, 5>{1, 2, 2, 3, 4});
+  CHECK(std::abs(program.Sampling()->log_evidence - std::log(evidence)) < 4 * program.Sampling()->log_evidence_error);
+  CHECK(MomentsOf(program.Run({})).at(0).mean == answer.mean);
+  CHECK(MomentsOf(Program(translation, {.seed = 2}).Run({})).at(0).mean != answer.mean);
+  CHECK_THROWS_AS(Program(translation, {.algorithm = Algorithm::kExpectationPropagation}).Run({}), UnsupportedError);
+}
+
+TEST_CASE("an approximate answer that samples disprove is replaced") {
+  Program program(Translated("void Model() { const double p = random(Beta(2, 2)); infer(p * (1 - p)); }"));
+  const Moments answer = MomentsOf(program.Run({})).at(0);
+  CHECK(std::abs(answer.mean - 0.2) < 4 * answer.error + 1e-6);
+}
+
+TEST_CASE("sampling ends with an error at the line that is at fault") {
+  const auto run = [](const std::string& source, SamplingOptions options) {
+    Program(Translated(source), {}, options).Run({});
+  };
+  CHECK_THROWS_WITH_AS(run("int Down() { return random(Bernoulli(0.5)) + Down(); }\nvoid Model() { infer(Down()); }",
+                           {Method::kImportance}),
+                       Contains("model.cpp:4: error: calls nest more than 50000 deep"), SizeError);
+  CHECK_THROWS_WITH_AS(
+      run("void Model() { int k = random(Poisson(1));\nconstrain(k < 0); infer(k); }", {Method::kRejection, 1000}),
+      Contains("model.cpp:5: error: none of 1000 runs gets past this"), ContradictionError);
+  CHECK_THROWS_WITH_AS(
+      run("void Model() { double x = random(Gaussian(0, 1)); observe(Gaussian(x, 1e-9), 3.0);\ninfer(x); }",
+          {Method::kBootstrap, 1000}),
+      Contains("model.cpp:5: error: 1000 samples are worth only"), ConvergenceError);
+  CHECK_THROWS_WITH_AS(run("void Model() { observe(Gaussian(0, 1), 3.0); }", {Method::kRejection}),
+                       Contains("cannot observe a real"), UnsupportedError);
+  CHECK_THROWS_WITH_AS(run("void Model() { double x = random(Gaussian(0, 1)); infer(x); constrain(x > 0); }",
+                           {Method::kParticleMetropolis}),
+                       Contains("this infer must not see what follows it"), UnsupportedError);
+}
+
+}  // namespace
+}  // namespace modelc::csoft
