@@ -104,8 +104,8 @@ class Reader {
 
   /// Moves the cutoffs to this turn. Returns whether they were elsewhere.
   bool MoveCutoffs(const Refs& plates) {
-    std::vector<double> turn;
-    for (std::size_t i = 0; i < round_.cutoffs.size(); ++i) turn.push_back(plates[i]->held);
+    std::vector<double> turn(round_.cutoffs.size());
+    for (std::size_t i = 0; i < turn.size(); ++i) turn[i] = plates[i]->held;
     if (turn == turn_) return false;
     turn_ = turn;
     for (const BuiltModel::Slot& slot : model_.slots) {
@@ -146,7 +146,7 @@ class Reader {
     const bool whole = element->random && branches.empty() && round_.cutoffs.empty() && element->arguments == plates &&
                        element->array->dimensions == plates;
     std::vector<Posterior> posteriors;
-    std::vector<Posterior>& all =
+    auto& all =
         std::get<std::vector<Posterior>>(read_.try_emplace(element->array, std::vector<Posterior>()).first->second);
     host_.ForEach(plates, [&] {
       if (!host_.Takes(branches)) return;

@@ -30,8 +30,8 @@ double Unsigned(double integer) {
   throw NoValue{fmt::format("this unsigned number would be {}, and so wraps round", integer), "use a signed type"};
 }
 
-const std::string& Reaching(const std::string& text, double position) {
-  if (position >= 0 && position <= static_cast<double>(text.size())) return text;
+std::size_t PositionIn(const std::string& text, double position) {
+  if (position >= 0 && position <= static_cast<double>(text.size())) return static_cast<std::size_t>(position);
   throw NoValue{fmt::format("the position {} is outside a string of {} characters", position, text.size()),
                 "check it against the length first"};
 }
@@ -112,9 +112,9 @@ const std::vector<Builtin> kBuiltins{
     {"precedes", Kind::kBool, MODELC_VALUE(texts[x[0]] < texts[x[1]])},
     {"join", Kind::kInt, MODELC_VALUE(texts.NumberOf(texts[x[0]] + texts[x[1]]))},
     {"length", Kind::kInt, MODELC_VALUE(texts[x[0]].size())},
-    {"character", Kind::kInt, MODELC_VALUE(Reaching(texts[x[0]], x[1])[Whole(x[1])])},
+    {"character", Kind::kInt, MODELC_VALUE(texts[x[0]][PositionIn(texts[x[0]], x[1])])},
     {"substring", Kind::kInt,
-     MODELC_VALUE(texts.NumberOf(Reaching(texts[x[0]], x[1]).substr(Whole(x[1]), Whole(x[2]))))},
+     MODELC_VALUE(texts.NumberOf(texts[x[0]].substr(PositionIn(texts[x[0]], x[1]), Whole(x[2]))))},
     {"digits", Kind::kInt, MODELC_VALUE(texts.NumberOf(std::to_string(Whole(x[0]))))},
     {"decimals", Kind::kInt, MODELC_VALUE(texts.NumberOf(std::to_string(x[0])))},
 

@@ -152,7 +152,7 @@ Array& Graph::NewLike(const Array& other, const Refs& own_dimensions) {
   return array;
 }
 
-Array& Graph::NewData(Kind kind, Refs dimensions, Column column, Origin origin) {
+Array& Graph::NewData(Kind kind, const Refs& dimensions, Column column, Origin origin) {
   const auto root = Visit(Root());
   Array& array = NewArray(kind, /*random=*/false, dimensions);
   array.column = std::make_unique<Column>(std::move(column));

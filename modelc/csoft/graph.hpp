@@ -152,7 +152,7 @@ class Graph {
   Array& NewArray(Kind kind, bool random, const Refs& own_dimensions = {});
   /// One with the type, the name and the bounds of another, and no definition.
   Array& NewLike(const Array& other, const Refs& own_dimensions = {});
-  Array& NewData(Kind kind, Refs dimensions, Column column, Origin origin);
+  Array& NewData(Kind kind, const Refs& dimensions, Column column, Origin origin);
   void Define(Ref element, Ref value);
   /// An element of an array that holds `expr`, so that it is one variable for whoever reads it after its plate.
   Ref Keep(Ref expr);

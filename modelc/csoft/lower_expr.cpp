@@ -159,7 +159,7 @@ Handle Lowering::LowerAt(Ref expr, const Context* place) {
   }
   if (expr->Is(Op::kCall)) return LowerCall(expr, place);
   if (expr->Is(Op::kSelect)) {
-    const Handle chosen = LowerSelect(expr, place);
+    Handle chosen = LowerSelect(expr, place);
     if (expr->kind != Kind::kInt) return chosen;
     const Interval bounds = graph_.BoundsIn(expr, place);
     const bool narrows = !bounds.Holds(graph_.BoundsIn((*expr)[1], place).Hull(graph_.BoundsIn((*expr)[2], place)));

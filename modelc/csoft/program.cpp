@@ -53,6 +53,7 @@ Program::Program(std::string_view translation, EngineOptions options, SamplingOp
           options.algorithm == Algorithm::kAutomatic && options.sweeps == 0, InferenceEngine(std::move(options))})) {
   Syntax& syntax = state_->syntax;
   std::vector<const char*> names;
+  names.reserve(syntax.files.size());
   for (const SourceFile& file : syntax.files) names.push_back(detail::Permanent(file.name));
   for (const Place& place : syntax.places) {
     Location& where = state_->places.emplace_back();

@@ -54,9 +54,14 @@ class Walker {
  private:
   template <typename... Marks>
   void Note(Marks... marks) {
-    if (outline_ != nullptr)
-      (outline_->shape.push_back((std::uintptr_t)marks),
-       ...);  // NOLINT(google-readability-casting): numbers or pointers.
+    const auto number = []<typename Mark>(Mark mark) {
+      if constexpr (std::is_pointer_v<Mark>) {
+        return std::bit_cast<std::uintptr_t>(mark);
+      } else {
+        return static_cast<std::uintptr_t>(mark);
+      }
+    };
+    if (outline_ != nullptr) (outline_->shape.push_back(number(marks)), ...);
   }
 
   Ref Gap(Ref expr) {

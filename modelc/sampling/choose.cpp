@@ -24,10 +24,12 @@ std::optional<Answer> TrySampling(const Job& job, double most_work) {
   try {
     return Sample(job, most_work);
   } catch (const ConvergenceError&) {
+    return std::nullopt;
   } catch (const ContradictionError&) {
+    return std::nullopt;
   } catch (const UnsupportedError&) {
+    return std::nullopt;
   }
-  return std::nullopt;
 }
 
 /// What samples prove to be wrong with approximate answers, if a few are enough.

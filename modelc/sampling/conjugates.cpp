@@ -35,9 +35,9 @@ DelayedNode Conjugates::VectorChild(std::span<const Value> mean, Matrix covarian
   }
   if (parent != kNoNode && graph_.IsRealised(parent)) parent = kNoNode;
   const int size = static_cast<int>(mean.size());
-  VectorGaussian(Vector::Zero(size), covariance, around_.where);  // Refuses a bad covariance.
+  const VectorGaussian checked(Vector::Zero(size), std::move(covariance), around_.where);
   VectorLink link{Matrix(size, parent == kNoNode ? 0 : graph_[parent].vector->link.offset.Size()), Vector::Zero(size),
-                  std::move(covariance)};
+                  checked.Covariance()};
   for (int row = 0; row < size; ++row) {
     const Affine affine = lazy_.Read(mean[row]);
     link.offset[row] = affine.offset;
@@ -111,7 +111,7 @@ std::optional<Affine> Conjugates::PriorOf(std::string_view name, std::span<const
   const Value& last = parameters.back();
   if (name == "Discrete" || name == "Multinomial") {
     if (last.Parts().empty()) return std::nullopt;
-    const Affine first = lazy_.Read(last[0]);
+    Affine first = lazy_.Read(last[0]);
     if (!first.Scales(graph_, Family::kDirichlet) || graph_[first.node].vector->mean.Size() != std::ssize(last.Parts()))
       return std::nullopt;
     for (int i = 0; i < std::ssize(last.Parts()); ++i) {

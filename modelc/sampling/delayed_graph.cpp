@@ -1,6 +1,7 @@
 #include "modelc/sampling/delayed_graph.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "modelc/runtime/distributions/internal/linear_algebra.hpp"
 #include "modelc/runtime/kernel/special.hpp"
@@ -120,10 +121,10 @@ void DelayedGraph::Graft(int id, const Surroundings& around) {
     while ((*this)[last].child != kNoNode) last = (*this)[last].child;
     for (; last != top; last = (*this)[last].parent) SampleLast(last, around);
   }
-  for (auto each = path.rbegin(); each != path.rend(); ++each) {
-    const int parent = (*this)[*each].parent;
-    if (parent != kNoNode && !IsRealised(parent)) Edit(parent).child = *each;
-    Marginalise(Edit(*each));
+  for (const int each : path | std::views::reverse) {
+    const int parent = (*this)[each].parent;
+    if (parent != kNoNode && !IsRealised(parent)) Edit(parent).child = each;
+    Marginalise(Edit(each));
   }
 }
 

@@ -69,7 +69,7 @@ PlainForm Form(Make /*make*/) {
   return form;
 }
 
-#define MODELC_FORM(name, ...) {#name, Form<__VA_ARGS__>([](auto... x) { return name(std::move(x)...); })}
+#define MODELC_FORM(name, ...) {#name, Form<__VA_ARGS__>([](const auto&... x) { return name(x...); })}
 
 }  // namespace
 

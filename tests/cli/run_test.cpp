@@ -117,6 +117,26 @@ TEST_CASE("A seed fixes what sampling gives") {
   CHECK(sample("1") == first);
 }
 
+TEST_CASE("A sampled model gives errors, quantiles, draws and a trace") {
+  const std::string model =
+      "void Model() {\nint n = 0;\nwhile (random(Bernoulli(0.5))) ++n;\ninfer(n);\n}\n";  // Mean 1 and variance 2.
+  const Folder folder;
+  folder.WriteModel("count.cpp", model);
+  const auto rows = Rows(folder.Output({"count.cpp", "--samples", "8000", "--format", "csv", "--draws", "draws.csv"}));
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0] ==
+        Texts{"name", "index", "mean", "variance", "error", "effective_samples", "q5", "q25", "q50", "q75", "q95"});
+  CHECK(std::stod(rows[1][4]) == doctest::Approx(std::sqrt(2.0 / 8000)).scale(0).epsilon(0.1));
+  CHECK(std::abs(std::stod(rows[1][2]) - 1) < 4 * std::stod(rows[1][4]));
+  CHECK(rows[1][10] == "4");
+  CHECK(Rows(*folder.Read("draws.csv")).size() == 8001);
+  CheckRefusal(folder.Run({"count.cpp", "--draws", "count.cpp"}), 1, "error: cannot write count.cpp");
+
+  const Folder explained("explain");
+  explained.WriteModel("count.cpp", model);
+  CHECK(explained.Output({"count.cpp"}).c_str() == doctest::Contains("count.cpp:8:8: sampled"));
+}
+
 TEST_CASE("An output file appears whole or not at all") {
   const Folder folder;
   CHECK(folder.Output({"levels.cpp", "--data", "levels.csv", "--output", "results.csv"}) == "");
