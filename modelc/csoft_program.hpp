@@ -154,6 +154,7 @@ struct TraceLine {
 struct SamplingReport {
   Method method = Method::kAutomatic;
   std::string reason;
+  bool lockstep = false;  ///< The particles took one path through the model, and ran on SIMD lanes.
   std::int64_t samples = 0;
   double effective_samples = 0;  ///< The least of any answer.
   double log_evidence = 0;       ///< NaN from a Markov chain.

@@ -24,7 +24,8 @@ enum class Tag : std::uint8_t {
   kReal,
   kExpr,  ///< A number that is not at hand, or a random vector or matrix.
 
-  kLazy,  ///< While a model is sampled: a function of a draw that has been put off.
+  kLazy,   ///< While a model is sampled: a function of a draw that has been put off,
+  kLanes,  ///< or one number for each particle, of the Kind `origin`.
 
   kPointer,        ///< To a whole cell, or null.
   kPointerAt,      ///< To the part `integer` of what the cell stands for.

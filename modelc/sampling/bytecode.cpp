@@ -139,7 +139,7 @@ class Assembler {
       static const std::map<Form, Code> kCodes{{Form::kCall, Code::kCall},
                                                {Form::kInvoke, Code::kInvoke},
                                                {Form::kOperator, Code::kOperator},
-                                               {Form::kConvert, Code::kConvert}};
+                                               {Form::kConvert, Code::kOperator}};
       Emit(kCodes.contains(node.form) ? kCodes.at(node.form) : Code::kApply, std::ssize(node.parts), node);
     }
   }

@@ -16,13 +16,12 @@ enum class Code : std::uint8_t {
   kAddress,   ///< or pushes a pointer to there.
   kPop,
   kJump,
-  kJumpUnless,
-  kCall,  ///< The node's function, on `operand` arguments.
+  kJumpUnless,  ///< For an `if`, the instruction before its target jumps to its end.
+  kCall,        ///< The node's function, on `operand` arguments.
   kInvoke,
   kReturn,
   kApply,     ///< The node's own work, on its `operand` parts.
-  kOperator,  ///< These two are the commonest of those.
-  kConvert,
+  kOperator,  ///< Or a conversion.
   /// The words of Csoft. If `operand` is not 0, it is one more than the position of a distribution in their list, and
   /// the parameters lie on the stack in its place.
   kRandom,

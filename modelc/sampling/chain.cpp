@@ -85,7 +85,7 @@ Chain::Path Chain::Filter(std::span<const double> parameters, std::size_t partic
       const bool follows = reference != nullptr && i == 0 && step < reference->streams.size();
       const std::uint64_t stream = follows ? reference->streams[step] : rng_();
       Rng own(seed_, stream);
-      log_weights[i] = machine_.Advance(all[i], own);
+      log_weights[i] = machine_.Advance(all[i], own).Shared();
       if (!machine_.replies.empty() && !all[i].IsDone()) {
         throw UnsupportedError(machine_.PlaceOf(*machine_.Code().questions[machine_.replies[0].question]),
                                "a Markov chain is given all the data, but this infer must not see what follows it",

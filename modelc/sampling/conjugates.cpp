@@ -6,6 +6,7 @@
 #include "modelc/operators/binomial.hpp"
 #include "modelc/operators/negative_binomial.hpp"
 #include "modelc/runtime/distributions/internal/checks.hpp"
+#include "modelc/sampling/lanes.hpp"
 #include "modelc/sampling/plain_draws.hpp"
 
 namespace modelc::sampling {
@@ -14,7 +15,7 @@ namespace {
 using Family = DelayedNode::Family;
 using kernel::LogRising;
 
-DelayedNode Root(Family family, double first, double second) {
+DelayedNode Root(Family family, const Number& first, const Number& second) {
   return {.family = family, .state = DelayedNode::State::kMarginal, .scalar = {{}, first, second}};
 }
 
@@ -40,8 +41,8 @@ DelayedNode Conjugates::VectorChild(std::span<const Value> mean, Matrix covarian
                   checked.Covariance()};
   for (int row = 0; row < size; ++row) {
     const Affine affine = lazy_.Read(mean[row]);
-    link.offset[row] = affine.offset;
-    for (const auto& [entry, weight] : affine.entries) link.slope(row, entry) = affine.scale * weight;
+    link.offset[row] = affine.offset.Shared();
+    for (const auto& [entry, weight] : affine.entries) link.slope(row, entry) = affine.scale.Shared() * weight;
   }
   return graph_.Child(parent, std::move(link));
 }
@@ -68,10 +69,10 @@ std::optional<DelayedNode> Conjugates::GaussianChild(std::string_view name, std:
     if (mean.node != kNoNode && inherited != kNoNode) graph_.Realise(inherited, around_);
     mean = lazy_.Read(parameters[0]);
   }
-  const double noise = variance.node == kNoNode ? variance.offset : variance.scale;
-  if (!(noise > 0 && std::isfinite(noise) && std::isfinite(mean.offset))) return std::nullopt;
+  const Number noise = variance.node == kNoNode ? variance.offset : variance.scale;
+  if (!IsWithin(noise, 0) || !IsWithin(mean.offset, -dist::kInfinity)) return std::nullopt;
   if (mean.node != kNoNode && family == Family::kVectorGaussian)
-    return VectorChild(parameters.first(1), Matrix::Identity(1, noise));
+    return VectorChild(parameters.first(1), Matrix::Identity(1, noise.Shared()));
   return graph_.Child(mean.node, {mean.scale, mean.offset, noise}, variance.node);
 }
 
@@ -91,18 +92,19 @@ std::optional<Value> Conjugates::DrawRoot(std::string_view name, std::span<const
   if (name.starts_with("Dirichlet")) {
     Value counts = parameters[0];
     lazy_.Force(counts);
-    const Dirichlet prior = name == "Dirichlet" ? Dirichlet(ToVector(counts), where)
-                                                : Dirichlet::Symmetric(static_cast<int>(x(0)), x(1), where);
+    const Dirichlet prior = name == "Dirichlet"
+                                ? Dirichlet(ToVector(counts), where)
+                                : Dirichlet::Symmetric(static_cast<int>(x(0).Shared()), x(1).Shared(), where);
     DelayedNode node = Root(Family::kDirichlet, 0, 0);
     node.vector = Counts(prior.Counts());
     return EntriesOf(node, node.vector->mean.Size(), site);
   }
-  const bool inverse = name.starts_with("GammaPower") && x(2) == -1;
+  const bool inverse = name.starts_with("GammaPower") && x(2).Is(-1);
   if (name != "Beta" && name != "Gamma::FromShapeAndRate" && name != "Gamma::FromShapeAndScale" && !inverse)
     return std::nullopt;
-  const double first = x(0);
-  const double second = name.ends_with("Scale") ? 1 / x(1) : x(1);
-  if (!(first > 0 && second > 0 && std::isfinite(first + second))) return std::nullopt;
+  const Number first = x(0);
+  const Number second = name.ends_with("Scale") ? 1 / x(1) : x(1);
+  if (!IsWithin(first, 0) || !IsWithin(second, 0)) return std::nullopt;
   const Value drawn = EntriesOf(Root(name == "Beta" ? Family::kBeta : Family::kGamma, first, second), 0, site);
   return inverse ? lazy_.Operate('/', Value::Real(1), drawn) : drawn;
 }
@@ -116,7 +118,7 @@ std::optional<Affine> Conjugates::PriorOf(std::string_view name, std::span<const
       return std::nullopt;
     for (int i = 0; i < std::ssize(last.Parts()); ++i) {
       const Affine entry = lazy_.Read(last[i]);
-      if (entry.node != first.node || entry.scale != 1 || entry.offset != 0 || entry.entries.size() != 1 ||
+      if (entry.node != first.node || !entry.scale.Is(1) || !entry.offset.Is(0) || entry.entries.size() != 1 ||
           entry.entries[0] != std::pair(i, 1.0))
         return std::nullopt;
     }
@@ -125,52 +127,69 @@ std::optional<Affine> Conjugates::PriorOf(std::string_view name, std::span<const
   if (!last.Is(Tag::kLazy)) return std::nullopt;
   Affine prior = lazy_.Read(last);
   const bool counts =
-      (name == "Bernoulli" || name == "Binomial") && prior.Scales(graph_, Family::kBeta) && prior.scale == 1;
+      (name == "Bernoulli" || name == "Binomial") && prior.Scales(graph_, Family::kBeta) && prior.scale.Is(1);
   const bool rates = (name == "Poisson" || name == "Exponential") && prior.Scales(graph_, Family::kGamma);
   return counts || rates ? std::optional(std::move(prior)) : std::nullopt;
 }
 
-double Conjugates::Update(std::string_view name, std::span<const Value> parameters, const Affine& prior,
-                          const Value& value) {
-  DelayedNode& node = graph_.Edit(prior.node);
-  const double trials = parameters.size() == 2 ? static_cast<double>(parameters[0].integer) : 1;
-  if (node.family == Family::kDirichlet) {
-    Vector counts = node.vector->mean;
-    const Vector seen = name == "Discrete" ? Vector() : ToVector(value);
-    const double total = std::reduce(counts.begin(), counts.end());
-    double log_density = -LogRising(total, trials);
-    if (name == "Discrete") {
-      if (value.integer < 0 || value.integer >= counts.Size()) return -dist::kInfinity;
-      log_density += std::log(counts[static_cast<int>(value.integer)]++);
-    } else {
-      // The ways of ordering the counts, as the multinomial itself counts them.
-      const Multinomial even =
-          Multinomial(static_cast<int>(trials), Vector::Constant(counts.Size(), 1.0 / counts.Size()), around_.where);
-      log_density += even.LogDensity(seen, around_.where) + trials * std::log(counts.Size());
-      if (std::isinf(log_density)) return log_density;
-      for (int i = 0; i < counts.Size(); ++i)
-        log_density += LogRising(std::exchange(counts[i], counts[i] + seen[i]), seen[i]);
-    }
-    node.vector = Counts(std::move(counts));
-    return log_density;
+double Conjugates::UpdateDirichlet(std::string_view name, double trials, int id, const Value& value) {
+  Vector counts = graph_[id].vector->mean;
+  double log_density = -LogRising(std::reduce(counts.begin(), counts.end()), trials);
+  if (name == "Discrete") {
+    if (value.integer < 0 || value.integer >= counts.Size()) return -dist::kInfinity;
+    log_density += std::log(counts[static_cast<int>(value.integer)]++);
+  } else {
+    // The ways of ordering the counts, as the multinomial itself counts them.
+    const Vector seen = ToVector(value);
+    const Multinomial even(static_cast<int>(trials), Vector::Constant(counts.Size(), 1.0 / counts.Size()),
+                           around_.where);
+    log_density += even.LogDensity(seen, around_.where) + trials * std::log(counts.Size());
+    if (std::isinf(log_density)) return log_density;
+    for (int i = 0; i < counts.Size(); ++i)
+      log_density += LogRising(std::exchange(counts[i], counts[i] + seen[i]), seen[i]);
   }
-  const double x = lazy_.Read(value).offset;
-  const double a = node.scalar.mean;
-  const double b = node.scalar.spread;
-  if (!(x >= 0) || (node.family == Family::kBeta && x > trials)) return -dist::kInfinity;
-  const auto learn = [&](double first, double second) { node.scalar = {{}, a + first, b + second}; };
-  if (node.family == Family::kBeta) {
-    learn(x, trials - x);
-    if (trials == 1) return std::log((x == 1 ? a : b) / (a + b));
-    return operators::BinomialDensity::LogWays(x, trials - x) + LogRising(a, x) + LogRising(b, trials - x) -
-           LogRising(a + b, trials);
+  graph_.Edit(id).vector = Counts(std::move(counts));
+  return log_density;
+}
+
+std::function<Number()> Conjugates::Update(std::string_view name, std::span<const Value> parameters,
+                                           const Affine& prior, const Value& value) {
+  const Number trials = parameters.size() == 2 ? Number(parameters[0]) : 1;
+  const Family family = graph_[prior.node].family;
+  if (family == Family::kDirichlet)
+    return [log_density = UpdateDirichlet(name, trials.Shared(), prior.node, value)] { return Number(log_density); };
+  const Number x = lazy_.Read(value).offset;
+  constexpr double kBelowZero = -std::numeric_limits<double>::denorm_min();
+  if (!IsWithin(x, kBelowZero) || (family == Family::kBeta && !IsWithin(trials - x, -1))) {
+    if (!x.IsShared() || !trials.IsShared()) throw Diverges{};
+    dist::RequireNumber(x.Shared(), around_.where);
+    return [] { return Number(-dist::kInfinity); };
+  }
+  Belief<Number, Number>& belief = graph_.Edit(prior.node).scalar;
+  const Number a = belief.mean;
+  const Number b = belief.spread;
+  const Number& scale = prior.scale;
+  if (family == Family::kBeta) {
+    belief = {{}, a + x, b + trials - x};
+    const auto beta_binomial = [](auto ones, auto zeros, auto p, auto q) {
+      return operators::BinomialDensity::LogWays(ones, zeros) + LogRising(p, ones) + LogRising(q, zeros) -
+             LogRising(p + q, ones + zeros);
+    };
+    return [=] { return Map(beta_binomial, x, trials - x, a, b); };
   }
   if (name == "Poisson") {
-    learn(x, prior.scale);
-    return operators::NegativeBinomialDensity::LogDensity(x, prior.scale * a / b, a);
+    belief = {{}, a + x, b + scale};
+    return [=] {
+      return Map([](auto... each) { return operators::NegativeBinomialDensity::LogDensity(each...); }, x, scale * a / b,
+                 a);
+    };
   }
-  learn(1, prior.scale * x);
-  return std::log(prior.scale * a / b) - (a + 1) * std::log1p(prior.scale * x / b);
+  belief = {{}, a + 1, b + scale * x};
+  return [=] {
+    return Map([](auto time, auto shape,
+                  auto rate) { return kernel::Log(shape * rate) - (shape + 1) * kernel::Log1p(rate * time); },
+               x, a, scale / b);
+  };
 }
 
 std::optional<Value> Conjugates::Draw(const csoft::Distribution& form, std::span<const Value> parameters,
@@ -184,16 +203,16 @@ std::optional<Value> Conjugates::Draw(const csoft::Distribution& form, std::span
 
   // A draw given a value of the prior that is then forgotten is a draw from the predictive distribution.
   const DelayedNode before = graph_[prior->node];
-  const DelayedGraph::Surroundings quiet{around_.rng, around_.where};
+  const DelayedGraph::Surroundings quiet{around_.rng, around_.where, around_.lanes};
   std::vector<Value> known(parameters.begin(), parameters.end());
   Lazy(graph_, quiet).Force(known.back());
   graph_.Edit(prior->node) = before;
-  Value drawn = PlainFormOf(form).sample(known, around_.rng, around_.where);
+  Value drawn = DrawPlainly(around_.lanes, form, known, around_.rng, around_.where);
   Update(form.name, parameters, *prior, drawn);
   return drawn;
 }
 
-std::optional<double> Conjugates::Observe(const csoft::Distribution& form, std::span<const Value> parameters,
+std::optional<Number> Conjugates::Observe(const csoft::Distribution& form, std::span<const Value> parameters,
                                           const Value& value) {
   // The density is symmetric in the value and the mean.
   if (value.Is(Tag::kLazy) && form.name.starts_with("Gaussian") && !parameters[0].Is(Tag::kLazy))
@@ -202,12 +221,12 @@ std::optional<double> Conjugates::Observe(const csoft::Distribution& form, std::
   lazy_.Force(known);
   if (const std::optional<DelayedNode> child = GaussianChild(form.name, parameters)) {
     if (form.kind == csoft::Kind::kVector) return graph_.Observe(*child, ToVector(known), around_);
-    const double x = lazy_.Read(known).offset;
-    dist::RequireNumber(x, around_.where);
-    return child->vector ? graph_.Observe(*child, Vector{x}, around_) : graph_.Observe(*child, x, around_);
+    const Number x = lazy_.Read(known).offset;
+    if (!IsWithin(x, -dist::kInfinity)) return std::nullopt;
+    return child->vector ? graph_.Observe(*child, Vector{x.Shared()}, around_) : graph_.Observe(*child, x, around_);
   }
   const std::optional<Affine> prior = PriorOf(form.name, parameters);
-  return prior ? std::optional(Update(form.name, parameters, *prior, known)) : std::nullopt;
+  return prior ? std::optional(Update(form.name, parameters, *prior, known)()) : std::nullopt;
 }
 
 }  // namespace modelc::sampling

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "modelc/operators/gaussian.hpp"
+#include "modelc/operators/student_t.hpp"
 #include "modelc/runtime/distributions/internal/linear_algebra.hpp"
-#include "modelc/runtime/kernel/special.hpp"
 
 namespace modelc::sampling {
 namespace {
@@ -16,9 +17,9 @@ using VectorBelief = Belief<Vector, Matrix>;
 // One algebra for numbers and for matrices.
 using dist::Product;
 using dist::Transposed;
-double Product(double a, double b) { return a * b; }
-double Transposed(double a) { return a; }
-double Plus(double a, double b, double scale = 1) { return a + scale * b; }
+Number Product(const Number& a, const Number& b) { return a * b; }
+Number Transposed(Number a) { return a; }
+Number Plus(const Number& a, const Number& b, double scale = 1) { return scale > 0 ? a + b : a - b; }
 Vector Plus(Vector a, const Vector& b, double scale = 1) {
   for (int i = 0; i < a.Size(); ++i) a[i] += scale * b[i];
   return a;
@@ -27,7 +28,7 @@ Matrix Plus(Matrix a, const Matrix& b, double scale = 1) {
   for (int i = 0; i < a.Rows() * a.Columns(); ++i) a.Data()[i] += scale * b.Data()[i];
   return a;
 }
-double IdentityLike(double /*square*/) { return 1; }
+Number IdentityLike(const Number& /*square*/) { return 1; }
 Matrix IdentityLike(const Matrix& square) { return Matrix::Identity(square.Rows()); }
 
 template <typename Square>
@@ -44,8 +45,7 @@ void Predict(const Belief<Point, Square>* parent, bool realised, Belief<Point, S
 
 /// Kalman's update, in Joseph's form, which keeps the spread positive under rounding.
 template <typename Point, typename Square>
-void Condition(Belief<Point, Square>& parent, const Link<Point, Square>& link, const Point& value,
-               const std::function<Square(const Square&)>& invert) {
+void Condition(Belief<Point, Square>& parent, const Link<Point, Square>& link, const Point& value, const auto& invert) {
   Belief<Point, Square> prior{link, {}, {}};
   Predict(&parent, /*realised=*/false, prior);
   const Square gain = Product(Product(parent.spread, Transposed(link.slope)), invert(prior.spread));
@@ -73,8 +73,8 @@ DelayedNode& DelayedGraph::Edit(int id) {
 
 DelayedNode DelayedGraph::Child(int parent, ScalarLink link, int precision) {
   const int inherited = parent != kNoNode ? (*this)[parent].precision : precision;
-  if (inherited != precision) link.noise *= (*this)[inherited].scalar.mean;
-  return {.parent = parent, .precision = inherited, .scalar = {link, 0, 0}};
+  if (inherited != precision) link.noise = link.noise * (*this)[inherited].scalar.mean;
+  return {.parent = parent, .precision = inherited, .scalar = {std::move(link), 0, 0}};
 }
 
 DelayedNode DelayedGraph::Child(int parent, VectorLink link) {
@@ -83,7 +83,7 @@ DelayedNode DelayedGraph::Child(int parent, VectorLink link) {
           .vector = std::make_shared<const VectorBelief>(VectorBelief{std::move(link), {}, {}})};
 }
 
-std::optional<int> DelayedGraph::Absorb(int parent, double slope, int noise, double scale) {
+std::optional<int> DelayedGraph::Absorb(int parent, const Number& slope, int noise, const Number& scale) {
   const DelayedNode term = (*this)[noise];
   const DelayedNode& first = (*this)[parent];
   if (term.family != Family::kGaussian || term.state != State::kPending || term.parent != kNoNode || term.is_parent ||
@@ -128,26 +128,28 @@ void DelayedGraph::Graft(int id, const Surroundings& around) {
   }
 }
 
-double DelayedGraph::Fix(const DelayedNode& node, double value) {
+Number DelayedGraph::Fix(const DelayedNode& node, const Number& value) {
   if (node.parent != kNoNode && !IsRealised(node.parent)) {
     DelayedNode& parent = Edit(node.parent);
     parent.child = kNoNode;
-    Condition<double, double>(parent.scalar, node.scalar.link, value,
-                              [](double spread) { return spread > 0 ? 1 / spread : 0; });
+    Condition(parent.scalar, node.scalar.link, value, [](const Number& spread) { return 1 / spread; });
   }
-  const double spread = node.scalar.spread;
-  if (!(spread > 0)) return value == node.scalar.mean ? 0 : -dist::kInfinity;
-  const double square = (value - node.scalar.mean) * (value - node.scalar.mean) / spread;
+  const Number& spread = node.scalar.spread;
   if (node.precision == kNoNode || IsRealised(node.precision)) {
-    const double precision = node.precision == kNoNode ? 1 : (*this)[node.precision].scalar.mean;
-    return -0.5 * (kernel::kLogTwoPi + std::log(spread / precision) + square * precision);
+    const Number variance = node.precision == kNoNode ? spread : spread / (*this)[node.precision].scalar.mean;
+    return Map([](auto... each) { return operators::GaussianDensity::LogDensity(each...); }, value, node.scalar.mean,
+               variance);
   }
   // Student's t, since the precision is a Gamma.
-  Belief<double, double>& gamma = Edit(node.precision).scalar;
-  const double shape = std::exchange(gamma.mean, gamma.mean + 0.5);
-  const double rate = std::exchange(gamma.spread, gamma.spread + square / 2);
-  return kernel::LogRising(shape, 0.5) - 0.5 * (kernel::kLogTwoPi + std::log(spread * rate)) -
-         (shape + 0.5) * std::log1p(square / (2 * rate));
+  Belief<Number, Number>& gamma = Edit(node.precision).scalar;
+  const Number gap = value - node.scalar.mean;
+  const Number shape = std::exchange(gamma.mean, gamma.mean + 0.5);
+  const Number rate = std::exchange(gamma.spread, gamma.spread + gap * gap / (2 * spread));
+  return Map(
+      [](auto x, auto degrees, auto square) {
+        return operators::StudentTDensity::LogDensity(x, degrees, x - x, kernel::Sqrt(square));
+      },
+      gap, 2 * shape, spread * rate / shape);
 }
 
 double DelayedGraph::Fix(const DelayedNode& node, const Vector& value, Location where) {
@@ -155,8 +157,7 @@ double DelayedGraph::Fix(const DelayedNode& node, const Vector& value, Location 
   if (node.parent != kNoNode && !IsRealised(node.parent)) {
     DelayedNode& parent = Edit(node.parent);
     VectorBelief belief = *parent.vector;
-    Condition<Vector, Matrix>(belief, node.vector->link, value,
-                              [&](const Matrix& spread) { return Symmetric(spread).Inverse(where); });
+    Condition(belief, node.vector->link, value, [&](const Matrix& spread) { return Symmetric(spread).Inverse(where); });
     belief.spread = Symmetric(belief.spread);
     parent.child = kNoNode;
     parent.vector = std::make_shared<const VectorBelief>(std::move(belief));
@@ -164,7 +165,7 @@ double DelayedGraph::Fix(const DelayedNode& node, const Vector& value, Location 
   return log_density;
 }
 
-double DelayedGraph::Observe(const DelayedNode& child, double value, const Surroundings& around) {
+Number DelayedGraph::Observe(const DelayedNode& child, const Number& value, const Surroundings& around) {
   Graft(child.parent, around);
   DelayedNode marginal = child;
   Marginalise(marginal);
@@ -181,21 +182,26 @@ double DelayedGraph::Observe(const DelayedNode& child, const Vector& value, cons
 void DelayedGraph::SampleLast(int id, const Surroundings& around) {
   DelayedNode node = (*this)[id];
   if (around.on_sample != nullptr) (*around.on_sample)(node);
-  const Belief<double, double>& own = node.scalar;
+  const auto from_prior = [&](const DelayedNode& prior) {
+    return DrawEach(around.lanes, [&](std::size_t lane) {
+      const double a = prior.scalar.mean[lane];
+      const double b = prior.scalar.spread[lane];
+      return prior.family == Family::kGamma ? around.rng.Gamma(a, around.where) / b
+                                            : Beta(Unchecked(), a, b).Sample(around.rng);
+    });
+  };
   if (node.family == Family::kGaussian) {
-    double precision = 1;
-    if (node.precision != kNoNode) {
-      const Belief<double, double>& gamma = (*this)[node.precision].scalar;
-      precision = IsRealised(node.precision) ? gamma.mean : around.rng.Gamma(gamma.mean, around.where) / gamma.spread;
-    }
-    const double value = own.mean + std::sqrt(own.spread / precision) * around.rng.Normal();
-    if (node.parent != kNoNode || node.precision != kNoNode) Fix(node, value);
-    node.scalar.mean = value;
-  } else if (node.family == Family::kGamma) {
-    node.scalar.mean = Gamma(Unchecked(), own.mean, own.spread).Sample(around.rng);
-  } else if (node.family == Family::kBeta) {
-    node.scalar.mean = Beta(Unchecked(), own.mean, own.spread).Sample(around.rng);
+    Number precision = 1;
+    if (node.precision != kNoNode)
+      precision =
+          IsRealised(node.precision) ? (*this)[node.precision].scalar.mean : from_prior((*this)[node.precision]);
+    const Number value = DrawGaussian(around.lanes, node.scalar.mean, node.scalar.spread / precision, around.rng);
+    if ((node.parent != kNoNode && !IsRealised(node.parent)) || node.precision != kNoNode) Fix(node, value);
+    node.scalar = {{}, value, {}};
+  } else if (node.family == Family::kGamma || node.family == Family::kBeta) {
+    node.scalar = {{}, from_prior(node), {}};
   } else {
+    if (around.lanes != nullptr) throw Diverges{};
     const VectorBelief& belief = *node.vector;
     const bool gaussian = node.family == Family::kVectorGaussian;
     Vector value = gaussian ? VectorGaussian(belief.mean, belief.spread, around.where).Sample(around.rng)

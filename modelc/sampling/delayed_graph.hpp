@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "modelc/runtime/distributions.hpp"
+#include "modelc/sampling/number.hpp"
 
 namespace modelc::sampling {
 
@@ -28,7 +29,7 @@ struct Link {
   Point offset;
   Square noise;
 };
-using ScalarLink = Link<double, double>;
+using ScalarLink = Link<Number, Number>;
 using VectorLink = Link<Vector, Matrix>;
 
 template <typename Point, typename Square>
@@ -51,7 +52,7 @@ struct DelayedNode {
   int precision = kNoNode;  ///< A Gamma by which all its variances are still to be divided.
   const void* site = nullptr;
   /// A Gamma has its shape for a mean and its rate for a spread, and a Beta its two counts.
-  Belief<double, double> scalar{};
+  Belief<Number, Number> scalar{};
   /// A Dirichlet has its counts for a mean.
   std::shared_ptr<const Belief<Vector, Matrix>> vector = nullptr;
 };
@@ -63,6 +64,7 @@ class DelayedGraph {
   struct Surroundings {
     Rng& rng;
     Location where;
+    Ancestry* lanes;  ///< Null unless the particles are in lockstep.
     const std::function<void(const DelayedNode&)>* on_sample = nullptr;
   };
 
@@ -77,10 +79,10 @@ class DelayedGraph {
   DelayedNode Child(int parent, ScalarLink link, int precision);
   DelayedNode Child(int parent, VectorLink link);
   /// The node `slope` parent + `scale` noise, for a noise that nothing has used yet. Nothing if it is not that.
-  std::optional<int> Absorb(int parent, double slope, int noise, double scale);
+  std::optional<int> Absorb(int parent, const Number& slope, int noise, const Number& scale);
 
   /// These condition on a child that is not added, and return its log density there.
-  double Observe(const DelayedNode& child, double value, const Surroundings& around);
+  Number Observe(const DelayedNode& child, const Number& value, const Surroundings& around);
   double Observe(const DelayedNode& child, const Vector& value, const Surroundings& around);
   void Realise(int id, const Surroundings& around);
 
@@ -92,7 +94,7 @@ class DelayedGraph {
   void Marginalise(DelayedNode& node);
   void SampleLast(int id, const Surroundings& around);
   /// For a node that is marginal and last: its log density at the value, which its parent and its precision learn of.
-  double Fix(const DelayedNode& node, double value);
+  Number Fix(const DelayedNode& node, const Number& value);
   double Fix(const DelayedNode& node, const Vector& value, Location where);
 
   std::vector<std::shared_ptr<std::array<DelayedNode, kChunk>>> chunks_;

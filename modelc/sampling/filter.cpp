@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "modelc/sampling/lanes.hpp"
+
 namespace modelc::sampling {
 namespace {
 
@@ -14,18 +16,24 @@ constexpr double kNever = -dist::kInfinity;
 
 /// Evenly spaced points with one random offset, which copies each particle within one of its due.
 std::vector<std::size_t> Systematic(std::span<const double> shares, Rng& rng) {
-  std::vector<std::size_t> ancestors(shares.size());
-  const double offset = rng.Uniform();
-  std::size_t last = shares.size() - 1;
-  while (shares[last] == 0) --last;
-  std::size_t ancestor = 0;
-  double reached = shares[0];
+  // Each particle marks the first point that is its own, and a running maximum fills in the rest, with no branch.
+  std::vector<std::size_t> ancestors(shares.size() + 1);
+  const auto count = static_cast<double>(shares.size());
+  double reached = rng.Uniform();
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    const double point = (static_cast<double>(i) + offset) / static_cast<double>(shares.size());
-    while (reached < point && ancestor < last) reached += shares[++ancestor];
-    ancestors[i] = ancestor;
+    ancestors[shares[i] > 0 ? static_cast<std::size_t>(std::min(reached, count)) : shares.size()] = i;
+    reached += shares[i] * count;
   }
+  ancestors.pop_back();
+  std::inclusive_scan(ancestors.begin(), ancestors.end(), ancestors.begin(),
+                      [](std::size_t a, std::size_t b) { return std::max(a, b); });
   return ancestors;
+}
+
+/// Whether the effective number of particles is below half.
+bool IsUneven(std::span<const double> shares) {
+  return std::transform_reduce(shares.begin(), shares.end(), shares.begin(), 0.0) * static_cast<double>(shares.size()) >
+         2;
 }
 
 /// Each run by itself, so that memory does not grow with their number.
@@ -36,7 +44,7 @@ FilterRun RunSeparately(Machine& machine, bool rejects, std::int64_t runs, Rng& 
   const Particle start = machine.Start();
   for (double& log_weight : log_weights) {
     for (particle = start; !particle.IsDone() && log_weight != kNever;) {
-      const double step = machine.Advance(particle, rng);
+      const double step = machine.Advance(particle, rng).Shared();
       for (const Reply& reply : machine.replies) take(reply, log_weight + log_share, 1);
       machine.replies.clear();
       if (rejects && machine.met_density) {
@@ -84,11 +92,6 @@ class Filter {
   }
 
  private:
-  static bool IsUneven(std::span<const double> shares) {
-    return std::inner_product(shares.begin(), shares.end(), shares.begin(), 0.0) * static_cast<double>(shares.size()) >
-           2;
-  }
-
   /// A particle was chosen `favours` times as often as its weight deserved, so its copies weigh that much less.
   void Resample(const std::vector<double>& chances, std::span<const double> log_favours) {
     const std::vector<std::size_t> ancestors = Systematic(chances, rng_);
@@ -104,7 +107,7 @@ class Filter {
     std::vector<double> trials(particles_.size(), kNever);
     for (std::size_t i = 0; i < particles_.size(); ++i) {
       Particle copy = particles_[i];
-      if (shares_[i] > 0) trials[i] = log_weights_[i] + machine_.Advance(copy, rng_);
+      if (shares_[i] > 0) trials[i] = log_weights_[i] + machine_.Advance(copy, rng_).Shared();
     }
     machine_.replies.clear();
     std::vector<double> chances;
@@ -119,7 +122,7 @@ class Filter {
   void Step() {
     for (std::size_t i = 0; i < particles_.size(); ++i) {
       if (log_weights_[i] == kNever) continue;
-      const double step = machine_.Advance(particles_[i], rng_);
+      const double step = machine_.Advance(particles_[i], rng_).Shared();
       for (const Reply& reply : machine_.replies)
         take_(reply, log_weights_[i] - log_count_, std::exp(log_weights_[i] - log_count_ - run_.log_evidence));
       machine_.replies.clear();
@@ -139,7 +142,7 @@ class Filter {
       const auto ancestor = std::ranges::lower_bound(cumulative, rng_.Uniform() * cumulative.back());
       Particle particle = particles_[ancestor - cumulative.begin()];
       const std::size_t replied = machine_.replies.size();
-      const double step = machine_.Advance(particle, rng_);
+      const double step = machine_.Advance(particle, rng_).Shared();
       if (step == kNever) {
         if (tries < kMostTriesForEach * (alive.size() + 100)) continue;
         throw ContradictionError(machine_.last_refusal,
@@ -177,9 +180,23 @@ double Normalise(std::span<const double> log_weights, std::vector<double>& share
   shares.assign(log_weights.size(), 0);
   const double top = std::ranges::max(log_weights);
   if (top == kNever) return top;
-  std::ranges::transform(log_weights, shares.begin(), [&](double log_weight) { return std::exp(log_weight - top); });
+  runtime::WithWidest([&] {
+    for (std::size_t i = 0; i < shares.size(); i += Number::kWidth) {
+      const std::size_t bytes = std::min(shares.size() - i, Number::kWidth) * sizeof(double);
+      Number::Pack pack{};
+      if (bytes == sizeof(pack))
+        __builtin_memcpy(&pack, &log_weights[i], sizeof(pack));
+      else
+        __builtin_memcpy(&pack, &log_weights[i], bytes);
+      pack = kernel::ExpAnywhere(pack - top);
+      if (bytes == sizeof(pack))
+        __builtin_memcpy(&shares[i], &pack, sizeof(pack));
+      else
+        __builtin_memcpy(&shares[i], &pack, bytes);
+    }
+  });
   const double total = std::reduce(shares.begin(), shares.end());
-  for (double& share : shares) share /= total;
+  for (double& share : shares) share *= 1 / total;
   return top + std::log(total / static_cast<double>(shares.size()));
 }
 
@@ -191,6 +208,36 @@ void CopyAncestors(std::vector<Particle>& particles, std::span<const std::size_t
     copies.push_back(last ? std::move(particles[ancestors[i]]) : particles[ancestors[i]]);
   }
   particles = std::move(copies);
+}
+
+FilterRun RunInLockstep(Machine& machine, Method method, std::int64_t particles, Rng& rng, const TakeReply& take) {
+  Ancestry ancestry(particles);
+  const csoft::Scoped lanes(machine.lanes, &ancestry);
+  const double log_count = std::log(static_cast<double>(particles));
+  Particle all = machine.Start();
+  Number log_weights = 0;
+  std::vector<double> shares(particles, 1 / static_cast<double>(particles));
+  FilterRun run;
+  machine.replies.clear();
+  while (!all.IsDone() && run.log_evidence != kNever) {
+    if (method != Method::kImportance && IsUneven(shares)) {
+      ancestry.Resample(Systematic(shares, rng));
+      std::ranges::fill(shares, 1 / static_cast<double>(particles));
+      log_weights = run.log_evidence;
+      run.resampled = true;
+    }
+    const Number step = machine.Advance(all, rng);
+    for (std::size_t lane = 0; lane < shares.size() && !machine.replies.empty(); ++lane) {
+      if (log_weights[lane] == kNever) continue;
+      for (const Reply& reply : machine.replies)
+        take({reply.question, reply.occurrence, reply.follows, LaneOf(reply.value, lane)},
+             log_weights[lane] - log_count, shares[lane]);
+    }
+    machine.replies.clear();
+    log_weights = log_weights + step;
+    run.log_evidence = log_weights.IsShared() ? log_weights[0] : Normalise({log_weights.Data(), shares.size()}, shares);
+  }
+  return run;
 }
 
 FilterRun RunFilter(Machine& machine, Method method, std::int64_t particles, Rng& rng, const TakeReply& take) {

@@ -17,6 +17,11 @@ struct FilterRun {
 /// The method is one of those that are no Markov chain.
 FilterRun RunFilter(Machine& machine, csoft::Method method, std::int64_t particles, Rng& rng, const TakeReply& take);
 
+/// The same for importance sampling and the two plain filters, on SIMD lanes. It may throw Diverges, or an error that
+/// only a particle with no weight has met.
+FilterRun RunInLockstep(Machine& machine, csoft::Method method, std::int64_t particles, Rng& rng,
+                        const TakeReply& take);
+
 /// The log of the mean of the exponentials, and those scaled to sum to one.
 double Normalise(std::span<const double> log_weights, std::vector<double>& shares);
 /// Replaces the particles by copies of those at the positions `ancestors`, which ascend.

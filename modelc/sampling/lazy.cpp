@@ -11,9 +11,9 @@ namespace {
 
 using Family = DelayedNode::Family;
 
-Affine Times(Affine a, double factor) {
-  a.scale *= factor;
-  a.offset *= factor;
+Affine Times(Affine a, const Number& factor) {
+  a.scale = a.scale * factor;
+  if (!a.offset.Is(0)) a.offset = a.offset * factor;
   return a;
 }
 
@@ -21,7 +21,7 @@ bool HoldsLazy(const Value& value) {
   return value.Is(Tag::kLazy) || (value.IsCompound() && std::ranges::any_of(value.Parts(), HoldsLazy));
 }
 
-Value Map(const Value& list, const std::function<Value(std::size_t)>& entry) {
+Value ListLike(const Value& list, const std::function<Value(std::size_t)>& entry) {
   std::vector<Value> entries;
   entries.reserve(list.Parts().size());
   for (std::size_t i = 0; i < list.Parts().size(); ++i) entries.push_back(entry(i));
@@ -32,33 +32,35 @@ Value Map(const Value& list, const std::function<Value(std::size_t)>& entry) {
 
 // A plain multiple of a node needs no memory of its own.
 Value Affine::ToValue() const {
-  if (node == kNoNode || scale == 0) return Value::Real(offset);
-  const bool plain = offset == 0 && !reciprocal && entries.empty();
-  return {
-      Tag::kLazy, static_cast<csoft::Origin>(node), {.real = scale}, plain ? nullptr : std::make_shared<Affine>(*this)};
+  if (node == kNoNode || scale.Is(0)) return offset.ToValue();
+  const bool plain = scale.IsShared() && offset.Is(0) && !reciprocal && entries.empty();
+  return {Tag::kLazy,
+          static_cast<csoft::Origin>(node),
+          {.real = scale[0]},
+          plain ? nullptr : std::make_shared<Affine>(*this)};
 }
 
 Affine Lazy::Read(const Value& real) {
   if (real.Is(Tag::kNothing)) csoft::ThrowUninitialised(around_.where);
-  if (!real.Is(Tag::kLazy)) return {.offset = real.Is(Tag::kReal) ? real.real : static_cast<double>(real.integer)};
+  if (!real.Is(Tag::kLazy)) return {.offset = Number(real)};
   Affine affine =
       real.object ? *static_cast<const Affine*>(real.object.get()) : Affine{static_cast<int>(real.origin), real.real};
   if (graph_[affine.node].state < DelayedNode::State::kRealised) return affine;
   return {.offset = Force(affine)};
 }
 
-double Lazy::Force(const Affine& real) {
+Number Lazy::Force(const Affine& real) {
   if (real.node == kNoNode) return real.offset;
   graph_.Realise(real.node, around_);
   const DelayedNode& node = graph_[real.node];
-  double x = real.entries.empty() ? node.scalar.mean : 0;
-  for (const auto& [entry, weight] : real.entries) x += weight * node.vector->mean[entry];
+  Number x = real.entries.empty() ? node.scalar.mean : 0;
+  for (const auto& [entry, weight] : real.entries) x = x + weight * node.vector->mean[entry];
   return real.offset + (real.reciprocal ? real.scale / x : real.scale * x);
 }
 
 void Lazy::Force(Value& value) {
   if (value.Is(Tag::kLazy)) {
-    value = Value::Real(Force(Read(value)));
+    value = Force(Read(value)).ToValue();
   } else if (value.IsCompound() && HoldsLazy(value)) {
     for (Value& part : value.Own(nullptr).parts) Force(part);
   }
@@ -67,19 +69,22 @@ void Lazy::Force(Value& value) {
 Affine Lazy::Add(Affine a, Affine b) {
   if (a.node < b.node) std::swap(a, b);
   if (b.node != kNoNode && (a.node != b.node || a.reciprocal != b.reciprocal)) {
-    const std::optional<int> sum = a.node != b.node ? graph_.Absorb(b.node, b.scale, a.node, a.scale) : std::nullopt;
+    // Its value is found by dividing by its scale.
+    const bool absorbs = a.node != b.node && IsWithin(a.scale * a.scale, 0);
+    const std::optional<int> sum = absorbs ? graph_.Absorb(b.node, b.scale, a.node, a.scale) : std::nullopt;
     if (sum) return {*sum, 1, a.offset + b.offset};
     b = {.offset = Force(b)};  // The newer draw is the likelier to be observed next.
     a = Read(a.ToValue());
   }
-  a.offset += b.offset;
+  a.offset = a.offset + b.offset;
   if (b.entries.empty()) {
-    a.scale += b.scale;
+    a.scale = a.scale + b.scale;
     return a;
   }
   for (const auto& [entry, weight] : b.entries) {
     const auto found = std::ranges::find(a.entries, entry, &std::pair<int, double>::first);
-    (found != a.entries.end() ? found->second : a.entries.emplace_back(entry, 0).second) += weight * b.scale / a.scale;
+    (found != a.entries.end() ? found->second : a.entries.emplace_back(entry, 0).second) +=
+        weight * (b.scale / a.scale).Shared();
   }
   return a;
 }
@@ -92,11 +97,13 @@ Value Lazy::Operate(char symbol, const Value& a, const Value& b) {
   if (symbol == '/' && left.node == kNoNode && right.Scales(graph_, Family::kGamma, right.reciprocal))
     return Affine{right.node, left.offset / right.scale, 0, !right.reciprocal}.ToValue();
   const bool keeps_right = symbol == '*' && left.node < right.node;
-  const double known = Force(keeps_right ? left : right);
+  const Number known = Force(keeps_right ? left : right);
   Affine other = Read(keeps_right ? b : a);
-  const double factor = symbol == '*' ? known : 1 / known;
-  if (other.node != kNoNode && std::isfinite(factor)) return Times(std::move(other), factor).ToValue();
-  return Value::Real(symbol == '*' ? Force(other) * known : Force(other) / known);
+  if (other.node != kNoNode) {
+    const Number factor = symbol == '*' ? known : 1 / known;
+    if (IsWithin(factor, -kernel::kInfinity)) return Times(std::move(other), factor).ToValue();
+  }
+  return (symbol == '*' ? Force(other) * known : Force(other) / known).ToValue();
 }
 
 void Lazy::RequireAlike(const Value& a, const Value& b) const {
@@ -118,13 +125,13 @@ std::optional<Value> Lazy::Call(std::string_view name, std::span<const Value> ar
   const Value& a = arguments[0];
   const Value& b = arguments[1];
   if (name == "InnerProduct") return InnerProduct(a, b);
-  if (name == "MatrixTimesVector") return Map(a, [&](std::size_t i) { return InnerProduct(a[i], b); });
-  if (name == "VectorTimesScalar") return Map(a, [&](std::size_t i) { return Operate('*', a[i], b); });
+  if (name == "MatrixTimesVector") return ListLike(a, [&](std::size_t i) { return InnerProduct(a[i], b); });
+  if (name == "VectorTimesScalar") return ListLike(a, [&](std::size_t i) { return Operate('*', a[i], b); });
   if (name == "MatrixTimesScalar")
-    return Map(a, [&](std::size_t i) { return *Call("VectorTimesScalar", std::array{a[i], b}); });
+    return ListLike(a, [&](std::size_t i) { return *Call("VectorTimesScalar", std::array{a[i], b}); });
   if (name != "VectorPlus") return std::nullopt;
   RequireAlike(a, b);
-  return Map(a, [&](std::size_t i) { return Operate('+', a[i], b[i]); });
+  return ListLike(a, [&](std::size_t i) { return Operate('+', a[i], b[i]); });
 }
 
 }  // namespace modelc::sampling

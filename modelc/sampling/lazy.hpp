@@ -8,20 +8,18 @@
 
 namespace modelc::sampling {
 
-using csoft::Tag;
-using csoft::Value;
-
 /// offset + scale x, where x is the node, or its reciprocal, or for a vector node the weighted sum of some entries.
 struct Affine {
   int node = kNoNode;
-  double scale = 0;
-  double offset = 0;
+  Number scale = 0;
+  Number offset = 0;
   bool reciprocal = false;
   std::vector<std::pair<int, double>> entries = {};  // NOLINT(readability-redundant-member-init)
 
   /// Whether it is a multiple of a node of that family, or of its reciprocal.
   bool Scales(const DelayedGraph& graph, DelayedNode::Family family, bool inverted = false) const {
-    return node != kNoNode && graph[node].family == family && offset == 0 && scale > 0 && reciprocal == inverted;
+    return node != kNoNode && graph[node].family == family && offset.Is(0) && reciprocal == inverted &&
+           IsWithin(scale, 0);
   }
   Value ToValue() const;
 };
@@ -33,7 +31,7 @@ class Lazy {
 
   /// A real, with no node if it has a value by now.
   Affine Read(const Value& real);
-  double Force(const Affine& real);
+  Number Force(const Affine& real);
   /// Samples all that the value holds.
   void Force(Value& value);
   /// One of + - * /.

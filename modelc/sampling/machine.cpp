@@ -7,6 +7,7 @@
 #include "modelc/csoft/inputs.hpp"
 #include "modelc/csoft/intrinsics.hpp"
 #include "modelc/csoft/lists.hpp"
+#include "modelc/sampling/lanes.hpp"
 #include "modelc/sampling/plain_draws.hpp"
 
 namespace modelc::sampling {
@@ -103,23 +104,33 @@ void Machine::Force(Value& value) {
   Lazy(particle_->delayed, around).Force(value);
 }
 
+Value Machine::Compute(const Node& node, std::span<const Value> parts) {
+  const auto scalar = [&](std::span<const Value> own) {
+    const Scalar type = node.parts[0].type;
+    if (node.form == Form::kConvert) return Convert(graph_, own[0], type, node.type);
+    if (node.form == Form::kIntrinsic) return csoft::CallIntrinsic(graph_, memory_, node, {own.begin(), own.end()});
+    return own.size() == 1 ? csoft::Operate(graph_, node.text, type, own[0])
+                           : csoft::Operate(graph_, node.text, type, own[0], own[1]);
+  };
+  return lanes != nullptr && std::ranges::any_of(parts, HasLanes) ? ComputeLanes(*lanes, node, parts, scalar)
+                                                                  : scalar(parts);
+}
+
 void Machine::Operate(const Instruction& instruction) {
   std::vector<Value>& stack = particle_->stack;
   const Node& node = *instruction.node;
-  const Scalar type = node.parts[0].type;
-  const bool unary = instruction.operand == 1;
-  Value right = unary ? Value::Real(-1) : Pop(stack);
-  Value& left = stack.back();
-  if (left.Is(Tag::kLazy) || right.Is(Tag::kLazy)) {
+  const std::span<Value> parts = std::span(stack).last(instruction.operand);
+  const bool delayed = parts.front().Is(Tag::kLazy) || parts.back().Is(Tag::kLazy);
+  if (!delayed || node.type < Scalar::kFloat) {
+    for (Value& part : delayed ? parts : std::span<Value>()) Force(part);
+    parts[0] = Compute(node, parts);
+  } else if (node.form == Form::kOperator) {
     const DelayedGraph::Surroundings around = Around();
-    if (node.type != Scalar::kBool) {
-      left = Lazy(particle_->delayed, around).Operate(unary ? '*' : node.text[0], left, right);
-      return;
-    }
-    Force(left);
-    Force(right);
+    const bool negates = parts.size() == 1;
+    parts[0] = Lazy(particle_->delayed, around)
+                   .Operate(negates ? '*' : node.text[0], parts[0], negates ? Value::Real(-1) : parts[1]);
   }
-  left = unary ? csoft::Operate(graph_, node.text, type, left) : csoft::Operate(graph_, node.text, type, left, right);
+  if (parts.size() == 2) stack.pop_back();
 }
 
 Value Machine::CallIntrinsic(const Node& node, std::span<Value> parts) {
@@ -132,10 +143,14 @@ Value Machine::CallIntrinsic(const Node& node, std::span<Value> parts) {
   if (std::optional<Value> linear = Lazy(particle_->delayed, around).Call(name, parts)) return std::move(*linear);
   // A dictionary's entry is stored, not looked at.
   for (Value& part : name == "insert" ? parts.first(2) : parts) Force(part);
+  if (lanes != nullptr && csoft::FindBuiltin(name) == nullptr && !name.ends_with("abs") &&
+      std::ranges::any_of(name == "insert" ? parts.first(2) : parts, HasLanes))
+    throw Diverges{};
   if (name == "Softmax") return ToValue(Softmax(ToVector(parts[0])));
   if (name == "print")
     graph_.Refuse("a model that is sampled would print once for each run", "ask for the value with infer");
-  return csoft::CallIntrinsic(graph_, memory_, node, {parts.begin(), parts.end()});
+  return name == "insert" ? csoft::CallIntrinsic(graph_, memory_, node, {parts.begin(), parts.end()})
+                          : Compute(node, parts);
 }
 
 Value Machine::Apply(const Node& node, std::span<Value> parts) {
@@ -157,97 +172,120 @@ Value Machine::Apply(const Node& node, std::span<Value> parts) {
     case Form::kUnsupported:
       return interpreter_.Evaluate(node);
     default:
-      return memory_.Apply(node, std::move(parts[0]), parts.size() > 1 ? std::move(parts[1]) : Value());
+      break;
   }
+  if (node.form != Form::kStore && node.form != Form::kAppend && parts.back().Is(Tag::kLanes)) {
+    // No pointer has lanes, but an element that is read at once can be picked.
+    const Instruction& next = code_.instructions[particle_->next++];
+    if (node.form != Form::kElement || next.code != Code::kApply || next.node->form != Form::kLoad) throw Diverges{};
+    return Pick(Number(parts[1]), memory_.Load(parts[0]).Parts());
+  }
+  return memory_.Apply(node, std::move(parts[0]), parts.size() > 1 ? std::move(parts[1]) : Value());
 }
 
-double Machine::Advance(Particle& particle, Rng& rng) {
+void Machine::RunBothArms(const Instruction& branch, const Number& condition) {
+  constexpr int kDeepest = 32;
+  if (branch.node->form != Form::kIf || arms_ >= kDeepest) throw Diverges{};
+  const csoft::Scoped deeper(arms_, arms_ + 1);
+  Particle& particle = *particle_;
+  const int first = particle.next;
+  const int end = code_.instructions[branch.operand - 1].operand;
+  const std::size_t calls = particle.returns.size();
+  std::array<std::vector<Value>, 2> stacks{particle.stack, particle.stack};
+  for (const int arm : {1, 0}) {
+    std::swap(particle.stack, stacks.at(arm));
+    for (particle.next = arm == 1 ? first : branch.operand; particle.returns.size() > calls || particle.next != end;) {
+      const Instruction& instruction = code_.instructions[particle.next];
+      const bool leaves = particle.returns.size() == calls &&
+                          (particle.next < first || particle.next > end || instruction.code == Code::kReturn);
+      ++particle.next;
+      if (leaves || instruction.code == Code::kInfer || Execute(instruction)) throw Diverges{};
+    }
+    std::swap(particle.stack, stacks.at(arm));
+  }
+  particle.stack.resize(stacks[0].size());
+  for (std::size_t i = 0; i < particle.stack.size(); ++i)
+    particle.stack[i] =
+        Identical(stacks[0][i], stacks[1][i]) ? stacks[0][i] : Pick(condition, std::array{stacks[0][i], stacks[1][i]});
+}
+
+bool Machine::Execute(const Instruction& instruction) {
+  Particle& particle = *particle_;
+  std::vector<Value>& stack = particle.stack;
+  const int operand = instruction.operand;
+  ++work;
+  if (instruction.place != 0) graph_.where = places_[instruction.place];
+  switch (instruction.code) {
+    case Code::kConstant:
+      stack.push_back(literals_[particle.next - 1]);
+      break;
+    case Code::kRead:
+      stack.push_back(stack[particle.base + operand]);
+      break;
+    case Code::kWrite:
+      stack[particle.base + operand] = Pop(stack);
+      break;
+    case Code::kAddress:
+      stack.push_back(AddressOf(particle.base + operand));
+      break;
+    case Code::kPop:
+      stack.pop_back();
+      break;
+    case Code::kJump:
+      if (operand < particle.next) CountStep();
+      particle.next = operand;
+      break;
+    case Code::kJumpUnless: {
+      const Value condition = Pop(stack);
+      if (condition.Is(Tag::kNothing)) csoft::ThrowUninitialised(graph_.where);
+      if (condition.Is(Tag::kLanes)) {
+        RunBothArms(instruction, Number(condition));
+      } else if (condition.integer == 0) {
+        particle.next = operand;
+      }
+      break;
+    }
+    case Code::kCall:
+      Enter(instruction.node->integer, operand);
+      break;
+    case Code::kInvoke: {
+      const std::size_t function = FunctionOf(graph_, *(stack.end() - operand));
+      stack.erase(stack.end() - operand);
+      Enter(function, operand - 1);
+      break;
+    }
+    case Code::kReturn:
+      Leave();
+      break;
+    case Code::kApply: {
+      Value result = Apply(*instruction.node, std::span(stack).last(operand));
+      stack.resize(stack.size() - operand);
+      stack.push_back(std::move(result));
+      break;
+    }
+    case Code::kOperator:
+      Operate(instruction);
+      break;
+    case Code::kRandom:
+      stack.push_back(UseDistribution(instruction, nullptr));
+      break;
+    case Code::kInfer:
+      Infer(instruction);
+      break;
+    case Code::kObserve:
+    case Code::kConstrain:
+      Weigh(instruction);
+      return true;
+  }
+  return false;
+}
+
+Number Machine::Advance(Particle& particle, Rng& rng) {
   particle_ = &particle;
   rng_ = &rng;
-  std::vector<Value>& stack = particle.stack;
-  memory_.stack = &stack;
+  memory_.stack = &particle.stack;
   while (!particle.IsDone()) {
-    const Instruction& instruction = code_.instructions[particle.next++];
-    const int operand = instruction.operand;
-    ++work;
-    if (instruction.place != 0) graph_.where = places_[instruction.place];
-    switch (instruction.code) {
-      case Code::kConstant:
-        stack.push_back(literals_[particle.next - 1]);
-        break;
-      case Code::kRead:
-        stack.push_back(stack[particle.base + operand]);
-        break;
-      case Code::kWrite:
-        stack[particle.base + operand] = Pop(stack);
-        break;
-      case Code::kAddress:
-        stack.push_back(AddressOf(particle.base + operand));
-        break;
-      case Code::kPop:
-        stack.pop_back();
-        break;
-      case Code::kJump:
-        if (operand < particle.next) CountStep();
-        particle.next = operand;
-        break;
-      case Code::kJumpUnless:
-        if (!stack.back().IsNumber()) csoft::ThrowUninitialised(graph_.where);
-        if (stack.back().integer == 0) particle.next = operand;
-        stack.pop_back();
-        break;
-      case Code::kCall:
-        Enter(instruction.node->integer, operand);
-        break;
-      case Code::kInvoke: {
-        const std::size_t function = FunctionOf(graph_, *(stack.end() - operand));
-        stack.erase(stack.end() - operand);
-        Enter(function, operand - 1);
-        break;
-      }
-      case Code::kReturn:
-        Leave();
-        break;
-      case Code::kApply: {
-        Value result = Apply(*instruction.node, std::span(stack).last(operand));
-        stack.resize(stack.size() - operand);
-        stack.push_back(std::move(result));
-        break;
-      }
-      case Code::kOperator:
-        Operate(instruction);
-        break;
-      case Code::kConvert:
-        if (stack.back().Is(Tag::kLazy) && instruction.node->type >= Scalar::kFloat) break;
-        Force(stack.back());
-        stack.back() = Convert(graph_, stack.back(), instruction.node->parts[0].type, instruction.node->type);
-        break;
-      case Code::kRandom:
-        stack.push_back(UseDistribution(instruction, nullptr));
-        break;
-      case Code::kInfer:
-        Infer(instruction);
-        break;
-      case Code::kObserve:
-      case Code::kConstrain: {
-        const Value value = Pop(stack);
-        double log_weight = 0;
-        if (instruction.code == Code::kObserve) {
-          log_weight = UseDistribution(instruction, &value).real;
-        } else if (!value.IsNumber()) {
-          csoft::ThrowUninitialised(graph_.where);
-        } else if (value.integer == 0) {
-          log_weight = -dist::kInfinity;
-        }
-        if (!(log_weight < dist::kInfinity))
-          throw ValueError(graph_.where, "the density here is infinite or no number",
-                           "observe a value inside the distribution's range");
-        (log_weight == -dist::kInfinity ? last_refusal : last_weighed) = graph_.where;
-        particle.leading = -1;
-        stack.emplace_back();
-        return log_weight;
-      }
-    }
+    if (Execute(code_.instructions[particle.next++])) return Number(std::exchange(particle.stack.back(), {}));
   }
   return 0;
 }

@@ -46,13 +46,14 @@ class Machine {
   Particle Start() const { return start_; }
   /// Runs the particle through its next constraint or observation, and returns the log of the weight of that. At the
   /// end of the model that is zero.
-  double Advance(Particle& particle, Rng& rng);
+  Number Advance(Particle& particle, Rng& rng);
 
   const Bytecode& Code() const { return code_; }
   Location PlaceOf(const csoft::Node& node) const { return places_[node.place]; }
 
   bool delays = false;
-  std::int64_t work = 0;  ///< Instructions, of all particles.
+  Ancestry* lanes = nullptr;  ///< If not null, the one particle stands for all of these.
+  std::int64_t work = 0;      ///< Instructions, of all particles.
   /// If there are any, the leading real draws are not sampled: each has the quantile of one of these standard normals.
   std::span<const double> parameters;
   int most_leading = 0;
@@ -65,10 +66,17 @@ class Machine {
 
  private:
   // machine.cpp
+  /// Returns whether it was a constraint or an observation, whose log weight is then on the stack.
+  bool Execute(const Instruction& instruction);
+  void Weigh(const Instruction& instruction);
+  /// Runs both arms of an `if` on which the lanes differ, and gives each lane what its own arm has left.
+  void RunBothArms(const Instruction& branch, const Number& condition);
   void Enter(std::size_t function, int arguments);
   void Leave();
   Value AddressOf(std::size_t position);
   void Operate(const Instruction& instruction);
+  /// An operator, a conversion or a function of numbers that are at hand, or have lanes.
+  Value Compute(const csoft::Node& node, std::span<const Value> parts);
   Value Apply(const csoft::Node& node, std::span<Value> parts);
   Value CallIntrinsic(const csoft::Node& node, std::span<Value> parts);
   /// A value of the interpreter, with each list as its items.
@@ -83,7 +91,7 @@ class Machine {
   Value UseOther(const Value& distribution, const csoft::Node& site, const Value* observed);
   void Infer(const Instruction& instruction);
   void Note(csoft::TraceLine::Fate fate, const csoft::Node& site, bool forced = false);
-  DelayedGraph::Surroundings Around() { return {*rng_, graph_.where, trace != nullptr ? &on_sample_ : nullptr}; }
+  DelayedGraph::Surroundings Around() { return {*rng_, graph_.where, lanes, trace != nullptr ? &on_sample_ : nullptr}; }
   void Force(Value& value);
 
   std::span<const Location> places_;
@@ -97,6 +105,7 @@ class Machine {
   Particle start_;
   Particle* particle_ = nullptr;
   Rng* rng_ = nullptr;
+  int arms_ = 0;
   std::function<void(const DelayedNode&)> on_sample_;
 };
 

@@ -32,6 +32,19 @@ class Sampler {
   bool IsChain() const { return report_.method >= Method::kParticleMetropolis; }
 
   Tally::Outcome Run(std::int64_t samples) {
+    if (!report_.lockstep) return RunBatches(samples);
+    try {
+      return RunBatches(samples);
+    } catch (const Diverges&) {
+      report_.lockstep = false;
+    } catch (const Error&) {
+      report_.lockstep = false;
+    }
+    machine_.replies.clear();
+    return RunBatches(samples);
+  }
+
+  Tally::Outcome RunBatches(std::int64_t samples) {
     const std::int64_t batches = std::min(kBatches, samples);
     Tally tally(machine_);
     std::vector<double> log_evidences;
@@ -51,9 +64,9 @@ class Sampler {
         continue;
       }
       Rng rng(seed_, ++streams_);
-      const FilterRun run =
-          RunFilter(machine_, report_.method, count, rng,
-                    [&](const Reply& reply, double log_weight, double share) { tally.Add(reply, log_weight, share); });
+      const FilterRun run = (report_.lockstep ? RunInLockstep : RunFilter)(
+          machine_, report_.method, count, rng,
+          [&](const Reply& reply, double log_weight, double share) { tally.Add(reply, log_weight, share); });
       if (run.resampled) tally.Correlate();
       log_evidences.push_back(run.log_evidence);
     }
@@ -95,7 +108,7 @@ void Trace(Machine& machine, std::uint64_t seed, std::vector<csoft::TraceLine>& 
   const csoft::Scoped tracing(machine.trace, &lines);
   Rng rng(seed);
   Particle particle = machine.Start();
-  while (!particle.IsDone() && machine.Advance(particle, rng) != -dist::kInfinity) machine.replies.clear();
+  while (!particle.IsDone() && !machine.Advance(particle, rng).Is(-dist::kInfinity)) machine.replies.clear();
   machine.replies.clear();
 }
 
@@ -111,9 +124,12 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
   Machine machine(job.syntax, job.places, job.inputs);
   report.method = options.method == Method::kAutomatic ? Method::kRaoBlackwellised : options.method;
   machine.delays = report.method != Method::kRejection && report.method != Method::kBootstrap;
+  report.lockstep = report.method == Method::kImportance || report.method == Method::kBootstrap ||
+                    report.method == Method::kRaoBlackwellised;
   Trace(machine, job.seed, report.trace);
   const std::int64_t first = options.samples > 0 ? options.samples : 4096;
-  if (static_cast<double>(machine.work) * static_cast<double>(first) > most_work) return std::nullopt;
+  const auto run_work = static_cast<double>(machine.work);
+  if (run_work * static_cast<double>(first) > most_work) return std::nullopt;
 
   Sampler sampler(machine, job.seed, report, job.on_batch);
   const double enough = sampler.IsChain() ? kEnoughOfChains : kEnough;
@@ -121,7 +137,7 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
   const auto is_dead = [&] { return report.log_evidence == -dist::kInfinity; };
   while (options.samples == 0 && (outcome.effective_samples < enough || is_dead())) {
     const double factor = std::clamp(is_dead() ? dist::kInfinity : 1.5 * enough / outcome.effective_samples, 2.0, 8.0);
-    if (!sampler.CanGrow(factor) || static_cast<double>(machine.work) * factor > most_work) break;
+    if (!sampler.CanGrow(factor) || (run_work * static_cast<double>(report.samples) * factor > most_work)) break;
     outcome = sampler.Run(static_cast<std::int64_t>(static_cast<double>(report.samples) * factor));
   }
   if (is_dead()) {

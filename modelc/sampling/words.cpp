@@ -2,6 +2,7 @@
 
 #include "modelc/csoft/intrinsics.hpp"
 #include "modelc/sampling/conjugates.hpp"
+#include "modelc/sampling/lanes.hpp"
 #include "modelc/sampling/machine.hpp"
 #include "modelc/sampling/plain_draws.hpp"
 
@@ -38,6 +39,7 @@ Value Machine::UseOther(const Value& distribution, const csoft::Node& site, cons
   Value own = distribution;
   if (form.draw != nullptr) return Use(form, own.Own(nullptr).parts, site, observed);
   Force(own);
+  if (HasLanes(own) || (observed != nullptr && HasLanes(*observed))) throw Diverges{};
   if (form.name == "PointMass") {
     if (observed == nullptr) return own[0];
     if (own[0].Is(Tag::kReal) || !own[0].IsNumber())
@@ -50,7 +52,7 @@ Value Machine::UseOther(const Value& distribution, const csoft::Node& site, cons
   const Value shifted = Value::Integer(observed != nullptr ? observed->integer - first : 0);
   const Value result =
       Use(*csoft::FindDistribution("Discrete::Uniform", 1), states, site, observed != nullptr ? &shifted : nullptr);
-  return observed != nullptr ? result : Value::Integer(result.integer + first);
+  return observed != nullptr ? result : (Number(result) + static_cast<double>(first)).ToValue(csoft::Kind::kInt);
 }
 
 Value Machine::Use(const csoft::Distribution& form, std::span<Value> arguments, const csoft::Node& site,
@@ -58,18 +60,21 @@ Value Machine::Use(const csoft::Distribution& form, std::span<Value> arguments, 
   Particle& particle = *particle_;
   const DelayedGraph::Surroundings around = Around();
   const PlainForm& plain = PlainFormOf(form);
+  if (lanes != nullptr && form.kind > csoft::Kind::kReal) throw Diverges{};
   const auto force_all = [&] { std::ranges::for_each(arguments, [&](Value& argument) { Force(argument); }); };
   if (observed != nullptr) {
     met_density |= form.kind >= csoft::Kind::kReal && form.name != "Multinomial";
     Note(Fate::kObserved, site);
-    const bool at_hand = observed->IsNumber() && std::ranges::all_of(arguments, &Value::IsNumber);
+    const auto is_at_hand = [](const Value& each) { return each.IsNumber() || each.Is(Tag::kLanes); };
+    const bool at_hand = is_at_hand(*observed) && std::ranges::all_of(arguments, is_at_hand);
     if (delays && !at_hand) {
-      if (const std::optional<double> exact = Conjugates(particle.delayed, around).Observe(form, arguments, *observed))
-        return Value::Real(*exact);
+      if (const std::optional<Number> exact = Conjugates(particle.delayed, around).Observe(form, arguments, *observed))
+        return exact->ToValue();
     }
     Value value = *observed;
     Force(value);
     force_all();
+    if (lanes != nullptr) return LogDensityOfLanes(*lanes, form, arguments, value, graph_.where);
     return Value::Real(plain.log_density(arguments, value, graph_.where));
   }
 
@@ -93,7 +98,25 @@ Value Machine::Use(const csoft::Distribution& form, std::span<Value> arguments, 
   }
   force_all();
   Note(Fate::kSampled, site);
-  return plain.sample(arguments, *rng_, graph_.where);
+  return DrawPlainly(lanes, form, arguments, *rng_, graph_.where);
+}
+
+void Machine::Weigh(const Instruction& instruction) {
+  std::vector<Value>& stack = particle_->stack;
+  const Value value = std::move(stack.back());
+  stack.pop_back();
+  if (value.Is(Tag::kNothing)) csoft::ThrowUninitialised(graph_.where);
+  const Number log_weight =
+      instruction.code == Code::kObserve
+          ? Number(UseDistribution(instruction, &value))
+          : Map([]<typename T>(T holds) { return kernel::Select<T>(holds != 0, 0, -dist::kInfinity); }, Number(value));
+  const bool survives = IsWithin(log_weight, -dist::kInfinity);
+  if (!survives && !IsWithin(Map([](auto each) { return kernel::Max(each, 0.0); }, log_weight), -1))
+    throw ValueError(graph_.where, "the density here is infinite or no number",
+                     "observe a value inside the distribution's range");
+  (survives ? last_weighed : last_refusal) = graph_.where;
+  particle_->leading = -1;
+  stack.push_back(log_weight.ToValue());
 }
 
 void Machine::Infer(const Instruction& instruction) {
@@ -102,7 +125,7 @@ void Machine::Infer(const Instruction& instruction) {
   if (!value.IsNumber()) {
     // In a copy, so that asking does not cost the rest of the run its exact steps.
     DelayedGraph copy = particle.delayed;
-    const DelayedGraph::Surroundings quiet{*rng_, graph_.where};
+    const DelayedGraph::Surroundings quiet{*rng_, graph_.where, lanes};
     Lazy(copy, quiet).Force(value);
   }
   const int occurrence = particle.asked[instruction.operand]++;

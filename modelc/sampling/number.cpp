@@ -1,0 +1,94 @@
+#include "modelc/sampling/number.hpp"
+
+namespace modelc::sampling {
+namespace {
+
+std::unique_ptr<double[]> Allocate(std::size_t lanes) {
+  auto values = std::make_unique_for_overwrite<double[]>(lanes + Number::kWidth);
+  std::fill_n(values.get() + lanes, Number::kWidth, 1);
+  return values;
+}
+
+}  // namespace
+
+void Ancestry::Resample(std::span<const std::size_t> ancestors) {
+  steps_.emplace_back(ancestors.begin(), ancestors.end());
+  back_.clear();
+}
+
+const std::vector<std::uint32_t>& Ancestry::In(std::size_t generation) {
+  const std::size_t ago = Generation() - generation;
+  while (back_.size() + 1 < ago) {
+    std::vector<std::uint32_t> further = back_.empty() ? steps_.back() : back_.back();
+    for (std::uint32_t& ancestor : further) ancestor = steps_[Generation() - back_.size() - 2][ancestor];
+    back_.push_back(std::move(further));
+  }
+  return ago == 1 ? steps_.back() : back_[ago - 2];
+}
+
+Number::Number(Ancestry& ancestry)
+    : column_(std::make_shared<Column>(Column{Allocate(ancestry.Lanes()), &ancestry, ancestry.Generation()})) {}
+
+Number::Number(const Value& value) {
+  if (value.Is(Tag::kLanes)) {
+    column_ = std::static_pointer_cast<Column>(value.object);
+  } else {
+    value_ = value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
+  }
+}
+
+Value Number::ToValue(csoft::Kind kind) const {
+  return IsShared() ? Value::Number(kind, value_, 0)
+                    : Value{Tag::kLanes, static_cast<csoft::Origin>(kind), {}, column_};
+}
+
+double Number::Shared() const {
+  if (column_) throw Diverges{};
+  return value_;
+}
+
+double* Number::Data() const {
+  if (!column_) return nullptr;
+  Ancestry& ancestry = *column_->ancestry;
+  if (column_->generation != ancestry.Generation()) {
+    std::unique_ptr<double[]> moved = Allocate(ancestry.Lanes());
+    std::ranges::transform(ancestry.In(column_->generation), moved.get(),
+                           [&](std::uint32_t lane) { return column_->values[lane]; });
+    *column_ = {std::move(moved), &ancestry, ancestry.Generation()};
+  }
+  return column_->values.get();
+}
+
+Number DrawGaussian(Ancestry* ancestry, const Number& mean, const Number& variance, Rng& rng) {
+  const Number normal = DrawEach(ancestry, [&](std::size_t /*lane*/) { return rng.Normal(); });
+  return Map([](auto centre, auto scale, auto z) { return centre + scale * z; }, mean,
+             Map([](auto x) { return kernel::Sqrt(x); }, variance), normal);
+}
+
+bool IsWithin(const Number& number, double low, double high) {
+  if (number.IsShared()) return low < number[0] && number[0] < high;
+  const std::span<const double> lanes(number.Data(), number.Family()->Lanes());
+  std::size_t inside = 0;
+  runtime::WithWidest([&] {
+    for (const double lane : lanes)
+      inside += static_cast<std::size_t>(low < lane) & static_cast<std::size_t>(lane < high);
+  });
+  return inside == lanes.size();
+}
+
+Number operator+(const Number& a, const Number& b) {
+  if (a.Is(0) || b.Is(0)) return a.Is(0) ? b : a;
+  return Map([](auto x, auto y) { return x + y; }, a, b);
+}
+Number operator-(const Number& a, const Number& b) {
+  return b.Is(0) ? a : Map([](auto x, auto y) { return x - y; }, a, b);
+}
+Number operator*(const Number& a, const Number& b) {
+  if (a.Is(1) || b.Is(1)) return a.Is(1) ? b : a;
+  return Map([](auto x, auto y) { return x * y; }, a, b);
+}
+Number operator/(const Number& a, const Number& b) {
+  return b.Is(1) ? a : Map([](auto x, auto y) { return x / y; }, a, b);
+}
+
+}  // namespace modelc::sampling
