@@ -10,8 +10,14 @@ target_compile_definitions(bench_csoft PRIVATE MODELC_CSOFT_WORKLOADS="${CMAKE_C
 target_link_libraries(bench_csoft PRIVATE bench_measure)
 add_dependencies(bench_csoft modelc_csoft)
 set_target_properties(bench_csoft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_executable(bench_particles particles.cpp)
+target_compile_definitions(bench_particles PRIVATE MODELC_PARTICLE_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/particles")
+target_link_libraries(bench_particles PRIVATE bench_measure)
+add_dependencies(bench_particles modelc_csoft)
+set_target_properties(bench_particles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
 # The models are C++ too. Compiling them as that lets clang-tidy check them.
-file(GLOB csoft_models CONFIGURE_DEPENDS csoft/*.cpp)
+file(GLOB csoft_models CONFIGURE_DEPENDS csoft/*.cpp particles/*.cpp)
 add_library(bench_csoft_models OBJECT EXCLUDE_FROM_ALL ${csoft_models})
 target_link_libraries(bench_csoft_models PRIVATE modelc::modelc)
 

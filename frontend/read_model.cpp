@@ -2,11 +2,12 @@
 
 #include "read_model.hpp"
 
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/Tooling.h>
 
 #include "modelc/engine/embedded_headers.hpp"
@@ -138,14 +139,21 @@ void AddParameter(const ParmVarDecl* declaration, Translator& translator, ASTCon
   syntax.parameters.push_back(std::move(parameter));
 }
 
-class Consumer : public ASTConsumer {
+class Consumer : public SemaConsumer {
  public:
   explicit Consumer(Reading& reading) : reading_(reading) {}
+
+  void InitializeSema(Sema& sema) override { sema_ = &sema; }
 
   void HandleTranslationUnit(ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     const FunctionDecl* model = FindModel(context);
     if (model == nullptr) return;
+    // Nothing calls Model, so Clang has not yet instantiated the templates that its default arguments need.
+    for (const ParmVarDecl* it : model->parameters()) {
+      if (it->hasDefaultArg()) sema_->MarkDeclarationsReferencedInExpr(const_cast<Expr*>(it->getDefaultArg()));
+    }
+    sema_->PerformPendingInstantiations();
     Translator translator(context, reading_.files, reading_.syntax);
     translator.AddModel(model);
     for (const ParmVarDecl* it : model->parameters()) AddParameter(it, translator, context, reading_.syntax);
@@ -154,6 +162,7 @@ class Consumer : public ASTConsumer {
 
  private:
   Reading& reading_;
+  Sema* sema_ = nullptr;
 };
 
 class Action : public ASTFrontendAction {

@@ -220,6 +220,7 @@ class Conclusion {
       const bool costly = carry.after.Is(Tag::kExpr) && carry.after.expr->size > kLargestRecomputed;
       if (known ? nested_ || !carry.after.IsScalar() || (margins.empty() && !costly) : margins.empty()) return false;
       Refit(graph_, plate_, carry);
+      for (Array* array : ArraysOf(carry.state)) array->bounds = {};  // No trial has borne them out.
     }
     NoteArrays(carry);
     for (const Margin& margin : margins) {

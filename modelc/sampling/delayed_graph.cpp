@@ -17,9 +17,20 @@ using VectorBelief = Belief<Vector, Matrix>;
 // One algebra for numbers and for matrices.
 using dist::Product;
 using dist::Transposed;
-Number Product(const Number& a, const Number& b) { return a * b; }
-Number Transposed(Number a) { return a; }
-Number Plus(const Number& a, const Number& b, double scale = 1) { return scale > 0 ? a + b : a - b; }
+template <typename T>
+concept Real = !std::is_class_v<T>;
+template <Real T>
+T Product(T a, T b) {
+  return a * b;
+}
+template <Real T>
+T Transposed(T a) {
+  return a;
+}
+template <Real T>
+T Plus(T a, T b, double scale = 1) {
+  return a + scale * b;
+}
 Vector Plus(Vector a, const Vector& b, double scale = 1) {
   for (int i = 0; i < a.Size(); ++i) a[i] += scale * b[i];
   return a;
@@ -28,7 +39,10 @@ Matrix Plus(Matrix a, const Matrix& b, double scale = 1) {
   for (int i = 0; i < a.Rows() * a.Columns(); ++i) a.Data()[i] += scale * b.Data()[i];
   return a;
 }
-Number IdentityLike(const Number& /*square*/) { return 1; }
+template <Real T>
+T IdentityLike(T /*square*/) {
+  return kernel::Splat<T>(1);
+}
 Matrix IdentityLike(const Matrix& square) { return Matrix::Identity(square.Rows()); }
 
 template <typename Square>
@@ -52,6 +66,21 @@ void Condition(Belief<Point, Square>& parent, const Link<Point, Square>& link, c
   parent.mean = Plus(parent.mean, Product(gain, Plus(value, prior.mean, -1)));
   const Square rest = Plus(IdentityLike(parent.spread), Product(gain, link.slope), -1);
   parent.spread = Plus(Sandwich(rest, parent.spread), Sandwich(gain, link.noise));
+}
+
+/// Applies `change(parent, link, value)` to each lane of a parent's belief. Returns the result's mean and spread.
+template <typename Change>
+std::pair<Number, Number> ChangeLanes(const Belief<Number, Number>& parent, const ScalarLink& link, const Number& value,
+                                      const Change& change) {
+  const auto changed = [&]<typename T>(T mean, T spread, T slope, T offset, T noise, T x) {
+    return change(Belief<T, T>{{}, mean, spread}, Link<T, T>{slope, offset, noise}, x);
+  };
+  // A spread depends on no mean, so it may well stay one number for all particles.
+  return {Map([&](auto... each) { return changed(each...).mean; }, parent.mean, parent.spread, link.slope, link.offset,
+              link.noise, value),
+          Map([&](auto spread, auto slope,
+                  auto noise) { return changed(spread, spread, slope, slope, noise, noise).spread; },
+              parent.spread, link.slope, link.noise)};
 }
 
 Matrix Symmetric(const Matrix& square) { return dist::Scaled(Plus(square, Transposed(square)), 0.5); }
@@ -102,8 +131,21 @@ void DelayedGraph::Marginalise(DelayedNode& node) {
   const DelayedNode* parent = node.parent != kNoNode ? &(*this)[node.parent] : nullptr;
   const bool realised = parent != nullptr && parent->state == State::kRealised;
   node.state = State::kMarginal;
-  if (node.family == Family::kGaussian)
-    return Predict(parent != nullptr ? &parent->scalar : nullptr, realised, node.scalar);
+  if (node.family == Family::kGaussian) {
+    Belief<Number, Number>& own = node.scalar;
+    if (parent == nullptr) {
+      own = {own.link, own.link.offset, own.link.noise};
+      return;
+    }
+    // A realised parent has no spread.
+    std::tie(own.mean, own.spread) =
+        ChangeLanes(parent->scalar, own.link, 0, [](auto prior, auto link, auto /*value*/) {
+          decltype(prior) child{link, {}, {}};
+          Predict(&prior, /*realised=*/false, child);
+          return child;
+        });
+    return;
+  }
   VectorBelief belief = *node.vector;
   Predict(parent != nullptr ? parent->vector.get() : nullptr, realised, belief);
   belief.spread = Symmetric(belief.spread);
@@ -132,7 +174,11 @@ Number DelayedGraph::Fix(const DelayedNode& node, const Number& value) {
   if (node.parent != kNoNode && !IsRealised(node.parent)) {
     DelayedNode& parent = Edit(node.parent);
     parent.child = kNoNode;
-    Condition(parent.scalar, node.scalar.link, value, [](const Number& spread) { return 1 / spread; });
+    std::tie(parent.scalar.mean, parent.scalar.spread) =
+        ChangeLanes(parent.scalar, node.scalar.link, value, [](auto belief, auto link, auto x) {
+          Condition(belief, link, x, [](auto spread) { return 1 / spread; });
+          return belief;
+        });
   }
   const Number& spread = node.scalar.spread;
   if (node.precision == kNoNode || IsRealised(node.precision)) {
@@ -223,6 +269,7 @@ void DelayedGraph::Realise(int id, const Surroundings& around) {
     node.scalar.mean =
         ((*this)[noise.child].scalar.mean - noise.scalar.link.slope * (*this)[noise.parent].scalar.mean) /
         noise.scalar.link.noise;
+    node.scalar.spread = 0;
     node.state = State::kRealised;
     return;
   }

@@ -52,6 +52,21 @@ std::optional<Number> OperateOnPacks(const csoft::Node& node, std::span<const Va
   return std::nullopt;
 }
 
+/// Counts up until the probabilities so far pass the level, or are too small to add anything.
+template <typename T>
+T PoissonQuantile(T rate, T level) {
+  constexpr double kNegligible = 0x1p-60;
+  T term = kernel::Exp(-rate);
+  T left = level - term;
+  T count{};
+  for (int next = 1; kernel::Any(left > 0 && term > kNegligible); ++next) {
+    count += kernel::Select<T>(left > 0 && term > kNegligible, 1, 0);
+    term *= rate * (1.0 / next);
+    left -= term;
+  }
+  return count;
+}
+
 /// Whether a result that was computed in doubles is what the type would hold.
 bool Suits(const Number& result, Scalar type) {
   constexpr double kBeyondInt = 0x1p31;
@@ -148,9 +163,11 @@ Value DrawPlainly(Ancestry* ancestry, const csoft::Distribution& form, std::span
       IsWithin(Number(parameters[1]), 0))
     return DrawGaussian(ancestry, Number(parameters[0]), Number(parameters[1]), rng).ToValue();
   if (numeric && form.name == "Bernoulli" && IsWithin(Number(parameters[0]), 0, 1))
-    return Holds(std::less(), DrawEach(ancestry, [&](std::size_t /*lane*/) { return rng.Uniform(); }),
-                 Number(parameters[0]))
-        .ToValue(Kind::kBool);
+    return Holds(std::less(), DrawUniform(ancestry, rng), Number(parameters[0])).ToValue(Kind::kBool);
+  constexpr double kLargestInverted = 30;
+  if (numeric && form.name == "Poisson" && IsWithin(Number(parameters[0]), 0, kLargestInverted))
+    return Map([](auto... each) { return PoissonQuantile(each...); }, Number(parameters[0]), DrawUniform(ancestry, rng))
+        .ToValue(Kind::kInt);
   return ForEachLane(*ancestry, parameters, [&, sample = PlainFormOf(form).sample](std::span<const Value> own) {
     return sample(own, rng, where);
   });

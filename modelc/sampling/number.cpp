@@ -1,12 +1,51 @@
 #include "modelc/sampling/number.hpp"
 
+#include <numbers>
+
 namespace modelc::sampling {
 namespace {
 
+constexpr std::size_t kPadding = 2 * Number::kWidth;
+
 std::unique_ptr<double[]> Allocate(std::size_t lanes) {
-  auto values = std::make_unique_for_overwrite<double[]>(lanes + Number::kWidth);
-  std::fill_n(values.get() + lanes, Number::kWidth, 1);
+  auto values = std::make_unique_for_overwrite<double[]>(lanes + kPadding);
+  std::fill_n(values.get() + lanes, kPadding, 1);
   return values;
+}
+
+/// Box and Muller's method, which turns two packs of uniforms into two of normals with no branch.
+Number DrawNormals(Ancestry& ancestry, Rng& rng) {
+  // Taylor's series in x^2 for cos(x) and sin(x) / x, exact to rounding for |x| <= pi / 2.
+  static constexpr auto kSeries = [] {
+    struct {
+      double cosine[11];
+      double sine[11];
+    } series{};
+    double term = 1;
+    for (int i = 0; i < 11; ++i) {
+      series.cosine[i] = term;
+      series.sine[i] = term /= 2 * i + 1;
+      term /= -(2 * i + 2);
+    }
+    return series;
+  }();
+  Number normals(ancestry);
+  const std::span<double> lanes(normals.Data(), (ancestry.Lanes() + kPadding - 1) / kPadding * kPadding);
+  for (double& lane : lanes) lane = rng.Uniform();
+  runtime::WithWidest([&] {
+    for (std::size_t i = 0; i < lanes.size(); i += kPadding) {
+      Number::Pack pair[2];
+      __builtin_memcpy(&pair, &lanes[i], sizeof(pair));
+      const Number::Pack radius = kernel::Sqrt(-2 * kernel::Log(pair[0]));
+      const Number::Pack half = (pair[1] - 0.5) * std::numbers::pi;
+      const Number::Pack cosine = kernel::Polynomial(kSeries.cosine, half * half);
+      const Number::Pack sine = half * kernel::Polynomial(kSeries.sine, half * half);
+      pair[0] = radius * (cosine - sine) * (cosine + sine);
+      pair[1] = radius * 2 * sine * cosine;
+      __builtin_memcpy(&lanes[i], &pair, sizeof(pair));
+    }
+  });
+  return normals;
 }
 
 }  // namespace
@@ -59,8 +98,12 @@ double* Number::Data() const {
   return column_->values.get();
 }
 
+Number DrawUniform(Ancestry* ancestry, Rng& rng) {
+  return DrawEach(ancestry, [&](std::size_t /*lane*/) { return rng.Uniform(); });
+}
+
 Number DrawGaussian(Ancestry* ancestry, const Number& mean, const Number& variance, Rng& rng) {
-  const Number normal = DrawEach(ancestry, [&](std::size_t /*lane*/) { return rng.Normal(); });
+  const Number normal = ancestry != nullptr ? DrawNormals(*ancestry, rng) : rng.Normal();
   return Map([](auto centre, auto scale, auto z) { return centre + scale * z; }, mean,
              Map([](auto x) { return kernel::Sqrt(x); }, variance), normal);
 }

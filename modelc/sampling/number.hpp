@@ -107,6 +107,7 @@ Number DrawEach(Ancestry* ancestry, const Draw& draw) {
   return result;
 }
 
+Number DrawUniform(Ancestry* ancestry, Rng& rng);
 Number DrawGaussian(Ancestry* ancestry, const Number& mean, const Number& variance, Rng& rng);
 
 /// Whether every lane lies strictly between the two.

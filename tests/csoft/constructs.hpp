@@ -379,6 +379,12 @@ inline void EarlierElements(const Data& data) {
   infer(x);
 }
 
+inline void PartOfAnArray(const Data& data) {
+  std::vector<int> v(data.y.size(), 1);
+  for (std::size_t i = 1; i < v.size(); ++i) v[i] = data.group[Die(2)];
+  infer(v);
+}
+
 inline void HiddenMarkov(const Data& data) {
   const std::vector<std::vector<double>> move{{0.8, 0.1, 0.1}, {0.2, 0.7, 0.1}, {0.3, 0.3, 0.4}};
   std::vector<int> z(data.y.size());
@@ -582,30 +588,55 @@ struct Case {
 #define CONSTRUCT(name) \
   Case { #name, name }
 inline auto Cases() {
-  return std::array{CONSTRUCT(IfElse),          CONSTRUCT(Switch),
-                    CONSTRUCT(ShortCircuits),   CONSTRUCT(Conditional),
-                    CONSTRUCT(EarlyReturns),    CONSTRUCT(BreakAndContinue),
-                    CONSTRUCT(Series),          CONSTRUCT(UntilEnough),
-                    CONSTRUCT(InferInABranch),  CONSTRUCT(FalseInABranch),
-                    CONSTRUCT(SetOnEveryPath),  CONSTRUCT(Between),
-                    CONSTRUCT(Extremes),        CONSTRUCT(RepeatedTests),
-                    CONSTRUCT(Functions),       CONSTRUCT(Tabulated),
-                    CONSTRUCT(NarrowTypes),     CONSTRUCT(RandomBound),
-                    CONSTRUCT(RandomIndices),   CONSTRUCT(Sorted),
-                    CONSTRUCT(RandomReference), CONSTRUCT(Observations),
-                    CONSTRUCT(Groups),          CONSTRUCT(Jagged),
-                    CONSTRUCT(Missing),         CONSTRUCT(Sums),
-                    CONSTRUCT(Regression),      CONSTRUCT(CarriedState),
-                    CONSTRUCT(Filtering),       CONSTRUCT(EarlierElements),
-                    CONSTRUCT(HiddenMarkov),    CONSTRUCT(CarriedArray),
-                    CONSTRUCT(ScatteredWrites), CONSTRUCT(ManyScatteredWrites),
-                    CONSTRUCT(LargeRecursion),  CONSTRUCT(ByName),
-                    CONSTRUCT(SeparateTurns),   CONSTRUCT(Backwards),
-                    CONSTRUCT(KnownWork),       CONSTRUCT(Mixture),
-                    CONSTRUCT(Recursion),       CONSTRUCT(Objects),
-                    CONSTRUCT(RandomFunction),  CONSTRUCT(Conjugates),
-                    CONSTRUCT(Counts),          CONSTRUCT(Probabilities),
-                    CONSTRUCT(Vectors),         CONSTRUCT(HeavyTails)};
+  return std::array{CONSTRUCT(IfElse),
+                    CONSTRUCT(Switch),
+                    CONSTRUCT(ShortCircuits),
+                    CONSTRUCT(Conditional),
+                    CONSTRUCT(EarlyReturns),
+                    CONSTRUCT(BreakAndContinue),
+                    CONSTRUCT(Series),
+                    CONSTRUCT(UntilEnough),
+                    CONSTRUCT(InferInABranch),
+                    CONSTRUCT(FalseInABranch),
+                    CONSTRUCT(SetOnEveryPath),
+                    CONSTRUCT(Between),
+                    CONSTRUCT(Extremes),
+                    CONSTRUCT(RepeatedTests),
+                    CONSTRUCT(Functions),
+                    CONSTRUCT(Tabulated),
+                    CONSTRUCT(NarrowTypes),
+                    CONSTRUCT(RandomBound),
+                    CONSTRUCT(RandomIndices),
+                    CONSTRUCT(Sorted),
+                    CONSTRUCT(RandomReference),
+                    CONSTRUCT(Observations),
+                    CONSTRUCT(Groups),
+                    CONSTRUCT(Jagged),
+                    CONSTRUCT(Missing),
+                    CONSTRUCT(Sums),
+                    CONSTRUCT(Regression),
+                    CONSTRUCT(CarriedState),
+                    CONSTRUCT(Filtering),
+                    CONSTRUCT(EarlierElements),
+                    CONSTRUCT(PartOfAnArray),
+                    CONSTRUCT(HiddenMarkov),
+                    CONSTRUCT(CarriedArray),
+                    CONSTRUCT(ScatteredWrites),
+                    CONSTRUCT(ManyScatteredWrites),
+                    CONSTRUCT(LargeRecursion),
+                    CONSTRUCT(ByName),
+                    CONSTRUCT(SeparateTurns),
+                    CONSTRUCT(Backwards),
+                    CONSTRUCT(KnownWork),
+                    CONSTRUCT(Mixture),
+                    CONSTRUCT(Recursion),
+                    CONSTRUCT(Objects),
+                    CONSTRUCT(RandomFunction),
+                    CONSTRUCT(Conjugates),
+                    CONSTRUCT(Counts),
+                    CONSTRUCT(Probabilities),
+                    CONSTRUCT(Vectors),
+                    CONSTRUCT(HeavyTails)};
 }
 #undef CONSTRUCT
 

@@ -1,5 +1,6 @@
 // Seeded statistical tests of each method, against Kalman's filter, the forward algorithm and quadrature.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -122,6 +123,56 @@ TEST_CASE("every method finds a parameter's posterior, within the error that it 
       CHECK(std::abs(answers.at(i).mean - truth.at(i) / total) < 4 * answers[i].error);
       CHECK(answers[i].error <= 0.05 * std::sqrt(answers[i].variance));
     }
+  }
+}
+
+TEST_CASE("the Markov chains are calibrated: a true parameter's rank among their draws is uniform") {
+  const std::string translation = Translated(R"(void Model(const std::vector<double>& y) {
+    const double level = random(Gaussian(0, 1));
+    for (double each : y) observe(Gaussian(level + (random(Bernoulli(0.5)) ? 1 : -1), 0.5), each);
+    infer(level);
+  })");
+  constexpr int kTrials = 48;
+  for (const Method method : {Method::kParticleMetropolis, Method::kParticleGibbs}) {
+    std::vector<double> ranks;
+    for (std::uint64_t seed = 0; seed < kTrials; ++seed) {
+      Rng rng(seed, 99);
+      const double level = rng.Normal();
+      std::vector<double> y(2);
+      for (double& each : y) {
+        each = level + (rng.Uniform() < 0.5 ? 1 : -1);
+        each += std::sqrt(0.5) * rng.Normal();
+      }
+      const std::vector<double> draws =
+          Program(translation, {.seed = seed}, {method, 1600}).Run({{"y", Input(y)}}).at(0).samples.at(0).values;
+      ranks.push_back(static_cast<double>(std::ranges::count_if(draws, [&](double draw) { return draw < level; })) /
+                      1600);
+    }
+    std::ranges::sort(ranks);
+    // Kolmogorov's bound, at the level 0.01.
+    for (int i = 0; i < kTrials; ++i) CHECK(std::abs(ranks[i] - (i + 0.5) / kTrials) < 1.63 / std::sqrt(kTrials));
+  }
+}
+
+TEST_CASE("draws on lanes have their distributions, and lanes give way where particles part") {
+  const std::string translation = Translated(R"(void Model(bool parts) {
+    const double x = random(Gaussian(0, 1));
+    const int n = random(Poisson(x > 0 ? 0.5 : 20));
+    infer(x * x);
+    infer(x > 2);
+    infer(x * random(Gaussian(0, 1)));
+    infer(n);
+    infer(n == 0);
+    for (int i = 0; parts && i < n; ++i) random(Bernoulli(0.5));
+  })");
+  const std::array truth{1.0, std::erfc(std::numbers::sqrt2) / 2, 0.0, 10.25, (std::exp(-0.5) + std::exp(-20)) / 2};
+  for (const bool parts : {false, true}) {
+    Program program(translation, {}, {Method::kBootstrap, 100'003});
+    const std::vector<Moments> answers = MomentsOf(program.Run({{"parts", Input(parts)}}));
+    CHECK(program.Sampling()->lockstep == !parts);
+    for (std::size_t i = 0; i < truth.size(); ++i)
+      CHECK(std::abs(answers.at(i).mean - truth.at(i)) < 4 * answers[i].error);
+    CHECK(answers[0].variance == doctest::Approx(2).epsilon(0.03));
   }
 }
 
