@@ -155,7 +155,7 @@ double Filter(const std::vector<double>& y) {
 }
 
 template <typename Particle>
-void Compare(const std::string& name, modelc::csoft::Method method) {
+void Compare(const std::string& name, modelc::Algorithm method) {
   using namespace modelc::csoft;
   Noise noise(1);
   Particle truth;
@@ -165,8 +165,8 @@ void Compare(const std::string& name, modelc::csoft::Method method) {
     static_cast<void>(truth.Weigh(y[t] = truth.Simulate(noise)));
   }
   fmt::print("{{\"y\":[{}]}}\n", fmt::join(y, ","));  // For a peer.
-  Program program(Translate(std::filesystem::path(MODELC_PARTICLE_WORKLOADS) / (name + ".cpp")), {},
-                  {method, kParticles});
+  Program program(Translate(std::filesystem::path(MODELC_PARTICLE_WORKLOADS) / (name + ".cpp")),
+                  {.algorithm = method, .samples = kParticles});
   const Inputs inputs{{"y", Input(y)}};
   std::vector<Series> results;
   const double seconds = bench::Time(results, [&] { return program.Run(inputs); });
@@ -183,20 +183,20 @@ void Compare(const std::string& name, modelc::csoft::Method method) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  using modelc::csoft::Method;
+  using modelc::Algorithm;
   const std::string name = argc == 2 ? argv[1] : "";
   if (name == "linear") {
-    Compare<Linear>(name, Method::kBootstrap);
+    Compare<Linear>(name, Algorithm::kBootstrapFilter);
   } else if (name == "volatility") {
-    Compare<Volatility>(name, Method::kBootstrap);
+    Compare<Volatility>(name, Algorithm::kBootstrapFilter);
   } else if (name == "switching") {
-    Compare<Switching>(name, Method::kRaoBlackwellised);
+    Compare<Switching>(name, Algorithm::kParticleFilter);
   } else if (name == "counts") {
-    Compare<Counts>(name, Method::kRaoBlackwellised);
+    Compare<Counts>(name, Algorithm::kParticleFilter);
   } else if (name == "branching") {
-    Compare<Branching>(name, Method::kRaoBlackwellised);
+    Compare<Branching>(name, Algorithm::kParticleFilter);
   } else if (name == "tracking") {
-    Compare<Tracking>(name, Method::kRaoBlackwellised);
+    Compare<Tracking>(name, Algorithm::kParticleFilter);
   } else {
     std::cerr << "usage: scripts/bench-particles linear|volatility|switching|counts|branching|tracking\n";
     return 2;

@@ -99,23 +99,17 @@ void AddData(CLI::App& command, ModelRequest& request) {
       ->transform(CLI::IsMember({"point", "comma"}, CLI::ignore_case));
 }
 
-/// With `sampling`, it offers the methods of sampling too.
-void AddEngine(CLI::App& command, EngineOptions& engine, csoft::SamplingOptions* sampling) {
+/// With `samples`, it offers the methods of sampling too.
+void AddEngine(CLI::App& command, EngineOptions& engine, bool samples) {
   std::vector<std::string> names;
-  names.reserve(kAlgorithmNames.size());
-  for (const AlgorithmName& name : kAlgorithmNames) names.emplace_back(name.option);
-  if (sampling != nullptr) {
-    for (const MethodName& name : kMethodNames) names.emplace_back(name.option);
-    AddNumber(command, "--samples", sampling->samples, 1,
-              "If the model is sampled; by default as many as make it precise");
+  for (const AlgorithmName& name : kAlgorithmNames) {
+    if (samples || name.algorithm <= Algorithm::kExact) names.emplace_back(name.option);
   }
-  const auto set_algorithm = [&engine, sampling](const std::string& name) {
-    if (const auto* found = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option);
-        found != kAlgorithmNames.end()) {
-      engine.algorithm = found->algorithm;
-    } else {
-      sampling->method = std::ranges::find(kMethodNames, name, &MethodName::option)->method;
-    }
+  if (samples)
+    AddNumber(command, "--samples", engine.samples, 1,
+              "If the model is sampled; by default as many as make it precise");
+  const auto set_algorithm = [&engine](const std::string& name) {
+    engine.algorithm = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option)->algorithm;
   };
   command.add_option_function<std::string>("--algorithm", set_algorithm, "By default the best that suits the model")
       ->type_name("")
@@ -140,7 +134,7 @@ void AddModel(CLI::App& command, ModelRequest& request) {
   AddRepeated(command, "-I", request.source.include_directories, "FOLDER", "Look for headers here too");
   AddRepeated(command, "-D", request.source.definitions, "NAME[=VALUE]", "Define a macro");
   AddData(command, request);
-  AddEngine(command, request.engine, command.get_name() == "export" ? nullptr : &request.sampling);
+  AddEngine(command, request.engine, command.get_name() != "export");
 }
 
 void AddRun(CLI::App& app, RunRequest& request, int& status) {

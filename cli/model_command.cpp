@@ -14,7 +14,7 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
   std::string message;
   try {
     ShowProgress("reading the model");
-    program.emplace(csoft::Translate(request.file, request.source), request.engine, request.sampling);
+    program.emplace(csoft::Translate(request.file, request.source), request.engine);
     program->on_progress = [](const csoft::Progress& at) { ShowProgress(at.stage, at.done, at.total); };
     work(*program);
     HideProgress();

@@ -18,7 +18,6 @@ struct ModelRequest {
   std::vector<std::string> data_files;
   DataOptions data;
   EngineOptions engine;
-  csoft::SamplingOptions sampling;
 };
 
 /// Translates the model and calls `work` on it, showing progress. Prints any error, and returns the exit status.

@@ -10,14 +10,14 @@
 #include <utility>
 #include <vector>
 
-#include "cli/option_names.hpp"
-
 namespace modelc::cli {
 namespace {
 
 using csoft::Row;
 using csoft::Series;
 using Texts = std::vector<std::string>;
+
+std::vector<double> QuantilesOf(const Row& row) { return row.sample->Quantiles({0.05, 0.25, 0.5, 0.75, 0.95}); }
 
 std::string NameOf(Algorithm algorithm) { return (std::ostringstream() << algorithm).str(); }
 
@@ -55,10 +55,6 @@ std::string Footer(std::span<const Series> results) {
   return PrintableLines(text);
 }
 
-std::string_view NameOf(csoft::Method method) {
-  return std::ranges::find(kMethodNames, method, &MethodName::method)->description;
-}
-
 std::string AsTable(std::span<const Series> results, const csoft::SamplingReport* sampling) {
   std::vector<Texts> rows = {{"name", "index", "mean", "variance", ""}};
   if (sampling != nullptr) rows[0].insert(rows[0].end() - 1, {"error", "5%", "50%", "95%"});
@@ -69,7 +65,7 @@ std::string AsTable(std::span<const Series> results, const csoft::SamplingReport
     rows.push_back({row.series.name, fmt::format("{}", fmt::join(row.index, ", ")), fmt::format("{:.6g}", row.mean),
                     fmt::format("{:.6g}", row.variance), row.probabilities != nullptr ? Likeliest(row) : ""});
     if (row.sample == nullptr) return;
-    const auto quantile = [&](std::size_t i) { return fmt::format("{:.4g}", row.sample->quantiles.at(i)); };
+    const auto quantile = [all = QuantilesOf(row)](std::size_t i) { return fmt::format("{:.4g}", all[i]); };
     rows.back().insert(rows.back().end() - 1,
                        {fmt::format("{:.2g}", row.sample->error), quantile(0), quantile(2), quantile(4)});
   });
@@ -96,7 +92,7 @@ std::string AsCsv(std::span<const Series> results, bool sampled) {
     fmt::format_to(out, "{},{},{}", CsvName(row), row.mean, row.variance);
     if (sampled)
       fmt::format_to(out, ",{},{},{}", row.sample->error, row.sample->effective_samples,
-                     fmt::join(row.sample->quantiles, ","));
+                     fmt::join(QuantilesOf(row), ","));
     text += '\n';
   });
   return text;
@@ -109,8 +105,7 @@ std::string AsJson(std::span<const Series> results, const csoft::SamplingReport*
   for (const Series& series : results) {
     const InferenceReport& report = series.report;
     const bool inferred = IsInferred(report) || sampling != nullptr;
-    const std::string algorithm =
-        sampling != nullptr ? std::string(NameOf(sampling->method)) : NameOf(report.algorithm);
+    const std::string algorithm = NameOf(sampling != nullptr ? sampling->method : report.algorithm);
     starts.push_back(fmt::format(R"({{"name": {}, "line": {})", JsonString(series.name), series.where.line));
     ends.push_back(fmt::format(R"("algorithm": {}, "exact": {}, "converged": {}}})",
                                inferred ? JsonString(algorithm) : "null", !inferred || report.exact,
@@ -133,7 +128,7 @@ std::string AsJson(std::span<const Series> results, const csoft::SamplingReport*
     if (row.sample != nullptr) {
       fmt::format_to(out, R"("error": {}, "effective_samples": {}, "quantiles": [{}], "log_evidence": {}, )",
                      JsonNumber(row.sample->error), JsonNumber(row.sample->effective_samples),
-                     fmt::join(row.sample->quantiles, ", "), JsonNumber(sampling->log_evidence));
+                     fmt::join(QuantilesOf(row), ", "), JsonNumber(sampling->log_evidence));
     }
     text += ends[series];
   });

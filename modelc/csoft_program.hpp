@@ -64,17 +64,6 @@ struct Input {
 };
 using Inputs = std::map<std::string, Input>;
 
-/// The draws of one number. docs/sampling.md says how the error is found.
-struct WeightedSample {
-  static constexpr std::array kLevels{0.05, 0.25, 0.5, 0.75, 0.95};
-
-  std::vector<double> values;
-  std::vector<double> weights;  ///< They sum to one.
-  std::array<double, kLevels.size()> quantiles{};
-  double error = 0;  ///< The Monte Carlo standard error of the mean.
-  double effective_samples = 0;
-};
-
 /// The posteriors that one `infer` gives: one, or one for each turn of the loops round it and element of its argument.
 struct Series {
   std::string name;  ///< The text of the argument.
@@ -122,25 +111,6 @@ struct SourceError : Error {
 /// Reads a model with Clang, or takes it from the cache. Returns the bytes from which a Program is made.
 std::string Translate(const std::filesystem::path& file, const SourceOptions& options = {});
 
-/// A way of sampling.
-enum class Method : std::uint8_t {
-  kAutomatic,  ///< A Rao-Blackwellised filter, and only where compiling the model gives no good answer.
-  kRejection,
-  kImportance,
-  kBootstrap,
-  kAuxiliary,
-  kAlive,
-  kRaoBlackwellised,
-  kParticleMetropolis,
-  kParticleGibbs,
-};
-
-struct SamplingOptions {
-  Method method = Method::kAutomatic;
-  /// Runs, particles or steps of a chain. With zero, sampling goes on until it is precise.
-  std::int64_t samples = 0;
-};
-
 /// What became of one draw or observation of the source, in one run.
 struct TraceLine {
   enum class Fate : std::uint8_t { kMarginalised, kObserved, kSampled };
@@ -152,7 +122,7 @@ struct TraceLine {
 };
 
 struct SamplingReport {
-  Method method = Method::kAutomatic;
+  Algorithm method = Algorithm::kAutomatic;
   std::string reason;
   bool lockstep = false;  ///< The particles took one path through the model, and ran on SIMD lanes.
   std::int64_t samples = 0;
@@ -172,7 +142,7 @@ struct Progress {
 /// A model. It needs no Clang library. Use each from one thread at a time.
 class Program {
  public:
-  explicit Program(std::string_view translation, EngineOptions options = {}, SamplingOptions sampling = {});
+  explicit Program(std::string_view translation, EngineOptions options = {});
   Program(Program&& other) noexcept;
   Program& operator=(Program&& other) noexcept;
   ~Program();
@@ -185,6 +155,11 @@ class Program {
 
   /// The answer to each `infer`. Data of another size or other values reuses the compiled code.
   std::vector<Series> Run(const Inputs& inputs);
+
+  /// Filters a stream, in bounded memory. `row` has the next element of each std::vector that is streamed, and the
+  /// first call's `fixed` the other parameters. Returns what the model infers before it needs a later element.
+  /// A row that throws is not taken in.
+  std::vector<Series> Feed(const Inputs& row, const Inputs& fixed = {});
 
   /// How the latest run was sampled, or null if it was not.
   const SamplingReport* Sampling() const;

@@ -10,10 +10,12 @@
 
 #include "modelc/gaussian_process.hpp"
 #include "modelc/variable.hpp"
+#include "modelc/weighted_sample.hpp"
 
 namespace modelc {
 
 struct ExportOptions;
+class StreamingFilter;
 namespace detail {
 class Catalogue;
 struct FlatReader;
@@ -27,6 +29,18 @@ enum class Algorithm : std::uint8_t {
   kGibbsSampling,
   kMaxProduct,  ///< Gives max-marginals, whose modes together are a best state.
   kExact,       ///< A junction tree, or sparse Gaussian elimination. Naming it refuses models that neither can answer.
+
+  // docs/sampling.md describes these.
+  kRejectionSampling,
+  kImportanceSampling,
+  kBootstrapFilter,
+  kAuxiliaryFilter,
+  kAliveFilter,
+  kParticleFilter,  ///< With delayed sampling, so Rao-Blackwellised.
+  kParticleMetropolis,
+  kParticleGibbs,
+  kNoUTurnSampling,
+  kTemperedSampling,
 };
 
 struct EngineOptions {
@@ -55,6 +69,8 @@ struct EngineOptions {
   std::int64_t memory_budget = std::int64_t{1} << 30;
   /// Set by exported source, whose programs take the place of the compiler and the cache.
   std::shared_ptr<detail::Catalogue> catalogue = {};  // NOLINT(readability-redundant-member-init)
+  /// Runs, particles or draws, for any method of sampling but Gibbs's. With zero it goes on until it is precise.
+  std::int64_t samples = 0;
 };
 
 /// What the engine did for the latest question.
@@ -77,6 +93,9 @@ struct InferenceReport {
   double run_seconds = 0;      ///< Binding the data and passing messages. Runs under 2 microseconds are sampled.
   std::string source_path;     ///< Where the generated source is kept.
   std::string reason;          ///< Why this algorithm answered, for a person to read.
+
+  std::int64_t samples = 0;       ///< Zero unless the answer is made of weighted samples.
+  double log_evidence_error = 0;  ///< The Monte Carlo standard error, if the evidence was sampled.
 };
 
 std::ostream& operator<<(std::ostream& out, Algorithm algorithm);
@@ -125,6 +144,20 @@ class InferenceEngine {
   template <std::same_as<SparseGaussianProcess> Distribution>
   Distribution Infer(const RandomFunction& function, Location where = std::source_location::current()) {
     return function.Prior().WithWhitened(Infer<VectorGaussian>(function.Whitened(), where), where);
+  }
+
+  /// The posterior as weighted samples, with quantiles. If the engine's algorithm keeps none, it chooses one that does.
+  template <typename T>
+    requires std::is_arithmetic_v<T>
+  WeightedSample Draws(const Variable<T>& variable, Location where = std::source_location::current()) {
+    return Read<WeightedSample>(AskForDraws(variable.Handle(), where));
+  }
+  template <typename T, int kRank>
+    requires std::is_arithmetic_v<T>
+  Nested<WeightedSample, kRank> Draws(const VariableArray<T, kRank>& array,
+                                      Location where = std::source_location::current()) {
+    return ReadNested<WeightedSample, kRank>(AskForDraws(array.Handle(), where),
+                                             [&](Span span) { return Read<WeightedSample>(span); });
   }
 
   /// Under Gibbs sampling: up to 4000 of the draws, evenly spaced. Those of different variables belong together.
@@ -187,6 +220,7 @@ class InferenceEngine {
  private:
   class State;
   friend struct detail::FlatReader;
+  friend class StreamingFilter;
 
   /// The elements `first` to `first + count`, or the rows if `depth` further ranges follow.
   struct Span {
@@ -196,6 +230,7 @@ class InferenceEngine {
 
   /// Runs inference if need be. Returns the flat position of `variable` among its array's elements or rows.
   std::size_t Ask(const detail::Handle& variable, detail::Kind distribution, Location where);
+  std::size_t AskForDraws(const detail::Handle& variable, Location where);
   double EvidenceOf(const detail::Handle& variable, Location where);
   /// The same, after which `ReadValues` has the draws, or the one best state.
   std::size_t Draw(const detail::Handle& variable, int count, Location where);

@@ -12,5 +12,6 @@
 #include "modelc/inference_engine.hpp"       // IWYU pragma: export
 #include "modelc/runtime/distributions.hpp"  // IWYU pragma: export
 #include "modelc/runtime/errors.hpp"         // IWYU pragma: export
-#include "modelc/user_factors.hpp"           // IWYU pragma: export
-#include "modelc/variable.hpp"               // IWYU pragma: export
+#include "modelc/streaming_filter.hpp"
+#include "modelc/user_factors.hpp"  // IWYU pragma: export
+#include "modelc/variable.hpp"      // IWYU pragma: export

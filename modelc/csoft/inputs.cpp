@@ -57,7 +57,25 @@ Value Narrow(Graph& graph, const Parameter& parameter, const Value& value, Scala
   return value;
 }
 
+Origin OriginOf(std::size_t position) { return Mix(static_cast<Origin>(position) + 1, 1); }
+
 }  // namespace
+
+Value BindInput(Graph& graph, const Syntax& syntax, std::size_t position, const Input& input, Origin of_length) {
+  const Parameter& parameter = syntax.parameters[position];
+  RequireShape(parameter, input);
+  graph.where = parameter.where;
+  const Value value = FromInput(graph, parameter, input, OriginOf(position), of_length);
+  const Scalar type = syntax.types[position];
+  const bool narrower = type == Scalar::kFloat ||
+                        (parameter.element == Element::kInt && type != Scalar::kInt32 && type != Scalar::kInt64);
+  return narrower ? Narrow(graph, parameter, value, type) : value;
+}
+
+Input ListOf(Input element) {
+  element.lengths.insert(element.lengths.begin(), std::vector<std::size_t>{1});
+  return element;
+}
 
 std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs,
                                              bool share_lengths) {
@@ -79,17 +97,12 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
       continue;
     }
     const Input& input = given->second;
-    RequireShape(parameter, input);
-    graph.where = parameter.where;
-    const Origin origin = Mix(static_cast<Origin>(position) + 1, 1);
+
     if (!share_lengths) lengths.clear();
-    const Origin of_length =
-        input.lengths.empty() ? 0 : lengths.try_emplace(input.lengths[0][0], Mix(origin, 2)).first->second;
-    const Value value = FromInput(graph, parameter, input, origin, of_length);
-    const Scalar type = syntax.types[position];
-    const bool narrower = type == Scalar::kFloat ||
-                          (parameter.element == Element::kInt && type != Scalar::kInt32 && type != Scalar::kInt64);
-    values.emplace_back(narrower ? Narrow(graph, parameter, value, type) : value);
+    const Origin of_length = input.lengths.empty() || input.lengths[0].empty()
+                                 ? 0
+                                 : lengths.try_emplace(input.lengths[0][0], Mix(OriginOf(position), 2)).first->second;
+    values.emplace_back(BindInput(graph, syntax, position, input, of_length));
   }
   return values;
 }

@@ -15,4 +15,8 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
 
 Inputs MakeUpInputs(std::span<const Parameter> parameters);
 
+/// The same for the one parameter at that position.
+Value BindInput(Graph& graph, const Syntax& syntax, std::size_t position, const Input& input, Origin of_length);
+Input ListOf(Input element);
+
 }  // namespace modelc::csoft

@@ -21,12 +21,11 @@ int SharedLoops(const Event& a, const Event& b) {
 
 struct Program::State {
   Syntax syntax;
-  bool exported;
-  SamplingOptions sampling;
-  std::uint64_t seed;
-  bool chooses;  ///< The user has named no algorithm.
+  EngineOptions options;
   InferenceEngine engine;
   std::optional<SamplingReport> sampled = std::nullopt;
+  std::unique_ptr<sampling::Machine> streamed = nullptr;
+  std::optional<sampling::Stream> stream = std::nullopt;
   std::vector<Location> places = {};    // NOLINT(readability-redundant-member-init)
   Functions functions = {};             // NOLINT(readability-redundant-member-init)
   std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
@@ -47,10 +46,8 @@ struct Program::State {
   }
 };
 
-Program::Program(std::string_view translation, EngineOptions options, SamplingOptions sampling)
-    : state_(std::make_unique<State>(State{
-          ReadSyntax(translation), options.catalogue != nullptr, sampling, options.seed,
-          options.algorithm == Algorithm::kAutomatic && options.sweeps == 0, InferenceEngine(std::move(options))})) {
+Program::Program(std::string_view translation, EngineOptions options)
+    : state_(std::make_unique<State>(State{ReadSyntax(translation), options, InferenceEngine(std::move(options))})) {
   Syntax& syntax = state_->syntax;
   std::vector<const char*> names;
   names.reserve(syntax.files.size());
@@ -84,12 +81,35 @@ const SamplingReport* Program::Sampling() const { return state_->sampled ? &*sta
 std::vector<Series> Program::Run(const Inputs& inputs) {
   State& state = *state_;
   state.sampled.reset();
-  if (state.exported || (!state.chooses && state.sampling.method == Method::kAutomatic)) return RunCompiled(inputs);
+  const EngineOptions& options = state.options;
+  const bool chooses = options.algorithm == Algorithm::kAutomatic && options.sweeps == 0 && !options.catalogue;
+  if (!chooses && !sampling::RunsParticles(options.algorithm)) return RunCompiled(inputs);
   const auto on_batch = [&](std::int64_t done, std::int64_t total) {
     if (on_progress) on_progress({"sampling", static_cast<std::size_t>(done), static_cast<std::size_t>(total)});
   };
-  const sampling::Job job{state.syntax, state.places, inputs, state.sampling, state.seed, on_batch};
+  const sampling::Job job{state.syntax, state.places, inputs, options, on_batch};
   return sampling::Choose(job, [&] { return RunCompiled(inputs); }, state.sampled);
+}
+
+std::vector<Series> Program::Feed(const Inputs& row, const Inputs& fixed) {
+  State& state = *state_;
+  if (!state.streamed || state.streamed->Fed() == 0) {
+    Inputs inputs = fixed;
+    for (const auto& [name, element] : row) inputs[name] = ListOf(element);
+    auto machine = std::make_unique<sampling::Machine>(state.syntax, state.places, inputs);
+    machine->OpenStreams(row);
+    state.stream = sampling::Stream(*machine, state.options);
+    state.streamed = std::move(machine);
+  }
+  state.streamed->Feed(row);
+  try {
+    sampling::Answer answer = state.stream->Step(*state.streamed);
+    state.sampled = std::move(answer.report);
+    return std::move(answer.results);
+  } catch (const Error&) {
+    state.streamed->TakeBack();
+    throw;
+  }
 }
 
 std::vector<Series> Program::RunCompiled(const Inputs& inputs) {
@@ -100,7 +120,7 @@ std::vector<Series> Program::RunCompiled(const Inputs& inputs) {
   const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
   deeply([&] {
     Interpreter(state_->syntax, state_->places, graph)
-        .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->exported));
+        .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->options.catalogue));
     JoinBounds(graph);
     Reroll(graph);
   });

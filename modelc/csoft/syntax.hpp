@@ -88,6 +88,9 @@ enum class Form : std::uint8_t {
 //   take a pointer to one, and give a pointer to an entry or null: "find"(dictionary, key), "first"(dictionary),
 //   "insert"(dictionary, key, entry), which keeps an entry that is there, and "next"(pointer to an entry), in the order
 //   of the keys. "erase"(dictionary, key) gives how many it removed.
+// - Only a factor graph that is sampled has "select"(0 or 1, real, real), "call"(real...) of `calls[integer]`,
+//   "entry"(list) at `integer`, "observe"(a log weight, alone) and "carry"(value), at which a particle waits for its
+//   next program.
 
 struct Node {
   Form form = Form::kSequence;
@@ -126,6 +129,7 @@ struct Syntax {
   std::vector<Scalar> types;          ///< Of the elements of each parameter.
   std::vector<int> parameter_places;  ///< In `places`.
   std::vector<int> defaults;          ///< For each parameter, the function that gives its default value, or -1.
+  std::vector<std::function<double(std::span<const double>)>> calls;  ///< They are never written out.
 };
 
 std::string WriteSyntax(const Syntax& syntax);

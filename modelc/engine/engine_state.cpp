@@ -11,6 +11,7 @@
 
 namespace modelc {
 
+using detail::IsNameable;
 using detail::Model;
 using detail::Node;
 using detail::NodePtr;
@@ -27,20 +28,34 @@ constexpr std::array kSpellings{"kExpectationPropagation", "kMaxProduct", "kVari
                                 "kGibbsSampling"};
 constexpr std::array kGeneral{Inference::kPropagation, Inference::kVariational, Inference::kGibbs};
 
-bool IsNameable(const Node& node) { return node.asked || !node.anchor.expired(); }
 bool Never(const Node& /*node*/) { return false; }
 bool IsDiscrete(const Node& node) { return TypeOf(node.kind) < ir::Type::kReal; }
 
 }  // namespace
 
 const char* detail::NameOf(Algorithm algorithm) {
-  constexpr std::array kNames{
-      "automatic",   "expectation propagation", "belief propagation", "variational message passing", "Gibbs sampling",
-      "max-product", "variable elimination"};
+  constexpr std::array kNames{"automatic",
+                              "expectation propagation",
+                              "belief propagation",
+                              "variational message passing",
+                              "Gibbs sampling",
+                              "max-product",
+                              "variable elimination",
+                              "rejection sampling",
+                              "importance sampling",
+                              "a bootstrap particle filter",
+                              "an auxiliary particle filter",
+                              "an alive particle filter",
+                              "a Rao-Blackwellised particle filter",
+                              "particle marginal Metropolis-Hastings",
+                              "particle Gibbs",
+                              "the No-U-Turn sampler",
+                              "tempered sequential Monte Carlo"};
   return kNames[static_cast<std::size_t>(algorithm)];
 }
 
-InferenceEngine::State::State(EngineOptions options) : workshop{std::move(options), {}, {}} {
+InferenceEngine::State::State(EngineOptions options)
+    : workshop{std::move(options), {}, {}}, samples_(workshop.options.algorithm > Algorithm::kExact) {
   workshop.rehearsal = dynamic_cast<detail::Rehearsal*>(workshop.options.catalogue.get());
 }
 
@@ -201,7 +216,10 @@ Session& InferenceEngine::State::SessionFor(Purpose purpose, std::span<const det
 
 void InferenceEngine::State::ReportExact() {
   reported_ = nullptr;
+  sampled = nullptr;
   InferenceReport& report = workshop.report;
+  report.samples = 0;
+  report.log_evidence_error = 0;
   report.algorithm = Algorithm::kExact;
   report.exact = report.converged = true;
   report.sweeps = report.lanes = 1;
@@ -213,6 +231,9 @@ void InferenceEngine::State::Solve(Session& session, int variable, const detail:
   session.Bind();
   const ir::FactorGraph& graph = session.Bound().graph;
   InferenceReport& report = workshop.report;
+  sampled = nullptr;
+  report.samples = 0;
+  report.log_evidence_error = 0;
   if (variable != ir::kNone && !graph.variables[variable].IsRandom()) {
     report.exact = report.converged = true;
     report.sweeps = 0;

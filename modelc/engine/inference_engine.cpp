@@ -49,6 +49,10 @@ InferenceEngine::InferenceEngine(EngineOptions options, Location where) {
     throw ValueError(where, fmt::format("the engine cannot run {} lanes", options.lanes),
                      "give 1, 2, 4, 8 or 16, or 0 to follow the CPU");
   }
+  constexpr std::int64_t kMostSamples = 1'000'000'000;
+  if (options.samples < 0 || options.samples > kMostSamples)
+    throw ValueError(where, fmt::format("{} samples cannot be taken", options.samples),
+                     fmt::format("give 1 to {}, or leave it out", kMostSamples));
   if (options.memory_budget < 0)
     throw ValueError(where, "the engine's memory_budget is negative", "give a number of bytes, or leave it out");
   state_ = std::make_unique<State>(std::move(options));
@@ -65,10 +69,10 @@ InferenceEngine::~InferenceEngine() = default;
   }
   if (!detail::IsDirect(term)) [[unlikely]] {
     const detail::Subject subject = detail::SubjectOf(variable, where);
-    return state_->Select(state_->Answer(subject.model, subject.node, nullptr, where), nullptr, where);
+    return state_->Ask(subject.model, subject.node, nullptr, where);
   }
   if (term.variable->scope) detail::RequireOutsidePlates(*term.variable, where);
-  return state_->Select(state_->Answer(variable.anchors[0]->Resolve(), term.variable, &term, where), &term, where);
+  return state_->Ask(variable.anchors[0]->Resolve(), term.variable, &term, where);
 }
 
 double InferenceEngine::EvidenceOf(const detail::Handle& variable, Location where) {
@@ -76,15 +80,14 @@ double InferenceEngine::EvidenceOf(const detail::Handle& variable, Location wher
   for (const std::shared_ptr<detail::Anchor>& anchor : variable.anchors) {
     const std::shared_ptr<Model>& model = anchor->Resolve();
     if (model->records.empty()) continue;
-    state_->Answer(model, nullptr, nullptr, where);
-    return state_->latest->LogEvidence();
+    return state_->LogEvidence(model, where);
   }
   throw QueryError(where, "the evidence is asked of something that no statement defines or constrains",
                    "pass a random variable of the model");
 }
 
 InferenceEngine::Span InferenceEngine::Parts(std::size_t position, int rank) const {
-  const detail::Layout& layout = state_->marginals.Shape();
+  const detail::Layout& layout = state_->sampled != nullptr ? state_->sampled->layout : state_->marginals.Shape();
   const auto [first, count] = layout.Row(layout.sizes.size() - rank, static_cast<Index>(position));
   return {static_cast<std::size_t>(first), static_cast<std::size_t>(count)};
 }
@@ -92,17 +95,27 @@ InferenceEngine::Span InferenceEngine::Parts(std::size_t position, int rank) con
 template <typename Distribution>
 Distribution InferenceEngine::Read(std::size_t position) const {
   if (state_->workshop.rehearsal != nullptr) return {};
-  return state_->marginals.One<Distribution>(static_cast<Index>(position));
+  if constexpr (!std::is_same_v<Distribution, WeightedSample>) {
+    if (state_->sampled == nullptr) return state_->marginals.One<Distribution>(static_cast<Index>(position));
+  }
+  return state_->sampled->One<Distribution>(static_cast<Index>(position), state_->sampled_at);
 }
 
 template <typename Distribution>
 std::vector<Distribution> InferenceEngine::Read(Span span) const {
   if (state_->workshop.rehearsal != nullptr) return std::vector<Distribution>(span.count);
-  return state_->marginals.Many<Distribution>(static_cast<Index>(span.first), static_cast<Index>(span.count));
+  if constexpr (!std::is_same_v<Distribution, WeightedSample>) {
+    if (state_->sampled == nullptr)
+      return state_->marginals.Many<Distribution>(static_cast<Index>(span.first), static_cast<Index>(span.count));
+  }
+  std::vector<Distribution> all;
+  while (all.size() < span.count) all.push_back(Read<Distribution>(span.first + all.size()));
+  return all;
 }
 
 template <typename T>
 std::vector<T> InferenceEngine::ReadSamples(std::size_t position) const {
+  if (state_->sampled != nullptr) return state_->sampled->Samples<T>(static_cast<Index>(position));
   return state_->marginals.Samples<T>(static_cast<Index>(position));
 }
 
@@ -110,6 +123,7 @@ std::vector<T> InferenceEngine::ReadSamples(std::size_t position) const {
   template Distribution InferenceEngine::Read(std::size_t) const; \
   template std::vector<Distribution> InferenceEngine::Read(Span) const;
 MODELC_FOR_EACH_POSTERIOR(MODELC_READ)
+MODELC_READ(WeightedSample)
 #define MODELC_READ_SAMPLES(T) template std::vector<T> InferenceEngine::ReadSamples(std::size_t) const;
 MODELC_FOR_EACH_VALUE(MODELC_READ_SAMPLES)
 
@@ -133,6 +147,12 @@ std::vector<PassDump> InferenceEngine::Passes() const {
 std::ostream& operator<<(std::ostream& out, Algorithm algorithm) { return out << detail::NameOf(algorithm); }
 
 std::ostream& operator<<(std::ostream& out, const InferenceReport& report) {
+  if (report.samples > 0) {
+    return out << report.algorithm
+               << fmt::format(": {} samples, worth {:.0f}{}; running took {:.3g} s", report.samples,
+                              report.effective_samples,
+                              report.r_hat > 0 ? fmt::format(", R-hat {:.4g}", report.r_hat) : "", report.run_seconds);
+  }
   const std::string sampling =
       report.r_hat > 0 ? fmt::format("{:.0f} effective samples, R-hat {:.4g}; ", report.effective_samples, report.r_hat)
                        : "";

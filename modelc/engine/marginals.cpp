@@ -16,19 +16,6 @@ using kernel::Format;
 
 namespace {
 
-template <typename T>
-T ValueAt(const double* entries, operators::Shape shape) {
-  if constexpr (std::is_same_v<T, Vector>) {
-    return std::vector(entries, entries + shape.rows);
-  } else if constexpr (std::is_same_v<T, Matrix>) {
-    Matrix matrix(shape.rows, shape.columns);
-    std::copy_n(entries, shape.rows * shape.columns, matrix.Data());
-    return matrix;
-  } else {
-    return static_cast<T>(*entries);
-  }
-}
-
 /// Rounding leaves the two halves of a symmetric matrix slightly different.
 Matrix SymmetricAt(const double* entries, int size) {
   Matrix matrix(size, size);

@@ -6,6 +6,19 @@
 
 namespace modelc::detail {
 
+template <typename T>
+T ValueAt(const double* entries, operators::Shape shape) {
+  if constexpr (std::is_same_v<T, Vector>) {
+    return std::vector(entries, entries + shape.rows);
+  } else if constexpr (std::is_same_v<T, Matrix>) {
+    Matrix matrix(shape.rows, shape.columns);
+    std::copy_n(entries, shape.rows * shape.columns, matrix.Data());
+    return matrix;
+  } else {
+    return static_cast<T>(*entries);
+  }
+}
+
 /// Reads one variable's posteriors out of a solved session. Known elements are point masses.
 class Marginals {
  public:

@@ -35,8 +35,7 @@ Subject SubjectOf(const Handle& handle, Location where) {
   return {std::move(node), std::move(model), nullptr};
 }
 
-Place Locate(const Term* term, const Session& session, int variable, Location where) {
-  const Layout& layout = session.Bound().LayoutOf(variable);
+Place Locate(const Term* term, const Layout& layout, int variable, Location where) {
   const std::size_t depth = term == nullptr ? 0 : term->arguments.size();
   Index position = 0;
   for (std::size_t d = 0; d < depth; ++d) {
@@ -55,8 +54,13 @@ Place Locate(const Term* term, const Session& session, int variable, Location wh
     slice.first = layout.Start(d, slice.first);
     slice.end = layout.Start(d, slice.end);
   }
-  session.RequireDefined(variable, slice.first, slice.end);
   return {position, slice};
+}
+
+Place Locate(const Term* term, const Session& session, int variable, Location where) {
+  const Place place = Locate(term, session.Bound().LayoutOf(variable), variable, where);
+  session.RequireDefined(variable, place.slice.first, place.slice.end);
+  return place;
 }
 
 }  // namespace modelc::detail

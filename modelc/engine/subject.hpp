@@ -15,6 +15,8 @@ struct Subject {
   const Term* term;  ///< Gives the indices within the variable. Null for all of it.
 };
 
+inline bool IsNameable(const Node& node) { return node.asked || !node.anchor.expired(); }
+
 /// Whether it is a variable, or a part of one at fixed indices.
 inline bool IsDirect(const Term& term) {
   return term.variable &&
@@ -31,7 +33,9 @@ struct Place {
   Index position;  ///< Among the variable's elements, or its rows of that depth.
   Slice slice;
 };
-/// Throws if it is out of range, or holds an element with no definition.
+/// Throws if it is out of range,
+Place Locate(const Term* term, const Layout& layout, int variable, Location where);
+/// or holds an element with no definition.
 Place Locate(const Term* term, const Session& session, int variable, Location where);
 
 }  // namespace modelc::detail

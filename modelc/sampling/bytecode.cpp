@@ -24,7 +24,8 @@ class Assembler {
  private:
   int Here() const { return static_cast<int>(code_.instructions.size()); }
   int Emit(Code code, std::int64_t operand, const Node& node) {
-    code_.instructions.push_back({code, static_cast<int>(operand), node.place, &node});
+    // What cannot fail needs no place.
+    code_.instructions.push_back({code, static_cast<int>(operand), code <= Code::kPop ? 0 : node.place, &node});
     return Here() - 1;
   }
   void Land(int jump) { code_.instructions[jump].operand = Here(); }
@@ -50,9 +51,15 @@ class Assembler {
     return frame_++;
   }
 
+  int Test(const Node& node) {
+    const Node& condition = node.parts[0];
+    const bool negated = condition.form == Form::kOperator && condition.text == "!";
+    Expression(negated ? condition.parts[0] : condition);
+    return Emit(negated ? Code::kJumpIf : Code::kJumpUnless, 0, node);
+  }
+
   void Choice(const Node& node, void (Assembler::*arm)(const Node&)) {
-    Expression(node.parts[0]);
-    const int skip = Emit(Code::kJumpUnless, 0, node);
+    const int skip = Test(node);
     (this->*arm)(node.parts[1]);
     const int end = Emit(Code::kJump, 0, node);
     Land(skip);
@@ -68,8 +75,7 @@ class Assembler {
       Choice(node, &Assembler::Statement);
     } else if (node.form == Form::kLoop) {
       const int start = Here();
-      Expression(node.parts[0]);
-      const int end = Emit(Code::kJumpUnless, 0, node);
+      const int end = Test(node);
       Statement(node.parts[1]);
       Statement(node.parts[2]);
       Emit(Code::kJump, start, node);
@@ -105,6 +111,11 @@ class Assembler {
     }
     if (node.text != "random" && node.text != "observe") return false;
     const Node& made = node.parts[0];
+    if (node.text == "observe" && node.parts.size() == 1) {
+      Expression(made);
+      Emit(Code::kObserve, -1, node);
+      return true;
+    }
     const csoft::Distribution* form =
         made.form == Form::kIntrinsic ? csoft::FindDistribution(made.text, made.parts.size()) : nullptr;
     const bool direct = form != nullptr && form->draw != nullptr;

@@ -17,7 +17,8 @@ enum class Code : std::uint8_t {
   kPop,
   kJump,
   kJumpUnless,  ///< For an `if`, the instruction before its target jumps to its end.
-  kCall,        ///< The node's function, on `operand` arguments.
+  kJumpIf,
+  kCall,  ///< The node's function, on `operand` arguments.
   kInvoke,
   kReturn,
   kApply,     ///< The node's own work, on its `operand` parts.
@@ -25,7 +26,7 @@ enum class Code : std::uint8_t {
   /// The words of Csoft. If `operand` is not 0, it is one more than the position of a distribution in their list, and
   /// the parameters lie on the stack in its place.
   kRandom,
-  kObserve,
+  kObserve,  ///< With -1 it takes a log weight.
   kConstrain,
   kInfer,  ///< `operand` numbers the calls.
 };

@@ -29,23 +29,22 @@ double LogPrior(std::span<const double> parameters) {
   return -0.5 * std::inner_product(parameters.begin(), parameters.end(), parameters.begin(), 0.0);
 }
 
-/// Independent draws, in ascending order. If `keeps_first`, one of them is 0.
-std::vector<std::size_t> DrawAncestors(const std::vector<double>& shares, std::size_t count, bool keeps_first,
-                                       Rng& rng) {
+/// Independent draws. If `keeps_first`, one of them is 0.
+std::vector<std::uint32_t> DrawAncestors(const std::vector<double>& shares, std::size_t count, bool keeps_first,
+                                         Rng& rng) {
   std::vector<double> cumulative(shares.size());
   std::inclusive_scan(shares.begin(), shares.end(), cumulative.begin());
-  std::vector<std::size_t> ancestors(count);
-  for (std::size_t& ancestor : std::span(ancestors).subspan(keeps_first ? 1 : 0))
+  std::vector<std::uint32_t> ancestors(count);
+  for (std::uint32_t& ancestor : std::span(ancestors).subspan(keeps_first ? 1 : 0))
     ancestor = std::ranges::lower_bound(cumulative, rng.Uniform() * cumulative.back()) - cumulative.begin();
-  std::ranges::sort(ancestors);
+
   return ancestors;
 }
 
 }  // namespace
 
-Chain::Chain(Machine& machine, csoft::Method method, Rng rng)
-    : machine_(machine), gibbs_(method == csoft::Method::kParticleGibbs), rng_(rng) {
-  constexpr int kMostParameters = 12;
+Chain::Chain(Machine& machine, Algorithm method, Rng rng)
+    : machine_(machine), gibbs_(method == Algorithm::kParticleGibbs), rng_(rng) {
   constexpr int kStarts = 50;
   constexpr int kMostStarts = 2000;
   Filter({}, particles_, nullptr);
@@ -96,7 +95,7 @@ Chain::Path Chain::Filter(std::span<const double> parameters, std::size_t partic
     path.log_evidence += Normalise(log_weights, shares);
     if (path.log_evidence == kNever) return path;
     if (std::ranges::all_of(all, &Particle::IsDone)) break;
-    const std::vector<std::size_t> ancestors = DrawAncestors(shares, particles, reference != nullptr, rng_);
+    std::vector<std::uint32_t> ancestors = DrawAncestors(shares, particles, reference != nullptr, rng_);
     CopyAncestors(all, ancestors);
     const std::vector<std::shared_ptr<Lineage>> before = lineages;
     std::ranges::transform(ancestors, lineages.begin(), [&](std::size_t ancestor) { return before[ancestor]; });

@@ -11,8 +11,9 @@ namespace modelc::sampling {
 
 class Chain {
  public:
+  static constexpr int kMostParameters = 12;
   /// Starts from the prior, and tunes its steps.
-  Chain(Machine& machine, csoft::Method method, Rng rng);
+  Chain(Machine& machine, Algorithm method, Rng rng);
 
   /// Takes one step, and returns what one run at the new parameters gives to `infer`.
   const std::vector<Reply>& Step();

@@ -54,7 +54,7 @@ std::vector<Series> Choose(const Job& job, const std::function<std::vector<Serie
     report->reason = std::move(reason);
     return std::move(answer.results);
   };
-  if (job.options.method != csoft::Method::kAutomatic) return take(*Sample(job), "it was asked for by name");
+  if (job.options.algorithm != Algorithm::kAutomatic) return take(*Sample(job), "it was asked for by name");
   std::vector<Series> results;
   try {
     results = compiled();

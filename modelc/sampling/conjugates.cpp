@@ -56,6 +56,14 @@ std::optional<DelayedNode> Conjugates::GaussianChild(std::string_view name, std:
     return VectorChild(parameters[0].Parts(), by_precision ? matrix.Inverse(around_.where) : matrix);
   }
   if (!name.starts_with("Gaussian")) return std::nullopt;
+  // The commonest case: a known variance, and a mean that is a plain multiple of a plain Gaussian.
+  if (const Value& mean = parameters[0]; !by_precision && mean.Is(Tag::kLazy) && !mean.object &&
+                                         parameters[1].Is(Tag::kReal) && kernel::IsAboveZero(parameters[1].real)) {
+    const DelayedNode& parent = graph_[static_cast<int>(mean.origin)];
+    if (parent.family == Family::kGaussian && parent.state < DelayedNode::State::kRealised &&
+        parent.precision == kNoNode)
+      return DelayedNode{.parent = static_cast<int>(mean.origin), .scalar = {{mean.real, 0, parameters[1].real}, 0, 0}};
+  }
   const Value spread = by_precision ? lazy_.Operate('/', Value::Real(1), parameters[1]) : parameters[1];
   Affine mean = lazy_.Read(parameters[0]);
   const Family family = mean.node == kNoNode ? Family::kGaussian : graph_[mean.node].family;
@@ -76,10 +84,10 @@ std::optional<DelayedNode> Conjugates::GaussianChild(std::string_view name, std:
   return graph_.Child(mean.node, {mean.scale, mean.offset, noise}, variance.node);
 }
 
-Value Conjugates::EntriesOf(DelayedNode node, int size, const void* site) {
+Value Conjugates::EntriesOf(DelayedNode&& node, int size, const void* site) {
   node.site = site;
   const int id = graph_.Add(std::move(node));
-  if (size == 0) return Affine{id, 1}.ToValue();
+  if (size == 0) return {Tag::kLazy, static_cast<csoft::Origin>(id), {.real = 1}};
   std::vector<Value> entries;
   entries.reserve(size);
   for (int i = 0; i < size; ++i) entries.push_back(Affine{id, 1, 0, false, {{i, 1}}}.ToValue());
@@ -97,7 +105,7 @@ std::optional<Value> Conjugates::DrawRoot(std::string_view name, std::span<const
                                 : Dirichlet::Symmetric(static_cast<int>(x(0).Shared()), x(1).Shared(), where);
     DelayedNode node = Root(Family::kDirichlet, 0, 0);
     node.vector = Counts(prior.Counts());
-    return EntriesOf(node, node.vector->mean.Size(), site);
+    return EntriesOf(std::move(node), prior.Counts().Size(), site);
   }
   const bool inverse = name.starts_with("GammaPower") && x(2).Is(-1);
   if (name != "Beta" && name != "Gamma::FromShapeAndRate" && name != "Gamma::FromShapeAndScale" && !inverse)
@@ -194,21 +202,34 @@ std::function<Number()> Conjugates::Update(std::string_view name, std::span<cons
 
 std::optional<Value> Conjugates::Draw(const csoft::Distribution& form, std::span<const Value> parameters,
                                       const void* site) {
-  if (const std::optional<DelayedNode> child = GaussianChild(form.name, parameters)) {
-    const Value drawn = EntriesOf(*child, child->vector ? child->vector->link.offset.Size() : 0, site);
-    return form.kind == csoft::Kind::kReal && child->vector ? drawn[0] : drawn;
+  if (std::optional<DelayedNode> child = GaussianChild(form.name, parameters)) {
+    const int size = child->vector ? child->vector->link.offset.Size() : 0;
+    Value drawn = EntriesOf(std::move(*child), size, site);
+    if (form.kind == csoft::Kind::kReal && size > 0) return drawn[0];
+    return drawn;
   }
   const std::optional<Affine> prior = PriorOf(form.name, parameters);
   if (!prior) return DrawRoot(form.name, parameters, site);
 
-  // A draw given a value of the prior that is then forgotten is a draw from the predictive distribution.
   const DelayedNode before = graph_[prior->node];
-  const DelayedGraph::Surroundings quiet{around_.rng, around_.where, around_.lanes};
-  std::vector<Value> known(parameters.begin(), parameters.end());
-  Lazy(graph_, quiet).Force(known.back());
-  graph_.Edit(prior->node) = before;
-  Value drawn = DrawPlainly(around_.lanes, form, known, around_.rng, around_.where);
-  Update(form.name, parameters, *prior, drawn);
+  std::optional<Value> drawn;
+  if (around_.lanes != nullptr && form.name == "Poisson")
+    drawn = DrawSmallCounts(*around_.lanes, before.scalar.mean, before.scalar.spread / prior->scale, around_.rng);
+  if (!drawn) {
+    // A draw given a value of the prior that is then forgotten is a draw from the predictive distribution.
+    const DelayedGraph::Surroundings quiet{around_.rng, around_.where, around_.lanes};
+    std::vector<Value> known(parameters.begin(), parameters.end());
+    Lazy(graph_, quiet).Force(known.back());
+    graph_.Edit(prior->node) = before;
+    drawn = DrawPlainly(around_.lanes, form, known, around_.rng, around_.where);
+  }
+  Update(form.name, parameters, *prior, *drawn);
+  if (around_.active != nullptr && !around_.active->IsShared()) {
+    Belief<Number, Number>& belief = graph_.Edit(prior->node).scalar;
+    belief = {{},
+              Choose(*around_.active, belief.mean, before.scalar.mean),
+              Choose(*around_.active, belief.spread, before.scalar.spread)};
+  }
   return drawn;
 }
 

@@ -28,7 +28,7 @@ class Conjugates {
   /// Conditions the prior on the value. The result gives the log density there, which a draw has no need of.
   std::function<Number()> Update(std::string_view name, std::span<const Value> parameters, const Affine& prior,
                                  const Value& value);
-  Value EntriesOf(DelayedNode node, int size, const void* site);
+  Value EntriesOf(DelayedNode&& node, int size, const void* site);
 
   DelayedGraph& graph_;
   const DelayedGraph::Surroundings& around_;

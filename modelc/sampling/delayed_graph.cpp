@@ -1,5 +1,6 @@
 #include "modelc/sampling/delayed_graph.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 #include <ranges>
 
@@ -87,7 +88,7 @@ Matrix Symmetric(const Matrix& square) { return dist::Scaled(Plus(square, Transp
 
 }  // namespace
 
-int DelayedGraph::Add(DelayedNode node) {
+int DelayedGraph::Add(DelayedNode&& node) {
   if (size_ % kChunk == 0) chunks_.push_back(std::make_shared<std::array<DelayedNode, kChunk>>());
   if (node.parent != kNoNode && !(*this)[node.parent].is_parent) Edit(node.parent).is_parent = true;
   Edit(size_) = std::move(node);
@@ -155,7 +156,7 @@ void DelayedGraph::Marginalise(DelayedNode& node) {
 void DelayedGraph::Graft(int id, const Surroundings& around) {
   if (id == kNoNode || IsRealised(id)) return;
   // Chains are as long as the data, so neither walk recurses.
-  std::vector<int> path;
+  boost::container::small_vector<int, 16> path;
   int top = id;
   for (; top != kNoNode && (*this)[top].state == State::kPending; top = (*this)[top].parent) path.push_back(top);
   if (top != kNoNode && !IsRealised(top)) {
@@ -181,10 +182,14 @@ Number DelayedGraph::Fix(const DelayedNode& node, const Number& value) {
         });
   }
   const Number& spread = node.scalar.spread;
-  if (node.precision == kNoNode || IsRealised(node.precision)) {
-    const Number variance = node.precision == kNoNode ? spread : spread / (*this)[node.precision].scalar.mean;
-    return Map([](auto... each) { return operators::GaussianDensity::LogDensity(each...); }, value, node.scalar.mean,
-               variance);
+  const auto log_density = [](auto... each) { return operators::GaussianDensity::LogDensity(each...); };
+  if (node.precision == kNoNode) return Map(log_density, value, node.scalar.mean, spread);
+  if (IsRealised(node.precision)) {
+    // A precision may have underflowed, and an infinite variance would count as 1 everywhere.
+    const auto variance = [](auto own, auto precision) {
+      return kernel::Min(own / precision, std::numeric_limits<double>::max());
+    };
+    return Map(log_density, value, node.scalar.mean, Map(variance, spread, (*this)[node.precision].scalar.mean));
   }
   // Student's t, since the precision is a Gamma.
   Belief<Number, Number>& gamma = Edit(node.precision).scalar;

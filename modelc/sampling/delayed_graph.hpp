@@ -66,13 +66,14 @@ class DelayedGraph {
     Location where;
     Ancestry* lanes;  ///< Null unless the particles are in lockstep.
     const std::function<void(const DelayedNode&)>* on_sample = nullptr;
+    const Number* active = nullptr;  ///< What other lanes draw will be thrown away.
   };
 
   const DelayedNode& operator[](int id) const { return (*chunks_[id / kChunk])[id % kChunk]; }
   int Size() const { return size_; }
   bool IsRealised(int id) const { return (*this)[id].state == DelayedNode::State::kRealised; }
 
-  int Add(DelayedNode node);
+  int Add(DelayedNode&& node);
   DelayedNode& Edit(int id);
   /// A Gaussian whose variance is the link's noise over `precision`, if that is a node. The parent must have the same
   /// precision, unless that is realised.
@@ -85,13 +86,17 @@ class DelayedGraph {
   Number Observe(const DelayedNode& child, const Number& value, const Surroundings& around);
   double Observe(const DelayedNode& child, const Vector& value, const Surroundings& around);
   void Realise(int id, const Surroundings& around);
+  /// Drops what the `named` nodes have no need of. Returns the new id of each old one.
+  std::vector<int> Keep(std::vector<bool> named);
 
  private:
-  static constexpr int kChunk = 8;
+  static constexpr int kChunk = 4;
 
   /// Makes it the last marginal node of its tree.
   void Graft(int id, const Surroundings& around);
   void Marginalise(DelayedNode& node);
+  /// Those that the named ones depend on or have yet to learn from. It names any whose own value they need.
+  std::vector<bool> Needed(std::vector<bool>& named) const;
   void SampleLast(int id, const Surroundings& around);
   /// For a node that is marginal and last: its log density at the value, which its parent and its precision learn of.
   Number Fix(const DelayedNode& node, const Number& value);

@@ -1,30 +1,67 @@
 #pragma once
 
-// One batch of particles, from the start of a model to its end.
-
-#include "modelc/sampling/tally.hpp"
+#include "modelc/sampling/machine.hpp"
 
 namespace modelc::sampling {
 
 /// Takes a reply with the log of its weight, and the part of the particles' weight that this is.
 using TakeReply = std::function<void(const Reply&, double log_weight, double share)>;
 
-struct FilterRun {
-  double log_evidence = 0;  ///< Of an unbiased estimate.
-  bool resampled = false;
+/// One batch of particles, under any method that is no Markov chain.
+class Filter {
+ public:
+  enum class Lockstep : std::uint8_t {
+    kNever,
+    kOrThrow,  ///< `Run` may throw Diverges, or an error that only a particle with no weight has met.
+    kOrPart,   ///< The particles then go on one by one, for which each step costs a copy of their state.
+  };
+
+  Filter(Machine& machine, Algorithm method, std::int64_t count, Rng rng, Lockstep lockstep);
+
+  /// One that goes on by itself.
+  Filter Copy() const;
+
+  /// Goes on until every particle has ended, or waits for data.
+  void Run(const TakeReply& take);
+  /// Moves particles that wait to the start of another program, which takes over what they carry.
+  void Continue(Machine& machine);
+
+  /// Of an unbiased estimate.
+  double LogEvidence() const { return log_evidence_; }
+  bool HasResampled() const { return resampled_; }
+  bool IsInLockstep() const { return ancestry_ != nullptr; }
+
+ private:
+  void RunSeparately(const TakeReply& take);
+  void RunInLockstep(const TakeReply& take);
+  void Part(const Particle& all);
+  void RunOneByOne(const TakeReply& take);
+  /// A particle was chosen `favours` times as often as its weight deserved, so its copies weigh that much less.
+  void Resample(const std::vector<double>& chances, std::span<const double> log_favours);
+  void LookAhead();
+  void Step(const TakeReply& take);
+  void StepAlive(const TakeReply& take);
+
+  Machine* machine_;
+  Algorithm method_;
+  Rng rng_;
+  bool parts_;
+  std::shared_ptr<Ancestry> ancestry_;
+  std::vector<Particle> particles_;  // In lockstep, one for all.
+  std::vector<double> log_weights_;  // Their mean is the evidence so far.
+  std::vector<double> shares_;
+  double log_count_;
+  double log_evidence_ = 0;
+  bool resampled_ = false;
 };
 
-/// The method is one of those that are no Markov chain.
-FilterRun RunFilter(Machine& machine, csoft::Method method, std::int64_t particles, Rng& rng, const TakeReply& take);
-
-/// The same for importance sampling and the two plain filters, on SIMD lanes. It may throw Diverges, or an error that
-/// only a particle with no weight has met.
-FilterRun RunInLockstep(Machine& machine, csoft::Method method, std::int64_t particles, Rng& rng,
-                        const TakeReply& take);
-
+/// Whether the method's particles can run on SIMD lanes.
+bool HasLockstep(Algorithm method);
 /// The log of the mean of the exponentials, and those scaled to sum to one.
 double Normalise(std::span<const double> log_weights, std::vector<double>& shares);
-/// Replaces the particles by copies of those at the positions `ancestors`, which ascend.
-void CopyAncestors(std::vector<Particle>& particles, std::span<const std::size_t> ancestors);
+/// Evenly spaced points with one random offset, which copies each particle within one of its due.
+std::vector<std::uint32_t> Systematic(std::span<const double> shares, Rng& rng);
+/// Replaces the particles by copies of their `ancestors`, and reorders those so that no survivor has to move.
+void CopyAncestors(std::vector<Particle>& particles, std::vector<std::uint32_t>& ancestors);
 
 }  // namespace modelc::sampling

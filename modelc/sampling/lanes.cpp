@@ -52,16 +52,20 @@ std::optional<Number> OperateOnPacks(const csoft::Node& node, std::span<const Va
   return std::nullopt;
 }
 
-/// Counts up until the probabilities so far pass the level, or are too small to add anything.
+constexpr double kLargestInverted = 20;
+
+/// Counts up until the probabilities so far pass the level, or are too small to add anything. That of k + 1 is
+/// (`rate` + `growth` k) / (k + 1) times that of k.
 template <typename T>
-T PoissonQuantile(T rate, T level) {
+T CountQuantile(T log_of_zero, T rate, T growth, T level) {
   constexpr double kNegligible = 0x1p-60;
-  T term = kernel::Exp(-rate);
+  T term = kernel::Exp(log_of_zero);
   T left = level - term;
   T count{};
   for (int next = 1; kernel::Any(left > 0 && term > kNegligible); ++next) {
     count += kernel::Select<T>(left > 0 && term > kNegligible, 1, 0);
     term *= rate * (1.0 / next);
+    rate += growth;
     left -= term;
   }
   return count;
@@ -121,6 +125,7 @@ Value ComputeLanes(Ancestry& ancestry, const csoft::Node& node, std::span<const 
 
 Value Pick(const Number& index, std::span<const Value> options) {
   if (!IsWithin(index, -1, static_cast<double>(options.size()))) throw Diverges{};
+  if (index.IsShared()) return options[static_cast<std::size_t>(index[0])];
   // What only some particles have set, the others never read.
   const auto given = std::ranges::find_if(options, [](const Value& option) { return !option.Is(Tag::kNothing); });
   if (given == options.end()) return {};
@@ -135,10 +140,7 @@ Value Pick(const Number& index, std::span<const Value> options) {
           return IsWithin(each, -csoft::kMostExact, csoft::kMostExact);
         }))
       throw Diverges{};
-    if (numbers.size() == 2)
-      return Map([]<typename T>(T at, T a, T b) { return kernel::Select<T>(at == 0, a, b); }, index, numbers[0],
-                 numbers[1])
-          .ToValue(KindOf(first));
+    if (numbers.size() == 2) return Choose(index, numbers[1], numbers[0]).ToValue(KindOf(first));
     return DrawEach(index.Family(),
                     [&](std::size_t lane) { return numbers[static_cast<std::size_t>(index[lane])][lane]; })
         .ToValue(KindOf(first));
@@ -162,15 +164,29 @@ Value DrawPlainly(Ancestry* ancestry, const csoft::Distribution& form, std::span
   if (numeric && form.name == "Gaussian" && IsWithin(Number(parameters[0]), -kInfinity) &&
       IsWithin(Number(parameters[1]), 0))
     return DrawGaussian(ancestry, Number(parameters[0]), Number(parameters[1]), rng).ToValue();
-  if (numeric && form.name == "Bernoulli" && IsWithin(Number(parameters[0]), 0, 1))
-    return Holds(std::less(), DrawUniform(ancestry, rng), Number(parameters[0])).ToValue(Kind::kBool);
-  constexpr double kLargestInverted = 30;
+  if (numeric && form.name == "Bernoulli" && IsWithin(Number(parameters[0]), 0, 1)) {
+    const Number chance(parameters[0]);
+    const Number levels =
+        IsWithin(chance, 1e-3, 1 - 1e-3) ? DrawCoarseUniform(*ancestry, rng) : DrawUniform(ancestry, rng);
+    return Holds(std::less(), levels, chance).ToValue(Kind::kBool);
+  }
+
   if (numeric && form.name == "Poisson" && IsWithin(Number(parameters[0]), 0, kLargestInverted))
-    return Map([](auto... each) { return PoissonQuantile(each...); }, Number(parameters[0]), DrawUniform(ancestry, rng))
+    return Map([]<typename T>(T rate, T level) { return CountQuantile(-rate, rate, T{}, level); },
+               Number(parameters[0]), DrawUniform(ancestry, rng))
         .ToValue(Kind::kInt);
   return ForEachLane(*ancestry, parameters, [&, sample = PlainFormOf(form).sample](std::span<const Value> own) {
     return sample(own, rng, where);
   });
+}
+
+std::optional<Value> DrawSmallCounts(Ancestry& ancestry, const Number& shape, const Number& rate, Rng& rng) {
+  if (!IsWithin(rate, 0.1) || !IsWithin(shape / rate, 0, kLargestInverted)) return std::nullopt;
+  const Number log_each = Map([](auto b) { return -kernel::Log1p(1 / b); }, rate);
+  const auto quantile = [](auto a, auto log_chance, auto growth, auto level) {
+    return CountQuantile(a * log_chance, a * growth, growth, level);
+  };
+  return Map(quantile, shape, log_each, 1 / (1 + rate), DrawUniform(&ancestry, rng)).ToValue(Kind::kInt);
 }
 
 Value LogDensityOfLanes(Ancestry& ancestry, const csoft::Distribution& form, std::span<const Value> parameters,

@@ -26,6 +26,8 @@ Value Pick(const Number& index, std::span<const Value> options);
 /// With no ancestry, it is one draw.
 Value DrawPlainly(Ancestry* ancestry, const csoft::Distribution& form, std::span<const Value> parameters, Rng& rng,
                   Location where);
+/// Poisson counts whose rate is a Gamma. Nothing unless they are all likely to be small.
+std::optional<Value> DrawSmallCounts(Ancestry& ancestry, const Number& shape, const Number& rate, Rng& rng);
 Value LogDensityOfLanes(Ancestry& ancestry, const csoft::Distribution& form, std::span<const Value> parameters,
                         const Value& value, Location where);
 

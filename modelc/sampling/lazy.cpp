@@ -40,11 +40,15 @@ Value Affine::ToValue() const {
           plain ? nullptr : std::make_shared<Affine>(*this)};
 }
 
+Affine Affine::Of(const Value& lazy) {
+  return lazy.object ? *static_cast<const Affine*>(lazy.object.get())
+                     : Affine{static_cast<int>(lazy.origin), lazy.real};
+}
+
 Affine Lazy::Read(const Value& real) {
   if (real.Is(Tag::kNothing)) csoft::ThrowUninitialised(around_.where);
   if (!real.Is(Tag::kLazy)) return {.offset = Number(real)};
-  Affine affine =
-      real.object ? *static_cast<const Affine*>(real.object.get()) : Affine{static_cast<int>(real.origin), real.real};
+  Affine affine = Affine::Of(real);
   if (graph_[affine.node].state < DelayedNode::State::kRealised) return affine;
   return {.offset = Force(affine)};
 }

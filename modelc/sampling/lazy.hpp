@@ -21,6 +21,7 @@ struct Affine {
     return node != kNoNode && graph[node].family == family && offset.Is(0) && reciprocal == inverted &&
            IsWithin(scale, 0);
   }
+  static Affine Of(const Value& lazy);
   Value ToValue() const;
 };
 

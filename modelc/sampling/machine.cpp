@@ -29,7 +29,8 @@ Value Pop(std::vector<Value>& stack) {
 }  // namespace
 
 Machine::Machine(const csoft::Syntax& syntax, std::span<const Location> places, const csoft::Inputs& inputs)
-    : places_(places),
+    : syntax_(syntax),
+      places_(places),
       code_(syntax),
       interpreter_(syntax, places, graph_),
       memory_(graph_),
@@ -40,7 +41,7 @@ Machine::Machine(const csoft::Syntax& syntax, std::span<const Location> places, 
     literals_.push_back(each.code == Code::kConstant ? interpreter_.Evaluate(*each.node) : Value());
   const std::vector<std::optional<Value>> given = BindInputs(graph_, syntax, inputs, /*share_lengths=*/false);
   for (std::size_t i = 0; i < given.size(); ++i)
-    start_.stack.push_back(Itemise(given[i] ? *given[i] : interpreter_.Call(syntax.defaults[i], {})));
+    start_.stack.push_back(Itemise(graph_, given[i] ? *given[i] : interpreter_.Call(syntax.defaults[i], {})));
   for (std::size_t i = 0; i < given.size(); ++i) start_.stack.push_back(AddressOf(i));
   start_.asked.resize(code_.questions.size());
   particle_ = &start_;
@@ -48,10 +49,18 @@ Machine::Machine(const csoft::Syntax& syntax, std::span<const Location> places, 
   start_.stack.emplace_back();  // So that it is not empty.
 }
 
-Value Machine::Itemise(const Value& value) {
+Particle Machine::Continue(Particle earlier) const {
+  Particle particle = start_;
+  particle.stack[0] = std::move(earlier.stack.back());
+  particle.delayed = std::move(earlier.delayed);
+  particle.tidy_at = earlier.tidy_at;
+  return particle;
+}
+
+Value Machine::Itemise(csoft::Graph& graph, const Value& value) {
   if (!value.IsCompound()) return value;
-  Value copy = value.IsList() ? Value::Make(Tag::kItems, ItemsOf(graph_, value)) : value;
-  for (Value& part : copy.Own(nullptr).parts) part = Itemise(part);
+  Value copy = value.IsList() ? Value::Make(Tag::kItems, ItemsOf(graph, value)) : value;
+  for (Value& part : copy.Own(nullptr).parts) part = Itemise(graph, part);
   return copy;
 }
 
@@ -120,6 +129,13 @@ void Machine::Operate(const Instruction& instruction) {
   std::vector<Value>& stack = particle_->stack;
   const Node& node = *instruction.node;
   const std::span<Value> parts = std::span(stack).last(instruction.operand);
+  if (parts.size() == 2 && parts[0].Is(Tag::kPointerAt) && parts[1].Is(Tag::kPointerAt) &&
+      parts[0].object == parts[1].object) {
+    // The test of every loop over a list.
+    parts[0] =
+        Value::Bool(node.text[0] == '<' ? parts[0].integer < parts[1].integer : parts[0].integer == parts[1].integer);
+    return stack.pop_back();
+  }
   const bool delayed = parts.front().Is(Tag::kLazy) || parts.back().Is(Tag::kLazy);
   if (!delayed || node.type < Scalar::kFloat) {
     for (Value& part : delayed ? parts : std::span<Value>()) Force(part);
@@ -136,6 +152,25 @@ void Machine::Operate(const Instruction& instruction) {
 Value Machine::CallIntrinsic(const Node& node, std::span<Value> parts) {
   const std::string& name = node.text;
   if (name == "initialise") return {};
+  if (name == "carry") {
+    particle_->waits = true;
+    return parts[0];
+  }
+  if (name == "entry") return parts[0][node.integer];
+  if (name == "select") {
+    Force(parts[0]);
+    const Number condition(parts[0]);
+    return condition.IsShared() ? parts[condition[0] != 0 ? 2 : 1] : Pick(condition, parts.subspan(1));
+  }
+  if (name == "call") {
+    for (Value& part : parts) Force(part);
+    const auto call = [&](std::span<const Value> own) {
+      std::vector<double> arguments(own.size());
+      std::ranges::transform(own, arguments.begin(), [](const Value& each) { return Number(each)[0]; });
+      return Value::Real(syntax_.calls[node.integer](arguments));
+    };
+    return std::ranges::any_of(parts, HasLanes) ? ForEachLane(*lanes, parts, call) : call(parts);
+  }
   if (csoft::FindBuiltin(name) == nullptr && name != "Inverse" &&
       std::isupper(static_cast<unsigned char>(name[0])) != 0)
     return MakeDistribution(graph_, name, {parts.begin(), parts.end()});
@@ -160,11 +195,12 @@ Value Machine::Apply(const Node& node, std::span<Value> parts) {
       return Value::Make(node.form == Form::kList ? Tag::kItems : Tag::kRecord,
                          {std::move_iterator(parts.begin()), std::move_iterator(parts.end())});
     case Form::kFill:
+      if (parts[0].Is(Tag::kLanes)) throw Diverges{};
       RequireLength(graph_, parts[0], kLongestList);
       return Value::Make(Tag::kItems, std::vector(parts[0].integer, parts[1]));
     case Form::kGlobal: {
       Value& pointer = globals_[node.integer];
-      if (!pointer.object) pointer = memory_.NewCell(Itemise(memory_.Load(interpreter_.Evaluate(node))));
+      if (!pointer.object) pointer = memory_.NewCell(Itemise(graph_, memory_.Load(interpreter_.Evaluate(node))));
       return pointer;
     }
     case Form::kIntrinsic:
@@ -183,38 +219,13 @@ Value Machine::Apply(const Node& node, std::span<Value> parts) {
   return memory_.Apply(node, std::move(parts[0]), parts.size() > 1 ? std::move(parts[1]) : Value());
 }
 
-void Machine::RunBothArms(const Instruction& branch, const Number& condition) {
-  constexpr int kDeepest = 32;
-  if (branch.node->form != Form::kIf || arms_ >= kDeepest) throw Diverges{};
-  const csoft::Scoped deeper(arms_, arms_ + 1);
-  Particle& particle = *particle_;
-  const int first = particle.next;
-  const int end = code_.instructions[branch.operand - 1].operand;
-  const std::size_t calls = particle.returns.size();
-  std::array<std::vector<Value>, 2> stacks{particle.stack, particle.stack};
-  for (const int arm : {1, 0}) {
-    std::swap(particle.stack, stacks.at(arm));
-    for (particle.next = arm == 1 ? first : branch.operand; particle.returns.size() > calls || particle.next != end;) {
-      const Instruction& instruction = code_.instructions[particle.next];
-      const bool leaves = particle.returns.size() == calls &&
-                          (particle.next < first || particle.next > end || instruction.code == Code::kReturn);
-      ++particle.next;
-      if (leaves || instruction.code == Code::kInfer || Execute(instruction)) throw Diverges{};
-    }
-    std::swap(particle.stack, stacks.at(arm));
-  }
-  particle.stack.resize(stacks[0].size());
-  for (std::size_t i = 0; i < particle.stack.size(); ++i)
-    particle.stack[i] =
-        Identical(stacks[0][i], stacks[1][i]) ? stacks[0][i] : Pick(condition, std::array{stacks[0][i], stacks[1][i]});
-}
-
-bool Machine::Execute(const Instruction& instruction) {
+[[gnu::always_inline]] inline bool Machine::ExecuteHere(const Instruction& instruction) {
   Particle& particle = *particle_;
   std::vector<Value>& stack = particle.stack;
   const int operand = instruction.operand;
   ++work;
   if (instruction.place != 0) graph_.where = places_[instruction.place];
+  if (!streams_.empty() && UseStreams(instruction)) return false;
   switch (instruction.code) {
     case Code::kConstant:
       stack.push_back(literals_[particle.next - 1]);
@@ -223,7 +234,8 @@ bool Machine::Execute(const Instruction& instruction) {
       stack.push_back(stack[particle.base + operand]);
       break;
     case Code::kWrite:
-      stack[particle.base + operand] = Pop(stack);
+      stack[particle.base + operand] = std::move(stack.back());
+      stack.pop_back();
       break;
     case Code::kAddress:
       stack.push_back(AddressOf(particle.base + operand));
@@ -235,14 +247,15 @@ bool Machine::Execute(const Instruction& instruction) {
       if (operand < particle.next) CountStep();
       particle.next = operand;
       break;
-    case Code::kJumpUnless: {
-      const Value condition = Pop(stack);
-      if (condition.Is(Tag::kNothing)) csoft::ThrowUninitialised(graph_.where);
-      if (condition.Is(Tag::kLanes)) {
-        RunBothArms(instruction, Number(condition));
-      } else if (condition.integer == 0) {
-        particle.next = operand;
+    case Code::kJumpUnless:
+    case Code::kJumpIf: {
+      if (stack.back().Is(Tag::kNothing)) csoft::ThrowUninitialised(graph_.where);
+      if (stack.back().Is(Tag::kLanes)) {
+        instruction.node->form == Form::kIf ? RunBothArms(instruction) : RunAllTurns(instruction);
+        break;
       }
+      if ((stack.back().integer == 0) == (instruction.code == Code::kJumpUnless)) particle.next = operand;
+      stack.pop_back();
       break;
     }
     case Code::kCall:
@@ -259,7 +272,7 @@ bool Machine::Execute(const Instruction& instruction) {
       break;
     case Code::kApply: {
       Value result = Apply(*instruction.node, std::span(stack).last(operand));
-      stack.resize(stack.size() - operand);
+      for (int i = 0; i < operand; ++i) stack.pop_back();
       stack.push_back(std::move(result));
       break;
     }
@@ -280,12 +293,14 @@ bool Machine::Execute(const Instruction& instruction) {
   return false;
 }
 
+bool Machine::Execute(const Instruction& instruction) { return ExecuteHere(instruction); }
+
 Number Machine::Advance(Particle& particle, Rng& rng) {
   particle_ = &particle;
   rng_ = &rng;
   memory_.stack = &particle.stack;
-  while (!particle.IsDone()) {
-    if (Execute(code_.instructions[particle.next++])) return Number(std::exchange(particle.stack.back(), {}));
+  while (particle.CanGoOn()) {
+    if (ExecuteHere(code_.instructions[particle.next++])) return Number(std::exchange(particle.stack.back(), {}));
   }
   return 0;
 }

@@ -1,34 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <span>
 #include <tuple>
 
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/sampling/bytecode.hpp"
-#include "modelc/sampling/lazy.hpp"
+#include "modelc/sampling/particle.hpp"
 
 namespace modelc::sampling {
-
-/// One run of a model, stopped part of the way. A copy goes on by itself.
-struct Particle {
-  struct Return {
-    int to;
-    int base;
-  };
-
-  std::vector<Value> stack;  ///< The frames, and the values that are being worked on.
-  std::vector<Return> returns;
-  std::vector<int> asked;  ///< How often it has passed each `infer`.
-  std::pair<int, int> last_asked{-1, -1};
-  DelayedGraph delayed;
-  int next = 0;
-  int base = 0;
-  int leading = 0;  ///< How many real draws it has begun with. Negative once anything else has been drawn or weighed.
-  std::int64_t steps = 0;
-
-  bool IsDone() const { return stack.empty(); }
-};
 
 /// A value that a particle has given to `infer`.
 struct Reply {
@@ -44,6 +25,14 @@ class Machine {
   Machine(const csoft::Syntax& syntax, std::span<const Location> places, const csoft::Inputs& inputs);
 
   Particle Start() const { return start_; }
+  /// The start, with the delayed draws of a particle that has stopped at "carry", and that value in its first slot.
+  Particle Continue(Particle earlier) const;
+  /// Makes these parameters lists with no end, in place of what they held. A particle waits for each element.
+  void OpenStreams(const csoft::Inputs& row);
+  /// Gives each of them one more element, or throws and changes nothing.
+  void Feed(const csoft::Inputs& row);
+  void TakeBack();
+  std::int64_t Fed() const { return fed_; }
   /// Runs the particle through its next constraint or observation, and returns the log of the weight of that. At the
   /// end of the model that is zero.
   Number Advance(Particle& particle, Rng& rng);
@@ -68,9 +57,16 @@ class Machine {
   // machine.cpp
   /// Returns whether it was a constraint or an observation, whose log weight is then on the stack.
   bool Execute(const Instruction& instruction);
+  bool ExecuteHere(const Instruction& instruction);
   void Weigh(const Instruction& instruction);
+  // branches.cpp
   /// Runs both arms of an `if` on which the lanes differ, and gives each lane what its own arm has left.
-  void RunBothArms(const Instruction& branch, const Number& condition);
+  void RunBothArms(const Instruction& branch);
+  /// Runs a loop until it has ended in every lane, and gives each lane what it had when it did.
+  void RunAllTurns(const Instruction& test);
+  /// Runs on until the instruction `stop` is next, if that needs no weighing and stays from `first` to `last`.
+  void RunWithin(int first, int last, int stop);
+  // machine.cpp
   void Enter(std::size_t function, int arguments);
   void Leave();
   Value AddressOf(std::size_t position);
@@ -80,8 +76,19 @@ class Machine {
   Value Apply(const csoft::Node& node, std::span<Value> parts);
   Value CallIntrinsic(const csoft::Node& node, std::span<Value> parts);
   /// A value of the interpreter, with each list as its items.
-  Value Itemise(const Value& value);
+  static Value Itemise(csoft::Graph& graph, const Value& value);
   void CountStep();
+
+  // streams.cpp
+  /// Stands in for a list that arrives an element at a time.
+  struct Feeding {
+    std::size_t parameter;
+    Value marker;
+    std::deque<Value> latest = {};  // NOLINT(readability-redundant-member-init): pointers.
+  };
+  /// Does what the instruction needs of a stream. Returns whether that is all of its work, or it has to wait.
+  bool UseStreams(const Instruction& instruction);
+  Feeding* StreamAt(const Value& pointer);
 
   // words.cpp
   /// Pops a distribution, and draws from it or, given a value, returns the log density there.
@@ -91,9 +98,12 @@ class Machine {
   Value UseOther(const Value& distribution, const csoft::Node& site, const Value* observed);
   void Infer(const Instruction& instruction);
   void Note(csoft::TraceLine::Fate fate, const csoft::Node& site, bool forced = false);
-  DelayedGraph::Surroundings Around() { return {*rng_, graph_.where, lanes, trace != nullptr ? &on_sample_ : nullptr}; }
+  DelayedGraph::Surroundings Around() {
+    return {*rng_, graph_.where, lanes, trace != nullptr ? &on_sample_ : nullptr, &active_};
+  }
   void Force(Value& value);
 
+  const csoft::Syntax& syntax_;
   std::span<const Location> places_;
   Bytecode code_;
   csoft::Graph graph_;
@@ -102,10 +112,13 @@ class Machine {
   std::vector<Value> literals_;   // By instruction.
   std::vector<Value> addresses_;  // By position in a stack.
   std::map<std::int64_t, Value> globals_;
+  std::vector<Feeding> streams_;
+  std::int64_t fed_ = 0;
   Particle start_;
   Particle* particle_ = nullptr;
   Rng* rng_ = nullptr;
   int arms_ = 0;
+  Number active_ = 1;  // The lanes that take the path which is running.
   std::function<void(const DelayedNode&)> on_sample_;
 };
 

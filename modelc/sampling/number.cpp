@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::size_t kPadding = 2 * Number::kWidth;
 
-std::unique_ptr<double[]> Allocate(std::size_t lanes) {
-  auto values = std::make_unique_for_overwrite<double[]>(lanes + kPadding);
-  std::fill_n(values.get() + lanes, kPadding, 1);
-  return values;
-}
-
 /// Box and Muller's method, which turns two packs of uniforms into two of normals with no branch.
 Number DrawNormals(Ancestry& ancestry, Rng& rng) {
   // Taylor's series in x^2 for cos(x) and sin(x) / x, exact to rounding for |x| <= pi / 2.
@@ -50,8 +44,8 @@ Number DrawNormals(Ancestry& ancestry, Rng& rng) {
 
 }  // namespace
 
-void Ancestry::Resample(std::span<const std::size_t> ancestors) {
-  steps_.emplace_back(ancestors.begin(), ancestors.end());
+void Ancestry::Resample(std::vector<std::uint32_t> ancestors) {
+  steps_.push_back(std::move(ancestors));
   back_.clear();
 }
 
@@ -59,14 +53,24 @@ const std::vector<std::uint32_t>& Ancestry::In(std::size_t generation) {
   const std::size_t ago = Generation() - generation;
   while (back_.size() + 1 < ago) {
     std::vector<std::uint32_t> further = back_.empty() ? steps_.back() : back_.back();
-    for (std::uint32_t& ancestor : further) ancestor = steps_[Generation() - back_.size() - 2][ancestor];
+    for (std::uint32_t& ancestor : further) ancestor = steps_[steps_.size() - back_.size() - 2][ancestor];
     back_.push_back(std::move(further));
   }
   return ago == 1 ? steps_.back() : back_[ago - 2];
 }
 
-Number::Number(Ancestry& ancestry)
-    : column_(std::make_shared<Column>(Column{Allocate(ancestry.Lanes()), &ancestry, ancestry.Generation()})) {}
+std::shared_ptr<Column> Ancestry::NewColumn() {
+  for (const std::shared_ptr<Column>& column : columns_) {
+    if (column.use_count() != 1) continue;
+    column->generation = Generation();
+    std::fill_n(column->values.data() + lanes_, kPadding, 1);
+    return column;
+  }
+  return columns_.at(replaced_++ % columns_.size()) =
+             std::make_shared<Column>(Column{decltype(Column::values)(lanes_ + kPadding, 1), this, Generation()});
+}
+
+Number::Number(Ancestry& ancestry) : column_(ancestry.NewColumn()) {}
 
 Number::Number(const Value& value) {
   if (value.Is(Tag::kLanes)) {
@@ -81,6 +85,12 @@ Value Number::ToValue(csoft::Kind kind) const {
                     : Value{Tag::kLanes, static_cast<csoft::Origin>(kind), {}, column_};
 }
 
+Number Number::In(Ancestry& ancestry) const {
+  Number copy(ancestry);
+  std::copy_n(Data(), ancestry.Lanes(), copy.Data());
+  return copy;
+}
+
 double Number::Shared() const {
   if (column_) throw Diverges{};
   return value_;
@@ -90,16 +100,28 @@ double* Number::Data() const {
   if (!column_) return nullptr;
   Ancestry& ancestry = *column_->ancestry;
   if (column_->generation != ancestry.Generation()) {
-    std::unique_ptr<double[]> moved = Allocate(ancestry.Lanes());
-    std::ranges::transform(ancestry.In(column_->generation), moved.get(),
-                           [&](std::uint32_t lane) { return column_->values[lane]; });
-    *column_ = {std::move(moved), &ancestry, ancestry.Generation()};
+    const std::shared_ptr<Column> moved = ancestry.NewColumn();
+    const double* const from = column_->values.data();
+    std::ranges::transform(ancestry.In(column_->generation), moved->values.data(),
+                           [&](std::uint32_t lane) { return from[lane]; });
+    std::swap(*column_, *moved);
   }
-  return column_->values.get();
+  return column_->values.data();
 }
 
 Number DrawUniform(Ancestry* ancestry, Rng& rng) {
   return DrawEach(ancestry, [&](std::size_t /*lane*/) { return rng.Uniform(); });
+}
+
+Number DrawCoarseUniform(Ancestry& ancestry, Rng& rng) {
+  Number levels(ancestry);
+  double* const out = levels.Data();
+  for (std::size_t lane = 0; lane < ancestry.Lanes(); lane += 2) {
+    const std::uint64_t bits = rng();
+    out[lane] = static_cast<std::uint32_t>(bits) * 0x1p-32;
+    out[lane + 1] = static_cast<std::uint32_t>(bits >> 32U) * 0x1p-32;
+  }
+  return levels;
 }
 
 Number DrawGaussian(Ancestry* ancestry, const Number& mean, const Number& variance, Rng& rng) {
@@ -117,6 +139,11 @@ bool IsWithin(const Number& number, double low, double high) {
       inside += static_cast<std::size_t>(low < lane) & static_cast<std::size_t>(lane < high);
   });
   return inside == lanes.size();
+}
+
+Number Choose(const Number& condition, const Number& then, const Number& otherwise) {
+  return Map([]<typename T>(T holds, T a, T b) { return kernel::Select<T>(holds != 0, a, b); }, condition, then,
+             otherwise);
 }
 
 Number operator+(const Number& a, const Number& b) {

@@ -3,6 +3,7 @@
 // Where all particles take one path through a model, they run in lockstep: one run whose numbers have a lane for each.
 
 #include <array>
+#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -20,19 +21,39 @@ using csoft::Value;
 /// The particles cannot stay in lockstep, and have to run one by one.
 struct Diverges {};
 
+class Ancestry;
+
+/// One number of each particle of some generation.
+struct Column {
+  std::vector<double, boost::alignment::aligned_allocator<double, 64>> values;
+  Ancestry* ancestry;
+  std::size_t generation;
+};
+
 /// The particles of one batch, and whom each descends from.
 class Ancestry {
  public:
   explicit Ancestry(std::size_t lanes) : lanes_(lanes) {}
 
   std::size_t Lanes() const { return lanes_; }
-  std::size_t Generation() const { return steps_.size(); }
-  void Resample(std::span<const std::size_t> ancestors);
+  std::size_t Generation() const { return forgotten_ + steps_.size(); }
+  std::size_t Remembered() const { return steps_.size(); }
+  /// No number of an earlier generation may be read afterwards.
+  void Forget() {
+    forgotten_ = Generation();
+    steps_.clear();
+  }
+  void Resample(std::vector<std::uint32_t> ancestors);
+  /// With values that are still to be written. It reuses one that nothing holds any more.
+  std::shared_ptr<Column> NewColumn();
   /// For each particle, its ancestor in that generation.
   const std::vector<std::uint32_t>& In(std::size_t generation);
 
  private:
   std::size_t lanes_;
+  std::size_t forgotten_ = 0;
+  std::array<std::shared_ptr<Column>, 32> columns_;
+  std::size_t replaced_ = 0;
   std::vector<std::vector<std::uint32_t>> steps_;
   std::vector<std::vector<std::uint32_t>> back_;  // For two generations ago, three, and so on.
 };
@@ -50,6 +71,9 @@ class Number {
   explicit Number(const Value& value);
   Value ToValue(csoft::Kind kind = csoft::Kind::kReal) const;
 
+  /// A copy of its lanes, for particles with another history.
+  Number In(Ancestry& ancestry) const;
+
   bool IsShared() const { return !column_; }
   bool Is(double value) const { return IsShared() && value_ == value; }
   /// Throws Diverges if it has lanes.
@@ -60,12 +84,6 @@ class Number {
   double operator[](std::size_t lane) const { return column_ ? Data()[lane] : value_; }
 
  private:
-  struct Column {
-    std::unique_ptr<double[]> values;
-    Ancestry* ancestry;
-    std::size_t generation;
-  };
-
   double value_ = 0;
   std::shared_ptr<Column> column_;
 };
@@ -79,18 +97,18 @@ Number Map(const Formula& formula, const Numbers&... numbers) {
   Number result(*ancestry);
   [&]<std::size_t... kPositions>(std::index_sequence<kPositions...>) {
     const std::array<const double*, sizeof...(Numbers)> columns{numbers.Data()...};
-    const std::array<double, sizeof...(Numbers)> shared{numbers[0]...};
+    const std::array<double, sizeof...(Numbers)> shared{(numbers.IsShared() ? numbers[0] : 0)...};
     double* const out = result.Data();
     const std::size_t lanes = ancestry->Lanes();
     runtime::WithWidest([&] {
-      const auto load = [&](std::size_t position, std::size_t lane) {
-        auto pack = kernel::Splat<Number::Pack>(shared[position]);
-        if (columns[position] != nullptr) __builtin_memcpy(&pack, columns[position] + lane, sizeof(pack));
-        return pack;
+      // Copies cannot alias what is written, and so stay in registers.
+      const auto load = [columns, shared](std::size_t position, std::size_t lane) {
+        return columns[position] != nullptr ? kernel::LoadPack<Number::Pack>(columns[position] + lane)
+                                            : kernel::Splat<Number::Pack>(shared[position]);
       };
-      for (std::size_t lane = 0; lane < lanes; lane += Number::kWidth) {
-        const Number::Pack pack = formula(load(kPositions, lane)...);
-        __builtin_memcpy(out + lane, &pack, sizeof(pack));
+      double* const first = out;
+      for (std::size_t lane = 0, end = lanes; lane < end; lane += Number::kWidth) {
+        kernel::StorePack<Number::Pack>(first + lane, formula(load(kPositions, lane)...));
       }
     });
   }(std::index_sequence_for<Numbers...>());
@@ -108,11 +126,14 @@ Number DrawEach(Ancestry* ancestry, const Draw& draw) {
 }
 
 Number DrawUniform(Ancestry* ancestry, Rng& rng);
+/// With 32 bits each, which is enough to decide a chance that is not tiny.
+Number DrawCoarseUniform(Ancestry& ancestry, Rng& rng);
 Number DrawGaussian(Ancestry* ancestry, const Number& mean, const Number& variance, Rng& rng);
 
 /// Whether every lane lies strictly between the two.
 bool IsWithin(const Number& number, double low, double high = kernel::kInfinity);
 
+Number Choose(const Number& condition, const Number& then, const Number& otherwise);
 Number operator+(const Number& a, const Number& b);
 Number operator-(const Number& a, const Number& b);
 Number operator*(const Number& a, const Number& b);

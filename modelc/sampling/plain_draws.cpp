@@ -59,6 +59,10 @@ PlainForm Form(Make /*make*/) {
                    return Wrap(kBuild(parameters, where).Sample(rng, where));
                  },
                  [](Parameters parameters, const Value& value, Location where) {
+                   if constexpr (std::is_same_v<Made, Gaussian>) {
+                     // A precision may have underflowed, and a flat message would count as 1.
+                     if (!kBuild(parameters, where).IsProper()) return -dist::kInfinity;
+                   }
                    return kBuild(parameters, where).LogDensity(Argument{value, where}.As<Sample>(), where);
                  },
                  nullptr};

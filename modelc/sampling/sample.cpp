@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "modelc/sampling/chain.hpp"
+#include "modelc/sampling/tally.hpp"
 
 namespace modelc::sampling {
 namespace {
-
-using csoft::Method;
 
 constexpr std::int64_t kBatches = 16;
 constexpr std::int64_t kChains = 4;
@@ -23,13 +23,67 @@ constexpr double kFewest = 20;
 constexpr std::int64_t kMostSamples = std::int64_t{1} << 22;
 constexpr std::int64_t kMostSteps = std::int64_t{1} << 17;
 
+constexpr std::int64_t kFirstSamples = 4096;
+
+Algorithm MethodOf(const EngineOptions& options) {
+  return options.algorithm == Algorithm::kAutomatic ? Algorithm::kParticleFilter : options.algorithm;
+}
+bool Delays(Algorithm method) {
+  return method != Algorithm::kRejectionSampling && method != Algorithm::kBootstrapFilter;
+}
+
+/// Returns the log evidence.
+double RunInto(Tally& tally, Filter& filter) {
+  filter.Run([&](const Reply& reply, double log_weight, double share) { tally.Add(reply, log_weight, share); });
+  if (filter.HasResampled()) tally.Correlate();
+  return filter.LogEvidence();
+}
+
+void NoteEvidence(std::vector<double> logs, csoft::SamplingReport& report) {
+  const auto deviation = [](const std::vector<double>& all) {
+    const auto count = static_cast<double>(all.size());
+    return std::sqrt(WeightedSample{all, std::vector(all.size(), 1 / count)}.Variance() * count / (count - 1));
+  };
+  std::vector<double> shares;
+  report.log_evidence = Normalise(logs, shares);
+  report.log_evidence_error = deviation(shares) * std::sqrt(static_cast<double>(shares.size()));
+  // A mean that one or two batches carry is as unsure as one batch.
+  std::erase(logs, -dist::kInfinity);
+  if (report.log_evidence_error > 0.5 && logs.size() > 1)
+    report.log_evidence_error = std::max(report.log_evidence_error, deviation(logs));
+}
+
+/// Throws unless the samples are an answer. With `enough` they have converged.
+Answer Accept(Tally::Outcome outcome, csoft::SamplingReport report, const Machine& machine, double enough) {
+  if (report.log_evidence == -dist::kInfinity) {
+    throw ContradictionError(
+        machine.last_refusal, fmt::format("none of {} runs gets past this", report.samples),
+        "check it against the data. For a real, observe its distribution in place of a constraint");
+  }
+  if (outcome.effective_samples < std::min(kFewest, static_cast<double>(report.samples) / 2)) {
+    throw ConvergenceError(outcome.weakest,
+                           fmt::format("{} samples are worth only {:.1f} independent ones here", report.samples,
+                                       outcome.effective_samples),
+                           report.method >= Algorithm::kParticleMetropolis
+                               ? "take more samples"
+                               : "take more samples, or learn the parameters by particle marginal Metropolis-Hastings");
+  }
+  report.effective_samples = std::min(outcome.effective_samples, static_cast<double>(report.samples));
+  for (csoft::Series& series : outcome.results) {
+    series.report.converged = outcome.effective_samples >= enough;
+    series.report.effective_samples =
+        std::ranges::min(series.samples, {}, &WeightedSample::effective_samples).effective_samples;
+  }
+  return {std::move(outcome.results), std::move(report)};
+}
+
 class Sampler {
  public:
   Sampler(Machine& machine, std::uint64_t seed, csoft::SamplingReport& report,
           const std::function<void(std::int64_t, std::int64_t)>& on_batch)
       : machine_(machine), seed_(seed), report_(report), on_batch_(on_batch) {}
 
-  bool IsChain() const { return report_.method >= Method::kParticleMetropolis; }
+  bool IsChain() const { return report_.method >= Algorithm::kParticleMetropolis; }
 
   Tally::Outcome Run(std::int64_t samples) {
     if (!report_.lockstep) return RunBatches(samples);
@@ -63,16 +117,13 @@ class Sampler {
         }
         continue;
       }
-      Rng rng(seed_, ++streams_);
-      const FilterRun run = (report_.lockstep ? RunInLockstep : RunFilter)(
-          machine_, report_.method, count, rng,
-          [&](const Reply& reply, double log_weight, double share) { tally.Add(reply, log_weight, share); });
-      if (run.resampled) tally.Correlate();
-      log_evidences.push_back(run.log_evidence);
+      Filter filter(machine_, report_.method, count, Rng(seed_, ++streams_),
+                    report_.lockstep ? Filter::Lockstep::kOrThrow : Filter::Lockstep::kNever);
+      log_evidences.push_back(RunInto(tally, filter));
     }
     report_.samples = samples;
     report_.log_evidence = report_.log_evidence_error = std::nan("");
-    if (!log_evidences.empty()) NoteEvidence(log_evidences);
+    if (!log_evidences.empty()) NoteEvidence(log_evidences, report_);
     numbers_ = tally.Numbers();
     return std::move(tally).Finish();
   }
@@ -85,15 +136,6 @@ class Sampler {
   }
 
  private:
-  void NoteEvidence(const std::vector<double>& log_evidences) {
-    std::vector<double> shares;
-    report_.log_evidence = Normalise(log_evidences, shares);
-    const auto count = static_cast<double>(shares.size());
-    double squares = 0;
-    for (const double share : shares) squares += (share * count - 1) * (share * count - 1);
-    report_.log_evidence_error = std::sqrt(squares / (count * (count - 1)));
-  }
-
   Machine& machine_;
   std::uint64_t seed_;
   csoft::SamplingReport& report_;
@@ -115,23 +157,16 @@ void Trace(Machine& machine, std::uint64_t seed, std::vector<csoft::TraceLine>& 
 }  // namespace
 
 std::optional<Answer> Sample(const Job& job, double most_work) {
-  const csoft::SamplingOptions& options = job.options;
-  csoft::SamplingReport report;
-  constexpr std::int64_t kMostGiven = 1'000'000'000;
-  if (options.samples < 0 || options.samples > kMostGiven)
-    throw ValueError({}, fmt::format("{} samples cannot be taken", options.samples),
-                     fmt::format("give 1 to {}, or leave it out", kMostGiven));
+  const EngineOptions& options = job.options;
   Machine machine(job.syntax, job.places, job.inputs);
-  report.method = options.method == Method::kAutomatic ? Method::kRaoBlackwellised : options.method;
-  machine.delays = report.method != Method::kRejection && report.method != Method::kBootstrap;
-  report.lockstep = report.method == Method::kImportance || report.method == Method::kBootstrap ||
-                    report.method == Method::kRaoBlackwellised;
-  Trace(machine, job.seed, report.trace);
-  const std::int64_t first = options.samples > 0 ? options.samples : 4096;
+  csoft::SamplingReport report{.method = MethodOf(options), .lockstep = HasLockstep(MethodOf(options))};
+  machine.delays = Delays(report.method);
+  Trace(machine, options.seed, report.trace);
+  const std::int64_t first = options.samples > 0 ? options.samples : kFirstSamples;
   const auto run_work = static_cast<double>(machine.work);
   if (run_work * static_cast<double>(first) > most_work) return std::nullopt;
 
-  Sampler sampler(machine, job.seed, report, job.on_batch);
+  Sampler sampler(machine, options.seed, report, job.on_batch);
   const double enough = sampler.IsChain() ? kEnoughOfChains : kEnough;
   Tally::Outcome outcome = sampler.Run(first);
   const auto is_dead = [&] { return report.log_evidence == -dist::kInfinity; };
@@ -140,26 +175,40 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
     if (!sampler.CanGrow(factor) || (run_work * static_cast<double>(report.samples) * factor > most_work)) break;
     outcome = sampler.Run(static_cast<std::int64_t>(static_cast<double>(report.samples) * factor));
   }
-  if (is_dead()) {
-    throw ContradictionError(
-        machine.last_refusal, fmt::format("none of {} runs gets past this", report.samples),
-        "check it against the data. For a real, observe its distribution in place of a constraint");
+  return Accept(std::move(outcome), std::move(report), machine, options.samples > 0 ? 0 : enough);
+}
+
+Stream::Stream(Machine& machine, const EngineOptions& options)
+    : machine_(&machine),
+      report_{.method = MethodOf(options),
+              .reason = "its data is a stream",
+              .samples = options.samples > 0 ? options.samples : kFirstSamples} {
+  if (report_.method < Algorithm::kBootstrapFilter || report_.method > Algorithm::kParticleFilter)
+    throw ValueError({}, "only a particle filter can take a stream", "name one, or leave the algorithm out");
+  const std::int64_t batches = std::min(kBatches, report_.samples);
+  for (std::int64_t batch = 0; batch < batches; ++batch) {
+    filters_.emplace_back(machine, report_.method, (report_.samples + batch) / batches, Rng(options.seed, batch + 1),
+                          HasLockstep(report_.method) ? Filter::Lockstep::kOrPart : Filter::Lockstep::kNever);
   }
-  if (outcome.effective_samples < std::min(kFewest, static_cast<double>(report.samples) / 2)) {
-    throw ConvergenceError(outcome.weakest,
-                           fmt::format("{} samples are worth only {:.1f} independent ones here", report.samples,
-                                       outcome.effective_samples),
-                           sampler.IsChain()
-                               ? "take more samples"
-                               : "take more samples, or learn the parameters by particle marginal Metropolis-Hastings");
+}
+
+Answer Stream::Step(Machine& machine) {
+  machine.delays = Delays(report_.method);
+  Tally tally(machine);
+  std::vector<double> log_evidences;
+  std::vector<Filter> next;
+  for (const Filter& filter : filters_) {
+    next.push_back(filter.Copy());
+    if (&machine != machine_) next.back().Continue(machine);
+    tally.StartBatch();
+    log_evidences.push_back(RunInto(tally, next.back()));
   }
-  report.effective_samples = std::min(outcome.effective_samples, static_cast<double>(report.samples));
-  for (csoft::Series& series : outcome.results) {
-    series.report.converged = options.samples > 0 || outcome.effective_samples >= enough;
-    series.report.effective_samples =
-        std::ranges::min(series.samples, {}, &csoft::WeightedSample::effective_samples).effective_samples;
-  }
-  return Answer{std::move(outcome.results), std::move(report)};
+  NoteEvidence(std::move(log_evidences), report_);
+  report_.lockstep = std::ranges::all_of(next, &Filter::IsInLockstep);
+  Answer answer = Accept(std::move(tally).Finish(), report_, machine, 0);
+  filters_ = std::move(next);
+  machine_ = &machine;
+  return answer;
 }
 
 }  // namespace modelc::sampling

@@ -9,24 +9,9 @@
 namespace modelc::sampling {
 namespace {
 
-using csoft::WeightedSample;
-
 constexpr double kRare = 0.02;
 constexpr double kFewestOfRare = 30;
 constexpr double kMostStates = 1 << 20;
-
-void FindQuantiles(WeightedSample& sample) {
-  std::vector<std::pair<double, double>> sorted;
-  sorted.reserve(sample.values.size());
-  for (std::size_t i = 0; i < sample.values.size(); ++i) sorted.emplace_back(sample.values[i], sample.weights[i]);
-  std::ranges::sort(sorted, {}, &std::pair<double, double>::first);
-  auto each = sorted.begin();
-  double below = each->second;
-  for (std::size_t i = 0; i < WeightedSample::kLevels.size(); ++i) {
-    while (below < WeightedSample::kLevels.at(i) && each + 1 != sorted.end()) below += (++each)->second;
-    sample.quantiles.at(i) = each->first;
-  }
-}
 
 /// Gives each integer its probabilities, unless they range too widely.
 void FindProbabilities(csoft::Series& series) {
@@ -74,9 +59,50 @@ void Tally::Add(Element& element, const Value& value, double log_weight, double 
   if (++numbers_ > kMostNumbers)
     throw SizeError(where, fmt::format("the samples of this model would hold over {} numbers", kMostNumbers),
                     "infer fewer values, or take fewer samples");
-  element.draws.push_back({number, log_weight, batch_});
+  element.draws.push_back({number, log_weight, static_cast<float>(share), batch_});
   element.share += share;
   element.tag = value.tag;
+}
+
+WeightedSample Tally::Weigh(const std::vector<Draw>& draws) const {
+  WeightedSample sample;
+  for (const Draw& draw : draws) sample.values.push_back(draw.value);
+  // The draws within a group depend on each other.
+  std::vector<double> groups(independent_ ? draws.size() : batch_ + 1);
+  const auto group_of = [&](std::size_t i) -> double& { return groups[independent_ ? i : draws[i].batch]; };
+  const auto sum_of_squares = [](const std::vector<double>& all) {
+    return std::inner_product(all.begin(), all.end(), all.begin(), 0.0);
+  };
+  const auto weigh = [&](const auto& weight_of) {
+    sample.weights.resize(draws.size());
+    std::ranges::transform(draws, sample.weights.begin(), weight_of);
+    const double total = std::reduce(sample.weights.begin(), sample.weights.end());
+    std::ranges::fill(groups, 0);
+    for (std::size_t i = 0; i < draws.size(); ++i) group_of(i) += sample.weights[i] /= total;
+    return sum_of_squares(groups);
+  };
+  const double top = std::ranges::max(draws, {}, &Draw::log_weight).log_weight;
+  double concentration = weigh([&](const Draw& draw) { return std::exp(draw.log_weight - top); });
+  // Over long data the batches' estimates of the evidence drift apart, however well each filters. They then count
+  // alike.
+  if (!independent_ && concentration * static_cast<double>(groups.size()) > 2 &&
+      std::ranges::any_of(draws, &Draw::share))
+    concentration = weigh([](const Draw& draw) { return draw.share; });
+
+  // The delta method for a ratio.
+  const double mean = sample.Mean();
+  std::ranges::fill(groups, 0);
+  for (std::size_t i = 0; i < draws.size(); ++i) group_of(i) += sample.weights[i] * (draws[i].value - mean);
+  const double squares = sum_of_squares(groups);
+  sample.error = concentration < 1 ? std::sqrt(squares / (1 - concentration)) : dist::kInfinity;
+  // Too few groups cannot tell their own error, and then count as one sample each.
+  constexpr double kFewestGroups = 4;
+  const double by_weights = 1 / sum_of_squares(sample.weights);
+  sample.effective_samples =
+      1 / concentration < kFewestGroups
+          ? 1 / concentration
+          : std::min(by_weights, squares > 0 ? sample.Variance() / (sample.error * sample.error) : by_weights);
+  return sample;
 }
 
 void Tally::Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const {
@@ -85,52 +111,16 @@ void Tally::Summarise(Element& element, std::vector<int>& index, csoft::Series& 
   index.pop_back();
   const std::vector<Draw> draws = std::move(element.draws);
   if (draws.empty()) return;
-  WeightedSample sample;
-  const double top = std::ranges::max(draws, {}, &Draw::log_weight).log_weight;
-  for (const Draw& draw : draws) {
-    sample.values.push_back(draw.value);
-    sample.weights.push_back(std::exp(draw.log_weight - top));
-  }
-  const double total = std::reduce(sample.weights.begin(), sample.weights.end());
-  for (double& weight : sample.weights) weight /= total;
-  const double first = draws[0].value;  // So that a constant has no variance from rounding.
-  double mean = 0;
-  for (std::size_t i = 0; i < draws.size(); ++i) mean += sample.weights[i] * (draws[i].value - first);
-  mean += first;
-
-  // The delta method for a ratio, over the groups of draws that are independent.
-  double variance = 0;
-  std::vector<std::pair<double, double>> groups(independent_ ? draws.size() : batch_ + 1);
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    const double gap = draws[i].value - mean;
-    variance += sample.weights[i] * gap * gap;
-    auto& [weight, deviation] = groups[independent_ ? i : draws[i].batch];
-    weight += sample.weights[i];
-    deviation += sample.weights[i] * gap;
-  }
-  double concentration = 0;
-  double squares = 0;
-  for (const auto& [weight, deviation] : groups) {
-    concentration += weight * weight;
-    squares += deviation * deviation;
-  }
-  sample.error = concentration < 1 ? std::sqrt(squares / (1 - concentration)) : dist::kInfinity;
-  // Too few groups cannot tell their own error, and then count as one sample each.
-  constexpr double kFewestGroups = 4;
-  const double by_weights =
-      1 / std::inner_product(sample.weights.begin(), sample.weights.end(), sample.weights.begin(), 0.0);
-  sample.effective_samples =
-      1 / concentration < kFewestGroups
-          ? 1 / concentration
-          : std::min(by_weights, squares > 0 ? variance / (sample.error * sample.error) : by_weights);
-
+  WeightedSample sample = Weigh(draws);
+  const double mean = sample.Mean();
+  const double variance = sample.Variance();
   if (element.share < kRare * (batch_ + 1)) {
     if (sample.effective_samples < kFewestOfRare) return;
   } else if (sample.effective_samples < outcome.effective_samples) {
     outcome.effective_samples = sample.effective_samples;
     outcome.weakest = series.where;
   }
-  FindQuantiles(sample);
+
   if (series.samples.empty() && element.tag == Tag::kBool) series.posteriors = std::vector<Bernoulli>();
   outcome.integers = element.tag == Tag::kInteger;
   if (auto* chances = std::get_if<std::vector<Bernoulli>>(&series.posteriors)) {

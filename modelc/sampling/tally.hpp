@@ -33,6 +33,7 @@ class Tally {
   struct Draw {
     double value;
     double log_weight;
+    float share;
     int batch;
   };
   /// One number of an answer, or else its elements.
@@ -44,6 +45,7 @@ class Tally {
   };
 
   void Add(Element& element, const Value& value, double log_weight, double share, Location where);
+  WeightedSample Weigh(const std::vector<Draw>& draws) const;
   void Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const;
 
   const Machine& machine_;

@@ -103,12 +103,13 @@ Value Machine::Use(const csoft::Distribution& form, std::span<Value> arguments, 
 
 void Machine::Weigh(const Instruction& instruction) {
   std::vector<Value>& stack = particle_->stack;
-  const Value value = std::move(stack.back());
+  Value value = std::move(stack.back());
   stack.pop_back();
+  if (instruction.operand < 0) Force(value);
   if (value.Is(Tag::kNothing)) csoft::ThrowUninitialised(graph_.where);
   const Number log_weight =
       instruction.code == Code::kObserve
-          ? Number(UseDistribution(instruction, &value))
+          ? Number(instruction.operand < 0 ? value : UseDistribution(instruction, &value))
           : Map([]<typename T>(T holds) { return kernel::Select<T>(holds != 0, 0, -dist::kInfinity); }, Number(value));
   const bool survives = IsWithin(log_weight, -dist::kInfinity);
   if (!survives && !IsWithin(Map([](auto each) { return kernel::Max(each, 0.0); }, log_weight), -1))

@@ -12,18 +12,6 @@ namespace modelc::kernel {
 /// for different registers.
 using Block = Pack<8>;
 
-template <typename T>
-MODELC_INLINE T LoadPack(const double* from) {
-  T pack;
-  __builtin_memcpy(&pack, from, sizeof(T));
-  return pack;
-}
-
-template <typename T>
-MODELC_INLINE void StorePack(double* to, T pack) {
-  __builtin_memcpy(to, &pack, sizeof(T));
-}
-
 /// Values near which an integrand may have a spike, a kink or an edge.
 struct Landmarks {
   static constexpr int kMostGiven = 6;

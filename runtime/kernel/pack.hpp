@@ -52,6 +52,18 @@ MODELC_INLINE double Lane(T pack, int lane) {
   }
 }
 
+template <typename T>
+MODELC_INLINE T LoadPack(const double* from) {
+  T pack;
+  __builtin_memcpy(&pack, from, sizeof(T));
+  return pack;
+}
+
+template <typename T>
+MODELC_INLINE void StorePack(double* to, T pack) {
+  __builtin_memcpy(to, &pack, sizeof(T));
+}
+
 /// The pack of `value(0)`, `value(1)`, ...
 template <typename T, typename Function>
 MODELC_INLINE T Gather(Function value) {
@@ -67,7 +79,11 @@ MODELC_INLINE T Gather(Function value) {
 
 template <typename T, typename Mask, typename A, typename B>
 MODELC_INLINE T Select(Mask mask, A if_true, B if_false) {
-  return mask ? Splat<T>(if_true) : Splat<T>(if_false);
+  if constexpr (__is_class(Mask)) {
+    return mask.Choose(Splat<T>(if_true), Splat<T>(if_false));  // A symbol, which records the formula.
+  } else {
+    return mask ? Splat<T>(if_true) : Splat<T>(if_false);
+  }
 }
 
 template <typename Mask>

@@ -15,8 +15,7 @@ TEST_CASE("each construct means what it means when it is sampled") {
   static const std::string kTranslation =
       modelc::csoft::Translate(std::filesystem::path(__FILE__).replace_filename("constructs.hpp"));
   modelc::csoft::Program program(kTranslation);
-  modelc::csoft::Program sampler(kTranslation, {},
-                                 {.method = modelc::csoft::Method::kRaoBlackwellised, .samples = 16'000});
+  modelc::csoft::Program sampler(kTranslation, {.algorithm = modelc::Algorithm::kParticleFilter, .samples = 16'000});
   for (std::size_t which = 0; which < constructs::Cases().size(); ++which) {
     const constructs::Case each = constructs::Cases()[which];
     SUBCASE(each.name) {

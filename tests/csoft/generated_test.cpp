@@ -13,8 +13,7 @@ TEST_CASE("generated programs mean what they mean when they are sampled") {
   const std::string translation = modelc::csoft::Translate(
       GENERATED_MODELS, {.include_directories = {std::filesystem::path(__FILE__).parent_path()}});
   modelc::csoft::Program program(translation);
-  modelc::csoft::Program sampler(translation, {},
-                                 {.method = modelc::csoft::Method::kRaoBlackwellised, .samples = 8000});
+  modelc::csoft::Program sampler(translation, {.algorithm = modelc::Algorithm::kParticleFilter, .samples = 8000});
   for (int which = 0; which < kModels; ++which) {
     INFO("Model", which, " of ", GENERATED_MODELS);
     inputs["which"] = Input(which);

@@ -15,8 +15,8 @@ const std::vector<double> kY{0.5, -0.3, 1.2, 0.8, 2.0};
 constexpr int kCount = 5;
 
 double EvidenceOfOne(const std::string& body) {
-  Program program(Translated("void Model(const std::vector<double>& y) {\n" + body + "}"), {},
-                  {.method = Method::kRaoBlackwellised, .samples = 1});
+  Program program(Translated("void Model(const std::vector<double>& y) {\n" + body + "}"),
+                  {.algorithm = Algorithm::kParticleFilter, .samples = 1});
   program.Run({{"y", Input(kY)}});
   return program.Sampling()->log_evidence;
 }
@@ -85,7 +85,7 @@ TEST_CASE("the trace says which line forced a sample") {
   Program program(
       Translated(
           "void Model() {\ndouble x = random(Gaussian(0, 1));\nobserve(Gaussian(x, 1), 1.0);\nconstrain(x < 99);\n}"),
-      {}, {.method = Method::kRaoBlackwellised, .samples = 1});
+      {.algorithm = Algorithm::kParticleFilter, .samples = 1});
   program.Run({});
   std::vector<std::tuple<TraceLine::Fate, int, int>> lines;
   for (const TraceLine& line : program.Sampling()->trace)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kalman.hpp"
 #include "models.hpp"
 
 namespace modelc::csoft {
@@ -14,31 +15,13 @@ using doctest::Contains;
 
 const std::vector<double> kY{0.5, -0.3, 1.2, 2.8, 2.0, 0.1, -1.5, -0.4};
 
-double Normal(double x, double mean, double variance) {
-  return std::exp(-0.5 * (x - mean) * (x - mean) / variance) / std::sqrt(2 * std::numbers::pi * variance);
-}
-
-struct Filtered {
-  double evidence = 1;
-  double mean = 0;
-  double variance = 0;
-
-  void Step(double slope, double noise, double y) {
-    mean *= slope;
-    variance = slope * slope * variance + noise;
-    evidence *= Normal(y, mean, variance + 1);
-    mean += variance / (variance + 1) * (y - mean);
-    variance /= variance + 1;
-  }
-};
-
 /// The mean and the variance of the estimates of the evidence over many seeds, in units of the truth.
-Moments EvidenceOverSeeds(const std::string& translation, Method method, std::int64_t samples, double truth) {
+Moments EvidenceOverSeeds(const std::string& translation, Algorithm method, std::int64_t samples, double truth) {
   constexpr int kSeeds = 200;
   double sum = 0;
   double squares = 0;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
-    Program program(translation, {.seed = seed}, {method, samples});
+    Program program(translation, {.algorithm = method, .seed = seed, .samples = samples});
     program.Run({{"y", Input(kY)}});
     const double ratio = std::exp(program.Sampling()->log_evidence) / truth;
     sum += ratio / kSeeds;
@@ -60,14 +43,15 @@ TEST_CASE("evidence is unbiased, and delayed sampling lowers its variance") {
     Filtered filter;
     for (std::size_t t = 0; t < kY.size(); ++t) {
       const bool wild = (pattern >> t & 1U) != 0;
-      filter.evidence *= wild ? 0.3 : 0.7;
+      filter.log_evidence += std::log(wild ? 0.3 : 0.7);
       filter.Step(0.9, wild ? 4 : 0.1, kY[t]);
     }
-    truth += filter.evidence;
+    truth += std::exp(filter.log_evidence);
   }
-  const Moments bootstrap = EvidenceOverSeeds(switching, Method::kBootstrap, 256, truth);
+  const Moments bootstrap = EvidenceOverSeeds(switching, Algorithm::kBootstrapFilter, 256, truth);
   CHECK(std::abs(bootstrap.mean - 1) < 4 * bootstrap.error);
-  for (const Method method : {Method::kImportance, Method::kAuxiliary, Method::kAlive, Method::kRaoBlackwellised}) {
+  for (const Algorithm method : {Algorithm::kImportanceSampling, Algorithm::kAuxiliaryFilter, Algorithm::kAliveFilter,
+                                 Algorithm::kParticleFilter}) {
     const Moments estimate = EvidenceOverSeeds(switching, method, 256, truth);
     CHECK(std::abs(estimate.mean - 1) < 4 * estimate.error);
     CHECK(estimate.variance < bootstrap.variance / 2);
@@ -87,9 +71,10 @@ TEST_CASE("evidence is unbiased where constraints end most runs") {
     const double on = 0.3 * forward[0] + 0.8 * forward[1];
     forward = {(forward[0] + forward[1] - on) * (y > 0 ? 0.2 : 0.8), on * (y > 0 ? 0.9 : 0.1)};
   }
-  for (const Method method : {Method::kRejection, Method::kBootstrap, Method::kAuxiliary, Method::kAlive}) {
-    const Moments estimate =
-        EvidenceOverSeeds(hidden, method, method == Method::kRejection ? 4000 : 256, forward[0] + forward[1]);
+  for (const Algorithm method : {Algorithm::kRejectionSampling, Algorithm::kBootstrapFilter,
+                                 Algorithm::kAuxiliaryFilter, Algorithm::kAliveFilter}) {
+    const Moments estimate = EvidenceOverSeeds(hidden, method, method == Algorithm::kRejectionSampling ? 4000 : 256,
+                                               forward[0] + forward[1]);
     CHECK(std::abs(estimate.mean - 1) < 4 * estimate.error);
   }
 }
@@ -112,13 +97,14 @@ TEST_CASE("every method finds a parameter's posterior, within the error that it 
     const double slope = (i + 0.5) / 1000;
     Filtered filter{slope * (1 - slope)};
     for (const double y : kY) filter.Step(slope, 1, y);
-    total += filter.evidence;
-    truth = {truth[0] + filter.evidence * slope, truth[1] + filter.evidence * filter.mean};
+    total += std::exp(filter.log_evidence);
+    truth = {truth[0] + std::exp(filter.log_evidence) * slope, truth[1] + std::exp(filter.log_evidence) * filter.mean};
   }
-  for (const Method method : {Method::kImportance, Method::kBootstrap, Method::kAuxiliary, Method::kAlive,
-                              Method::kRaoBlackwellised, Method::kParticleMetropolis, Method::kParticleGibbs}) {
+  for (const Algorithm method : {Algorithm::kImportanceSampling, Algorithm::kBootstrapFilter,
+                                 Algorithm::kAuxiliaryFilter, Algorithm::kAliveFilter, Algorithm::kParticleFilter,
+                                 Algorithm::kParticleMetropolis, Algorithm::kParticleGibbs}) {
     CAPTURE(static_cast<int>(method));
-    const std::vector<Moments> answers = MomentsOf(Program(translation, {}, {method}).Run({{"y", Input(kY)}}));
+    const std::vector<Moments> answers = MomentsOf(Program(translation, {.algorithm = method}).Run({{"y", Input(kY)}}));
     for (std::size_t i = 0; i < truth.size(); ++i) {
       CHECK(std::abs(answers.at(i).mean - truth.at(i) / total) < 4 * answers[i].error);
       CHECK(answers[i].error <= 0.05 * std::sqrt(answers[i].variance));
@@ -133,7 +119,7 @@ TEST_CASE("the Markov chains are calibrated: a true parameter's rank among their
     infer(level);
   })");
   constexpr int kTrials = 48;
-  for (const Method method : {Method::kParticleMetropolis, Method::kParticleGibbs}) {
+  for (const Algorithm method : {Algorithm::kParticleMetropolis, Algorithm::kParticleGibbs}) {
     std::vector<double> ranks;
     for (std::uint64_t seed = 0; seed < kTrials; ++seed) {
       Rng rng(seed, 99);
@@ -143,8 +129,11 @@ TEST_CASE("the Markov chains are calibrated: a true parameter's rank among their
         each = level + (rng.Uniform() < 0.5 ? 1 : -1);
         each += std::sqrt(0.5) * rng.Normal();
       }
-      const std::vector<double> draws =
-          Program(translation, {.seed = seed}, {method, 1600}).Run({{"y", Input(y)}}).at(0).samples.at(0).values;
+      const std::vector<double> draws = Program(translation, {.algorithm = method, .seed = seed, .samples = 1600})
+                                            .Run({{"y", Input(y)}})
+                                            .at(0)
+                                            .samples.at(0)
+                                            .values;
       ranks.push_back(static_cast<double>(std::ranges::count_if(draws, [&](double draw) { return draw < level; })) /
                       1600);
     }
@@ -163,11 +152,19 @@ TEST_CASE("draws on lanes have their distributions, and lanes give way where par
     infer(x * random(Gaussian(0, 1)));
     infer(n);
     infer(n == 0);
-    for (int i = 0; parts && i < n; ++i) random(Bernoulli(0.5));
+    int heads = 0;
+    for (int i = 0; i < n; ++i) heads += random(Bernoulli(0.5));
+    infer(heads);
+    const double rate = random(Gamma::FromShapeAndRate(3, 2));
+    int born = 0;
+    for (int i = 0; i < n; ++i) born += random(Poisson(rate));
+    infer(born * rate);
+    if (parts) constrain(std::vector<int>(n).size() == n);
   })");
-  const std::array truth{1.0, std::erfc(std::numbers::sqrt2) / 2, 0.0, 10.25, (std::exp(-0.5) + std::exp(-20)) / 2};
+  const std::array truth{
+      1.0, std::erfc(std::numbers::sqrt2) / 2, 0.0, 10.25, (std::exp(-0.5) + std::exp(-20)) / 2, 5.125, 10.25 * 3};
   for (const bool parts : {false, true}) {
-    Program program(translation, {}, {Method::kBootstrap, 100'003});
+    Program program(translation, {.algorithm = Algorithm::kParticleFilter, .samples = 100'003});
     const std::vector<Moments> answers = MomentsOf(program.Run({{"parts", Input(parts)}}));
     CHECK(program.Sampling()->lockstep == !parts);
     for (std::size_t i = 0; i < truth.size(); ++i)
@@ -189,7 +186,7 @@ TEST_CASE("a recursion of random depth is sampled unasked, and a seed fixes the 
   const std::vector<Series> results = program.Run({});
   const Moments answer = MomentsOf(results).at(0);
   CHECK(std::abs(answer.mean - mean / evidence) < 4 * answer.error);
-  CHECK(results[0].samples.at(0).quantiles == std::array<double, 5>{1, 2, 2, 3, 4});
+  CHECK(results[0].samples.at(0).Quantiles({0.05, 0.25, 0.5, 0.75, 0.95}) == std::vector<double>{1, 2, 2, 3, 4});
   CHECK(std::abs(program.Sampling()->log_evidence - std::log(evidence)) < 4 * program.Sampling()->log_evidence_error);
   CHECK(MomentsOf(program.Run({})).at(0).mean == answer.mean);
   CHECK(MomentsOf(Program(translation, {.seed = 2}).Run({})).at(0).mean != answer.mean);
@@ -203,23 +200,23 @@ TEST_CASE("an approximate answer that samples disprove is replaced") {
 }
 
 TEST_CASE("sampling ends with an error at the line that is at fault") {
-  const auto run = [](const std::string& source, SamplingOptions options) {
-    Program(Translated(source), {}, options).Run({});
+  const auto run = [](const std::string& source, const EngineOptions& options) {
+    Program(Translated(source), options).Run({});
   };
   CHECK_THROWS_WITH_AS(run("int Down() { return random(Bernoulli(0.5)) + Down(); }\nvoid Model() { infer(Down()); }",
-                           {Method::kImportance}),
+                           {Algorithm::kImportanceSampling}),
                        Contains("model.cpp:4: error: calls nest more than 50000 deep"), SizeError);
-  CHECK_THROWS_WITH_AS(
-      run("void Model() { int k = random(Poisson(1));\nconstrain(k < 0); infer(k); }", {Method::kRejection, 1000}),
-      Contains("model.cpp:5: error: none of 1000 runs gets past this"), ContradictionError);
+  CHECK_THROWS_WITH_AS(run("void Model() { int k = random(Poisson(1));\nconstrain(k < 0); infer(k); }",
+                           {.algorithm = Algorithm::kRejectionSampling, .samples = 1000}),
+                       Contains("model.cpp:5: error: none of 1000 runs gets past this"), ContradictionError);
   CHECK_THROWS_WITH_AS(
       run("void Model() { double x = random(Gaussian(0, 1)); observe(Gaussian(x, 1e-9), 3.0);\ninfer(x); }",
-          {Method::kBootstrap, 1000}),
+          {.algorithm = Algorithm::kBootstrapFilter, .samples = 1000}),
       Contains("model.cpp:5: error: 1000 samples are worth only"), ConvergenceError);
-  CHECK_THROWS_WITH_AS(run("void Model() { observe(Gaussian(0, 1), 3.0); }", {Method::kRejection}),
+  CHECK_THROWS_WITH_AS(run("void Model() { observe(Gaussian(0, 1), 3.0); }", {Algorithm::kRejectionSampling}),
                        Contains("cannot observe a real"), UnsupportedError);
   CHECK_THROWS_WITH_AS(run("void Model() { double x = random(Gaussian(0, 1)); infer(x); constrain(x > 0); }",
-                           {Method::kParticleMetropolis}),
+                           {Algorithm::kParticleMetropolis}),
                        Contains("this infer must not see what follows it"), UnsupportedError);
 }
 

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "modelc/engine/drawn_variable.hpp"
+#include "modelc/engine/subject.hpp"
+#include "modelc/ground/ground_model.hpp"
+
+namespace modelc::detail {
+
+/// One sample for each term that was asked for, in order.
+struct Drawn {
+  std::vector<WeightedSample> samples;
+  InferenceReport report;
+  double log_evidence = 0;
+};
+using Sampler = std::function<Drawn(std::span<const ground::Term> asked)>;
+
+/// One model with one set of data, as ground terms, and the samples that have been taken of it. Its constructor and
+/// `Draw` need a deep stack.
+class SampledSession {
+ public:
+  static constexpr std::size_t kMostTerms = std::size_t{1} << 23U;
+
+  SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms = kMostTerms);
+
+  /// Whether the model and its data are as they were.
+  bool IsCurrent(const Model& model) const;
+  int Find(const Node& node, Location where) const;
+  /// Samples of the subject that are at hand, or null.
+  const DrawnVariable* Recall(const Subject& subject, Location where);
+  /// Samples these slices together.
+  void Draw(std::span<const Slice> slices, const Sampler& sampler, Location where);
+  /// The subject's elements, or all of its variable's if others have been asked for before.
+  Slice SliceOf(const Subject& subject, Location where);
+
+  ground::GroundModel ground;
+  std::optional<Drawn> evidence;
+
+ private:
+  std::uint64_t Changes() const;
+
+  std::uint64_t model_version_;
+  std::uint64_t changes_;
+  std::vector<Index> sizes_;
+  std::list<DrawnVariable> drawn_;
+};
+
+void Deeply(const std::function<void()>& work);
+
+}  // namespace modelc::detail
