@@ -16,7 +16,7 @@ struct AlgorithmName {
   std::string_view enumerator;
 };
 
-inline constexpr std::array<AlgorithmName, 15> kAlgorithmNames{{
+inline constexpr std::array<AlgorithmName, 17> kAlgorithmNames{{
     {Algorithm::kAutomatic, "auto", "kAutomatic"},
     {Algorithm::kExact, "exact", "kExact"},
     {Algorithm::kExpectationPropagation, "ep", "kExpectationPropagation"},
@@ -32,6 +32,8 @@ inline constexpr std::array<AlgorithmName, 15> kAlgorithmNames{{
     {Algorithm::kParticleFilter, "filter", "kParticleFilter"},
     {Algorithm::kParticleMetropolis, "pmmh", "kParticleMetropolis"},
     {Algorithm::kParticleGibbs, "particle-gibbs", "kParticleGibbs"},
+    {Algorithm::kNoUTurnSampling, "nuts", "kNoUTurnSampling"},
+    {Algorithm::kTemperedSampling, "tempering", "kTemperedSampling"},
 }};
 
 /// The library's fixes name its own options, which the user of the program cannot set. This names the program's.

@@ -106,6 +106,9 @@ Variable<bool> AllTrue(const VariableArray<bool>& conditions, Location where = s
 Variable<Vector> Softmax(const VariableArray<double>& scores, Location where = std::source_location::current());
 Variable<Vector> VectorFromArray(const VariableArray<double>& entries,
                                  Location where = std::source_location::current());
+/// For a square array, such as the covariance that a kernel gives.
+Variable<Matrix> MatrixFromArray(const VariableArray<double, 2>& entries,
+                                 Location where = std::source_location::current());
 /// The matrix product, over the first range of `a` and the second of `b`.
 VariableArray<double, 2> MatrixMultiply(const VariableArray<double, 2>& a, const VariableArray<double, 2>& b,
                                         Location where = std::source_location::current());

@@ -57,6 +57,8 @@ target_include_directories(csoft_tests PRIVATE csoft)
 target_compile_definitions(csoft_tests PRIVATE GENERATED_MODELS="${generated_models}")
 add_dependencies(csoft_tests modelc_csoft)
 add_dependencies(sampling_tests modelc_csoft)
+target_link_libraries(sampling_tests PRIVATE nlohmann_json::nlohmann_json)
+set_tests_properties(sampling/posteriors PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
 target_compile_definitions(sampling_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)

@@ -1,5 +1,7 @@
 // Sequences, branches, jumps and loops.
 
+#include <fmt/core.h>
+
 #include "modelc/csoft/cases.hpp"
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/csoft/plates.hpp"
@@ -192,7 +194,14 @@ void Interpreter::NoteUnrolled(const Node& loop, History& history) {
   MoveTo(loop);
   if (trials_ == 0 && !history.reason.cause.empty() && !std::exchange(history.noted, true))
     graph_.unrolled.push_back({history.reason.cause, graph_.where});
-  if (graph_.events.size() + graph_.ArrayCount() > kMostStatements) graph_.ThrowTooLarge(kMostStatements);
+  const std::size_t statements = graph_.events.size() + graph_.ArrayCount();
+  if (statements > kMostStatements) graph_.ThrowTooLarge(kMostStatements);
+  if (graph_.ExprCount() > kMostStatements / 2 + 16 * statements) {
+    throw SizeError(
+        graph_.where,
+        fmt::format("this loop has done over {} operations on random values, and is still going", kMostStatements / 2),
+        "give it an end that it is sure to reach");
+  }
 }
 
 }  // namespace modelc::csoft

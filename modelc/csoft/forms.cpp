@@ -84,6 +84,7 @@ const std::vector<Distribution>& Distributions() {
       {"Discrete::Uniform", 1, Kind::kInt, DrawUniform},
       {"Dirichlet", 1, Kind::kVector, DrawDirichlet},
 
+      {"Gaussian::Uniform", 0, Kind::kReal},
       {"Gaussian::FromNatural", 2, Kind::kReal},
       {"TruncatedGaussian", 3, Kind::kReal},
       {"TruncatedGamma", 3, Kind::kReal},

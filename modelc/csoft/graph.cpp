@@ -129,6 +129,11 @@ const Context* Graph::Branch(const Context* outer, Ref condition, bool holds) {
         "give the loop or the recursion a known bound");
   }
   const Context*& child = children_[{outer, condition, holds}];
+  constexpr int kDeep = 12;
+  constexpr int kMostDeep = 200'000;
+  if (child == nullptr && outer->depth >= kDeep && ++deep_contexts_ > kMostDeep)
+    RefuseGraph("the cases of random conditions multiply here, so the model has no fixed graph",
+                "give lists and loops known lengths");
   if (child == nullptr) child = &contexts_.emplace_back(Context{outer, condition, holds, outer->depth + 1, where});
   return child;
 }

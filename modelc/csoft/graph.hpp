@@ -171,6 +171,7 @@ class Graph {
     throw UnsupportedError(where, cause, fix);
   }
   /// Blames the last loop that was no plate.
+  std::size_t ExprCount() const { return exprs_.size(); }
   [[noreturn]] void ThrowTooLarge(std::size_t most_statements) const;
   [[noreturn]] void RefuseGraph(const std::string& cause, const std::string& fix) const {
     throw NoFixedGraph(where, cause, fix);
@@ -214,6 +215,7 @@ class Graph {
   std::deque<Expr> exprs_;
   std::unordered_set<Ref, Hash, Same> interned_;
   std::deque<Context> contexts_;
+  int deep_contexts_ = 0;
   std::map<std::tuple<const Context*, Ref, bool>, const Context*> children_;
   std::deque<Array> arrays_;
   std::map<std::pair<Ref, const Context*>, Ref> kept_;

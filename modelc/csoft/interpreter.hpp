@@ -93,6 +93,7 @@ class Interpreter {
   Frame* frame_ = nullptr;
   int calls_ = 0;
   int trials_ = 0;
+
   std::vector<const Context*> entries_;  // For each function that is running, where it was last called.
   std::unordered_map<std::int64_t, Value> globals_;
   std::unordered_map<const Node*, History> histories_;

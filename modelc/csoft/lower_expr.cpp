@@ -325,12 +325,21 @@ Handle Lowering::LowerVector(Ref each, const Context* use) {
   if (element != nullptr && !element->array->random) return LowerElement(element, use, packed, packed);
   if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
     return LowerVector(Tabulate(graph_, each, leaves, use), use);
-  if (packed == 2)
-    graph_.RefuseGraph("a matrix cannot be made of random entries",
-                       "draw it from a Wishart, or multiply a known one by a random number");
+  if (packed == 2) {
+    const Ref size = (*each)[1];
+    const Ref inner = (*each)[2];
+    if (!inner->Is(Op::kEach) || (*inner)[1]->value != size->value)
+      graph_.RefuseGraph("a matrix with random entries must be square", "use a std::vector for each row");
+    const Ref count = graph_.Make(Op::kMultiply, {size, size});
+    const Ref position = graph_.Binder(count);
+    const Ref entry = graph_.Substitute((*inner)[2], (*inner)[0], graph_.Make(Op::kModulo, {position, size}));
+    each =
+        graph_.Each(position, count, graph_.Substitute(entry, (*each)[0], graph_.Make(Op::kDivide, {position, size})),
+                    /*whole=*/false);
+  }
   const Handle row = LowerRow(each, use);
   Enter(use);
-  return detail::Call("VectorFromArray", {row}, each->where);
+  return detail::Call(packed == 2 ? "MatrixFromArray" : "VectorFromArray", {row}, each->where);
 }
 
 }  // namespace modelc::csoft

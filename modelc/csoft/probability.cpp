@@ -34,6 +34,7 @@ Value Restate(Graph& graph, const Value& distribution) {
   if (name.starts_with("Beta")) return MakeDistribution(graph, "Beta", {one, one});
   if (name.starts_with("Bernoulli")) return MakeDistribution(graph, "Bernoulli", {Value::Real(0.5)});
   if (name == "Dirichlet::Uniform") return MakeDistribution(graph, "Dirichlet::Symmetric", {x[0], one});
+  if (name == "Gaussian::Uniform") return MakeDistribution(graph, "Gaussian", {Value::Real(0), Value::Real(kInfinity)});
   if (name == "Gaussian::FromNatural")
     return MakeDistribution(graph, "Gaussian::FromMeanAndPrecision", {ratio(x[0], x[1]), x[1]});
   if (name == "Wishart::FromShapeAndScale")

@@ -21,6 +21,7 @@ struct DrawnVariable {
   int states = 0;  ///< The least that a Discrete should have.
   std::vector<WeightedSample> entries;
   InferenceReport report;
+  bool may_have_missed = false;  ///< A rare event.
 };
 
 }  // namespace modelc::detail

@@ -55,7 +55,10 @@ const char* detail::NameOf(Algorithm algorithm) {
 }
 
 InferenceEngine::State::State(EngineOptions options)
-    : workshop{std::move(options), {}, {}}, samples_(workshop.options.algorithm > Algorithm::kExact) {
+    : workshop{std::move(options), {}, {}},
+      samples_(workshop.options.algorithm > Algorithm::kExact),
+      chooses_(workshop.options.algorithm == Algorithm::kAutomatic && workshop.options.sweeps == 0 &&
+               !workshop.options.catalogue) {
   workshop.rehearsal = dynamic_cast<detail::Rehearsal*>(workshop.options.catalogue.get());
 }
 
@@ -103,6 +106,8 @@ int InferenceEngine::State::Reopen(const std::shared_ptr<Model>& model, const No
       try {
         return Open(model, query, term, inference, IsNameable, asked, where);
       } catch (const CompilerError&) {
+        throw;
+      } catch (const detail::SamplingIsQuicker&) {
         throw;
       } catch (const ContradictionError&) {
         throw;
@@ -181,6 +186,7 @@ int InferenceEngine::State::Open(const std::shared_ptr<Model>& model, const Node
   if (query && variable == ir::kNone) throw InternalError(Describe(*query) + " was dropped from its model");
   session->Watch();
   session->passed_over = passed_over_;
+  if (chooses_ && inference == Inference::kPropagation) WeighCost(*session);
   Solve(*session, variable, term, where);
   sessions_[{model.get(), Purpose::kMarginals}] = {model, latest = std::move(session)};
   return variable;

@@ -19,6 +19,10 @@ class SampledSession;
 
 const char* NameOf(Algorithm algorithm);
 
+struct SamplingIsQuicker : Error {
+  using Error::Error;
+};
+
 /// Each kind of question has sessions of its own, since each needs other variables of a model.
 enum class Purpose : std::uint8_t { kMarginals, kSpare, kJoint, kBest, kValidation };
 
@@ -51,15 +55,26 @@ class InferenceEngine::State {
   /// Answers by whichever algorithm is due, into `marginals` or `sampled`. Returns the position of the part `term`.
   std::size_t Ask(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, const detail::Term* term,
                   Location where) {
-    if (samples_) [[unlikely]] {
-      return Sample({query, model, term}, workshop.options.algorithm, where);
+    if (samples_ || replaced_) [[unlikely]] {
+      if (IsSampled({query, model, term}, where)) return Sample({query, model, term}, where);
     }
-    return Select(Answer(model, query, term, where), term, where);
+    int variable = ir::kNone;
+    try {
+      variable = Answer(model, query, term, where);
+    } catch (const Error&) {
+      return Rescue({query, model, term}, where);
+    }
+    if (chooses_ && !(workshop.report.exact && latest->trust.vetted[variable]) &&
+        Disprove({query, model, term}, variable, where)) [[unlikely]] {
+      return Sample({query, model, term}, where);
+    }
+    return Select(variable, term, where);
   }
   double LogEvidence(const std::shared_ptr<detail::Model>& model, Location where);
 
   // sampled_answers.cpp
-  std::size_t Sample(const detail::Subject& subject, Algorithm algorithm, Location where);
+  /// With no node, it samples the evidence.
+  std::size_t Sample(const detail::Subject& subject, Location where);
   /// Throws if the model or its data is at fault.
   void Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, Location where);
   /// From now on, answers come from this session alone.
@@ -112,7 +127,25 @@ class InferenceEngine::State {
            ir::Inference inference, const Keep& keep, const Keep& asked, Location where);
   std::string Alternatives(const detail::Model& model, const detail::NodePtr& query) const;
   void Forget();
+  // sampled_answers.cpp
+  /// Whether messages need not even be tried.
+  bool IsSampled(const detail::Subject& subject, Location where);
+  /// Whether some answer of messages has been given up, for this model and data.
+  bool IsReplaced(const detail::Model& model);
+  bool HasSamplesFor(const detail::Subject& subject) const;
   detail::SampledSession& SessionToSample(const detail::Subject& subject, Location where);
+
+  // choice.cpp
+  /// Throws SamplingIsQuicker, once for each model, if the new session is slow.
+  void WeighCost(detail::Session& session);
+  /// Inside a handler: samples where messages have failed, or else throws what they threw.
+  std::size_t Rescue(const detail::Subject& subject, Location where);
+  /// Tests the latest answer, for the variable or the evidence. Returns whether samples must take its place.
+  bool Disprove(const detail::Subject& subject, int variable, Location where);
+  /// Null if the model is too large to test.
+  detail::SampledSession* SessionToTest(const detail::Subject& subject);
+  std::optional<std::string> Compare(detail::SampledSession& session, const detail::Subject& subject, int variable,
+                                     Location where);
 
   std::map<std::pair<const detail::Model*, detail::Purpose>, Entry> sessions_;
   std::shared_ptr<detail::Session> other_;     // That of the latest question, unless it was for marginals.
@@ -120,7 +153,10 @@ class InferenceEngine::State {
   std::string passed_over_;                    // For the session that is being opened.
   std::shared_ptr<detail::SampledSession> sampled_session_;
   bool samples_ = false;  // Every answer is sampled.
+  bool chooses_ = false;
+  bool replaced_ = false;  // The sampled session may answer in place of messages.
   bool serves_ = false;
+  std::uint64_t unsampled_version_ = 0;  // Of a model on which sampling has been tried first in vain.
   std::size_t next_sweep_ = 0;
   bool spare_marginals_ = false;
 };

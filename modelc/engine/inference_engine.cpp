@@ -130,7 +130,10 @@ MODELC_FOR_EACH_VALUE(MODELC_READ_SAMPLES)
 const InferenceReport& InferenceEngine::Report() const {
   const detail::Program* program = state_->Shown() != nullptr ? state_->Shown()->CurrentProgram() : nullptr;
   if (program != nullptr) state_->workshop.report.source_path = program->library.source_path;
-  if (state_->Shown() != nullptr) state_->workshop.report.reason = state_->Shown()->Reason();
+  if (const detail::Session* shown = state_->Shown()) {
+    const bool is_tested = !state_->workshop.report.exact && !shown->trust.verdict.empty();
+    state_->workshop.report.reason = shown->Reason() + (is_tested ? "; " + shown->trust.verdict : "");
+  }
   return state_->workshop.report;
 }
 

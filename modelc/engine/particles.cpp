@@ -5,10 +5,15 @@
 namespace modelc::detail {
 
 Drawn RunParticles(ground::Sites& sites, std::span<const ground::Term> asked, const EngineOptions& options,
-                   Location where) {
+                   double most_work, Location where) {
   const bool is_chain = options.algorithm >= Algorithm::kParticleMetropolis;
   const sampling::StraightLine program = sampling::Straighten(sites, asked, {}, is_chain, where);
-  return ToDrawn(*sampling::Sample({program.syntax, program.places, {}, options, [](std::int64_t, std::int64_t) {}}));
+  std::optional<sampling::Answer> answer =
+      sampling::Sample({program.syntax, program.places, {}, options, [](std::int64_t, std::int64_t) {}}, most_work);
+  if (!answer)
+    throw ConvergenceError(where, "sampling the model would take too long",
+                           "name a particle method, which has no limit");
+  return ToDrawn(std::move(*answer));
 }
 
 Drawn ToDrawn(sampling::Answer answer) {

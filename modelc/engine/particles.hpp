@@ -7,7 +7,7 @@ namespace modelc::detail {
 
 /// By the particle method that the options name.
 Drawn RunParticles(ground::Sites& sites, std::span<const ground::Term> asked, const EngineOptions& options,
-                   Location where);
+                   double most_work, Location where);
 Drawn ToDrawn(sampling::Answer answer);
 
 }  // namespace modelc::detail

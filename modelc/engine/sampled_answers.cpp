@@ -9,6 +9,34 @@ namespace modelc {
 using detail::Deeply;
 using detail::SampledSession;
 
+namespace {
+
+/// About 30 seconds, unless the user has named the method.
+constexpr double kMostWork = 1e10;
+
+detail::Drawn Run(SampledSession& session, std::span<const ground::Term> asked, bool evidence, EngineOptions options,
+                  Location where) {
+  const bool chooses = options.algorithm == Algorithm::kAutomatic;
+  if (!sampling::RunsParticles(options.algorithm) && !session.fallback) {
+    try {
+      if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
+      const density::Effort effort{options.effective_samples, chooses ? kMostWork : 100 * kMostWork};
+      return evidence ? session.posterior->Evidence(effort, where) : session.posterior->Sample(asked, effort, where);
+    } catch (const UnsupportedError&) {
+      if (!chooses) throw;
+    }
+  }
+  if (chooses) options.algorithm = Algorithm::kParticleFilter;
+  if (evidence && options.algorithm >= Algorithm::kParticleMetropolis)
+    throw QueryError(where, "a Markov chain gives no evidence", "use Algorithm::kParticleFilter");
+  detail::Drawn drawn =
+      detail::RunParticles(session.ground.sites, asked, options, chooses ? kMostWork : ground::kInfinity, where);
+  session.fallback = !evidence;
+  return drawn;
+}
+
+}  // namespace
+
 void InferenceEngine::State::Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
                                       Location where) {
   detail::RequireNoOpenBlock(where);
@@ -28,19 +56,34 @@ void InferenceEngine::State::Validate(const std::shared_ptr<detail::Model>& mode
   }
 }
 
+bool InferenceEngine::State::IsReplaced(const detail::Model& model) {
+  replaced_ = sampled_session_ && !sampled_session_->reason.empty();
+  return replaced_ && sampled_session_->IsCurrent(model);
+}
+
+bool InferenceEngine::State::IsSampled(const detail::Subject& subject, Location where) {
+  if (samples_ || !IsReplaced(*subject.model)) return samples_;
+  SampledSession& session = *sampled_session_;
+  return session.answers_all || (subject.node && HasSamplesFor(subject) && session.Recall(subject, where) != nullptr);
+}
+
+bool InferenceEngine::State::HasSamplesFor(const detail::Subject& subject) const {
+  return sampled_session_ && sampled_session_->IsCurrent(*subject.model) &&
+         (!subject.node || sampled_session_->ground.Find(*subject.node) != ir::kNone);
+}
+
 SampledSession& InferenceEngine::State::SessionToSample(const detail::Subject& subject, Location where) {
   if (workshop.rehearsal != nullptr || workshop.options.catalogue)
     throw ExportError(where, "an exported model cannot be sampled by this algorithm",
                       "leave the algorithm out, or name EP, VMP or Gibbs sampling");
   if (serves_ && !sampled_session_) throw QueryError(where, "the filter has taken no step", "call Step first");
   if (serves_) return *sampled_session_;
-  const bool is_current = sampled_session_ && sampled_session_->IsCurrent(*subject.model) &&
-                          (!subject.node || sampled_session_->ground.Find(*subject.node) != ir::kNone);
-  if (is_current) return *sampled_session_;
+  if (HasSamplesFor(subject)) return *sampled_session_;
   sampled = nullptr;
   Validate(subject.model, subject.node, where);
   auto session = std::make_shared<SampledSession>(*subject.model, subject.node);
   Deeply([&] { session->ground.AddEvidence(); });
+  if (IsReplaced(*subject.model)) session->reason = sampled_session_->reason;
   return *(sampled_session_ = std::move(session));
 }
 
@@ -58,28 +101,27 @@ void InferenceEngine::State::ReportSampled(const InferenceReport& report) {
   workshop.report.runs = totals.runs;
 }
 
-std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Algorithm algorithm, Location where) {
+std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Location where) {
   SampledSession& session = SessionToSample(subject, where);
   const bool is_answered = subject.node ? session.Recall(subject, where) != nullptr : session.evidence.has_value();
   if (!is_answered && serves_)
     throw QueryError(where, "the filter keeps no samples of this",
                      "make it a variable, with a definition, before the step");
   EngineOptions options = workshop.options;
-  options.algorithm = algorithm;
+  if (options.algorithm <= Algorithm::kExact) options.algorithm = Algorithm::kAutomatic;
   const auto sampler = [&](std::span<const ground::Term> asked) {
     const detail::Stopwatch stopwatch;
     ++workshop.report.runs;
-    detail::Drawn drawn_now = detail::RunParticles(session.ground.sites, asked, options, where);
-    drawn_now.report.run_seconds = stopwatch.Seconds();
-    drawn_now.report.reason = "it was asked for by name";
-    return drawn_now;
+    detail::Drawn result = Run(session, asked, !subject.node, options, where);
+    result.report.run_seconds = stopwatch.Seconds();
+    result.report.reason = samples_ ? "it was asked for by name" : session.reason;
+    if (result.report.reason.empty()) result.report.reason = "samples were asked for";
+    return result;
   };
-  if (!subject.node && (algorithm == Algorithm::kParticleMetropolis || algorithm == Algorithm::kParticleGibbs))
-    throw QueryError(where, "a Markov chain gives no evidence", "use Algorithm::kParticleFilter");
   if (!is_answered)
     Deeply([&] {
-      session.Draw(subject.node ? std::vector{session.SliceOf(subject, where)} : std::vector<detail::Slice>(), sampler,
-                   where);
+      session.Keep(session.Draw(
+          subject.node ? std::vector{session.SliceOf(subject, where)} : std::vector<detail::Slice>(), sampler, where));
     });
   sampled = subject.node ? session.Recall(subject, where) : nullptr;
   sampled_at = where;
@@ -87,19 +129,8 @@ std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Algor
   return sampled != nullptr ? Locate(subject.term, sampled->layout, sampled->slice.variable, where).position : 0;
 }
 
-double InferenceEngine::State::LogEvidence(const std::shared_ptr<detail::Model>& model, Location where) {
-  if (samples_) {
-    Sample({nullptr, model, nullptr}, workshop.options.algorithm, where);
-    return sampled_session_->evidence->log_evidence;
-  }
-  Answer(model, nullptr, nullptr, where);
-  return latest->LogEvidence();
-}
-
 std::size_t InferenceEngine::AskForDraws(const detail::Handle& variable, Location where) {
-  const Algorithm named = state_->workshop.options.algorithm;
-  return state_->Sample(detail::SubjectOf(variable, where), named > Algorithm::kExact ? named : Algorithm::kAutomatic,
-                        where);
+  return state_->Sample(detail::SubjectOf(variable, where), where);
 }
 
 }  // namespace modelc

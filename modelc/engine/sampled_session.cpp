@@ -75,7 +75,7 @@ Slice SampledSession::SliceOf(const Subject& subject, Location where) {
   return Locate(again ? nullptr : subject.term, ground.LayoutOf(variable), variable, where).slice;
 }
 
-void SampledSession::Draw(std::span<const Slice> slices, const Sampler& sampler, Location where) {
+std::list<DrawnVariable> SampledSession::Draw(std::span<const Slice> slices, const Sampler& sampler, Location where) {
   std::vector<ground::Term> asked;
   std::list<DrawnVariable> fresh;
   const auto for_each_element =
@@ -114,10 +114,13 @@ void SampledSession::Draw(std::span<const Slice> slices, const Sampler& sampler,
     }
     ++next;
   });
-  for (DrawnVariable& each : fresh) each.report = drawn.report;
-  drawn_.splice(drawn_.begin(), fresh);
+  for (DrawnVariable& each : fresh) {
+    each.report = drawn.report;
+    each.may_have_missed = drawn.may_have_missed;
+  }
   drawn.samples.clear();
   if (!std::isnan(drawn.log_evidence) && !evidence) evidence = std::move(drawn);
+  return fresh;
 }
 
 }  // namespace modelc::detail

@@ -2,18 +2,14 @@
 
 #include <list>
 
+#include "modelc/density/posterior.hpp"
 #include "modelc/engine/drawn_variable.hpp"
 #include "modelc/engine/subject.hpp"
 #include "modelc/ground/ground_model.hpp"
 
 namespace modelc::detail {
 
-/// One sample for each term that was asked for, in order.
-struct Drawn {
-  std::vector<WeightedSample> samples;
-  InferenceReport report;
-  double log_evidence = 0;
-};
+using ground::Drawn;
 using Sampler = std::function<Drawn(std::span<const ground::Term> asked)>;
 
 /// One model with one set of data, as ground terms, and the samples that have been taken of it. Its constructor and
@@ -30,12 +26,17 @@ class SampledSession {
   /// Samples of the subject that are at hand, or null.
   const DrawnVariable* Recall(const Subject& subject, Location where);
   /// Samples these slices together.
-  void Draw(std::span<const Slice> slices, const Sampler& sampler, Location where);
+  std::list<DrawnVariable> Draw(std::span<const Slice> slices, const Sampler& sampler, Location where);
+  void Keep(std::list<DrawnVariable> drawn) { drawn_.splice(drawn_.begin(), drawn); }
   /// The subject's elements, or all of its variable's if others have been asked for before.
   Slice SliceOf(const Subject& subject, Location where);
 
   ground::GroundModel ground;
   std::optional<Drawn> evidence;
+  std::optional<density::Posterior> posterior;
+  bool answers_all = false;  ///< Messages would only fail again.
+  bool fallback = false;     ///< Particles answer, since the density is out of reach.
+  std::string reason;        ///< Why it answers in place of messages. Empty if it does not.
 
  private:
   std::uint64_t Changes() const;

@@ -11,6 +11,7 @@
 #include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
 #include "modelc/engine/stopwatch.hpp"
+#include "modelc/transforms/ir/matching.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -103,6 +104,7 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
                           node->data.masked || TypeOf(node->kind) < ir::Type::kReal});
   }
   exactness_ = ir::ExactnessOf(graph_);
+  trust.vetted.resize(graph_.variables.size(), CanEliminate());
   informed_ = ir::FindInformed(graph_);
   may_eliminate_ = AllowsElimination() && (CanEliminate() || workshop.options.algorithm == Algorithm::kExact);
 }
@@ -110,6 +112,17 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
 bool Session::Asked(const Node& node) const {
   const int id = Find(node);
   return id != ir::kNone && graph_.variables[id].queried;
+}
+
+double Session::SecondsOfQuadrature() {
+  double seconds = 0;
+  for (const Statement& statement : graph_.statements) {
+    const bool computes = statement.IsDeterministic() && statement.target.IsContinuous();
+    const int reals = CountContinuous(graph_.RandomIn(statement)) - (computes ? 1 : 0);
+    if (reals < 2 || statement.prediction || MatchForEp(graph_, ApplicationOf(graph_, statement))) continue;
+    data_.Walk(statement.context, statement.where, [&] { seconds += reals == 2 ? 2e-4 : 1e-2; });
+  }
+  return seconds;
 }
 
 void Session::Check() {
@@ -153,6 +166,10 @@ void Session::Discard() {
 
 ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Target& target) const {
   ir::PassRunner run;
+  for (const Statement& statement : graph.statements) {
+    if (IsFlatGamma(statement))
+      throw UnsupportedError(statement.where, "this prior is improper", "give it a rate above zero");
+  }
   ir::GeneratedSource source = ir::Compile(graph, target, run);
   if (target.exact) return source;
   const Algorithm algorithm = workshop_.options.algorithm;
@@ -259,6 +276,7 @@ bool Session::ReachFurther(bool all) {
 void Session::Run(Location where) {
   InferenceReport& report = workshop_.report;
   ++report.runs;
+  ++runs;
   report.converged = false;
   report.run_seconds = std::exchange(binding_seconds_, 0);
   for (std::size_t attempt = 0; attempt < attempts_.size();) {

@@ -46,6 +46,8 @@ class Session {
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
+  /// Roughly, for one sweep of EP. The data must be bound.
+  double SecondsOfQuadrature();
   /// Whether something observed depends on the variable.
   bool IsInformed(const Node& node) const;
   /// Says that its predictions bar elimination, which was found not to matter for questions like this one.
@@ -95,6 +97,18 @@ class Session {
   /// Why the latest answer came from the algorithm that it did.
   std::string Reason() const;
 
+  /// What the default engine has done to test this session's answers.
+  struct Trust {
+    std::vector<bool> vetted;  ///< By variable: its prior has been found to be well defined.
+    std::vector<int> checked;  ///< The variables whose answers of the run `run` have been compared with samples.
+    std::int64_t run = -1;
+    std::int64_t next_run = 0;  ///< Data before this run is not checked.
+    int agreements = 0;
+    std::string verdict;
+  };
+
+  Trust trust;
+  std::int64_t runs = 0;
   std::string passed_over;  ///< What the algorithms that were tried first could not handle.
 
  private:

@@ -94,7 +94,7 @@ void StreamingFilter::Step(Location where) {
       if (variable.kept && variable.context.empty() && !definitions[id].empty())
         slices.push_back({id, 0, model.LayoutOf(id).count});
     }
-    session->Draw(slices, sampler, where);
+    session->Keep(session->Draw(slices, sampler, where));
   });
   progress.sizes = std::move(sizes);
 

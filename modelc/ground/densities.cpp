@@ -87,9 +87,7 @@ Term OfVectorGaussian(const Site& site) {
   const Tensor gap(site.value.shape, [&](int i) { return site.value[i] - site.parameters[0][i]; });
   const Tensor lower = Cholesky(site.parameters[1]);
   const bool by_covariance = site.Follows("VectorGaussian");
-  const Tensor white = by_covariance ? SolveTriangle(lower, gap) : Tensor(gap.shape, [&](int column) {
-    return Sum(size, [&](int row) { return lower(row, column) * gap[row]; });
-  });
+  const Tensor white = by_covariance ? SolveTriangle(lower, gap) : TimesTriangle(lower, gap, true);
   return (by_covariance ? -1 : 1) * HalfLogDeterminant(lower) -
          0.5 * Sum(size, [&](int i) { return white[i] * white[i] + kernel::kLogTwoPi; });
 }
@@ -117,6 +115,12 @@ Tensor Cholesky(const Tensor& matrix) {
     }
   }
   return lower;
+}
+
+Tensor TimesTriangle(const Tensor& lower, const Tensor& vector, bool transposed) {
+  return {vector.shape, [&](int row) {
+            return Sum(vector.Size(), [&](int i) { return (transposed ? lower(i, row) : lower(row, i)) * vector[i]; });
+          }};
 }
 
 Tensor SolveTriangle(const Tensor& lower, const Tensor& vector, bool transposed) {

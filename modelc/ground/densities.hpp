@@ -9,6 +9,7 @@ Term LogDensity(const Site& site);
 
 /// The lower triangle whose product with its transpose is the matrix.
 Tensor Cholesky(const Tensor& matrix);
+Tensor TimesTriangle(const Tensor& lower, const Tensor& vector, bool transposed = false);
 /// Solves `lower` x = `vector`, or with `transposed` the same for its transpose.
 Tensor SolveTriangle(const Tensor& lower, const Tensor& vector, bool transposed = false);
 

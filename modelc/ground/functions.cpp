@@ -75,13 +75,25 @@ Term Sum(int count, const std::function<Term(int)>& term) {
 }
 
 Term LogSumExp(std::span<const Term> terms) {
-  std::vector<Term> possible;
-  std::ranges::copy_if(terms, std::back_inserter(possible),
-                       [](const Term& term) { return !term.Is(-kInfinity) && !term.IsUndefined(); });
-  if (possible.size() <= 1) return possible.empty() ? -kInfinity : possible[0];
-  Term top = -std::numeric_limits<double>::max();  // So that no infinity is taken from another.
-  for (const Term& term : possible) top = Max(top, term);
-  return top + Log(Sum(static_cast<int>(possible.size()), [&](int i) { return Exp(possible[i] - top); }));
+  Term total = -kInfinity;
+  for (const Term& term : terms) {
+    if (!term.Is(-kInfinity) && !term.IsUndefined())
+      total = total.Is(-kInfinity) ? term : Apply(Op::kLogAddExp, total, term);
+  }
+  return total;
+}
+
+bool FitTogether(const operators::Callable& function, std::span<const Tensor> arguments, const Tensor* result) {
+  if (function.shape_of == nullptr || std::ranges::any_of(arguments, &Tensor::IsUndefined)) return true;
+  std::vector<operators::Shape> shapes;
+  for (const Tensor& argument : arguments) {
+    const bool counts = argument.shape.columns == 0 && argument[0].IsKnown();
+    shapes.push_back(counts ? operators::Shape{static_cast<int>(std::clamp(argument[0].value, -1.0, 1e9)), 0}
+                            : argument.shape);
+  }
+  const operators::Shape shape = function.shape_of(shapes.data());
+  return shape != operators::Shape::Mismatch() &&
+         (result == nullptr || result->IsUndefined() || result->shape == shape);
 }
 
 Tensor Call(const operators::Callable& function, std::span<const Tensor> arguments) {
@@ -109,7 +121,7 @@ Tensor Call(const operators::Callable& function, std::span<const Tensor> argumen
   if (name.ends_with("TimesScalar")) return {a.shape, [&](int i) { return a[i] * b[0]; }};
   if (name == "MatrixTimesVector")
     return {{a.shape.rows, 1}, [&](int row) { return Sum(b.Size(), [&](int i) { return a(row, i) * b[i]; }); }};
-  return a;  // VectorFromArray.
+  return {function.shape_of(&a.shape), [&](int i) { return a[i]; }};  // From an array.
 }
 
 }  // namespace modelc::ground

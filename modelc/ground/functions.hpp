@@ -28,6 +28,8 @@ Tensor Choose(const Term& condition, const Tensor& then, const Tensor& otherwise
 Tensor Pick(const Term& index, Index count, const std::function<Tensor(Index)>& option);
 Term Sum(int count, const std::function<Term(int)>& term);
 Term LogSumExp(std::span<const Term> terms);
+bool FitTogether(const operators::Callable& function, std::span<const Tensor> arguments,
+                 const Tensor* result = nullptr);
 /// A deterministic function. One that reduces takes its row as a vector.
 Tensor Call(const operators::Callable& function, std::span<const Tensor> arguments);
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "modelc/csoft/graph.hpp"
 #include "modelc/transforms/passes/graph_passes.hpp"
 
 namespace modelc::ground {
 namespace {
 
+using csoft::Scoped;
 using ir::Expr;
 using ir::Region;
 using ir::Statement;
@@ -91,6 +93,15 @@ const detail::Layout& GroundModel::LayoutOf(int variable) {
     outer.push_back(ir::Plate(range));
   }
   layout.count = layout.Rows(outer.size());
+  const detail::Node& node = *snapshot.nodes[variable];
+  for (std::size_t depth = 0; node.data.observed && std::cmp_less(depth, node.rank); ++depth) {
+    for (Index row = 0; row < std::ssize(node.data.lengths[depth]); ++row) {
+      if (std::cmp_equal(node.data.lengths[depth][row], layout.Row(depth, row).second)) continue;
+      throw SizeError(node.data.where,
+                      detail::Describe(node) + " has not the size of " + detail::Describe(*node.ranges[depth]),
+                      "observe as many values as the range has indices, or resize the range");
+    }
+  }
   return kept.emplace(std::move(layout));
 }
 
@@ -162,7 +173,9 @@ Tensor GroundModel::Element(int variable, Index position) {
     Site site = Enter(each->second);
     const Term guard = site.guard;
     if (guard.Is(0) || guard.IsUndefined()) continue;
+    const Scoped inside(place_, Place{site.where, guard});
     const std::optional<Tensor> computed = Describe(each->second, site);
+    if (!computed) Admit(*site.law, site.parameters);
     value = Choose(guard, computed ? *computed : sites.Draw(std::move(site)), value);
     exists = (!exists).IsSame(guard) ? 1 : exists || guard;
   }
@@ -203,19 +216,39 @@ Tensor GroundModel::Evaluate(const Expr& expr, const Indices& indices) {
       std::vector<Tensor> arguments;
       for (const Expr& argument : expr.Arguments()) arguments.push_back(Evaluate(argument, indices));
       if (!expr.Function().Has(ir::Method::kMain) && expr.Function().external != nullptr)
-        throw UnsupportedError({}, std::string(expr.Function().name) + " has only messages, so it cannot be sampled",
+        throw UnsupportedError(place_.where,
+                               std::string(expr.Function().name) + " has only messages, so it cannot be sampled",
                                "give it a value");
+      Admit(expr.Function(), arguments);
       return Call(expr.Function(), arguments);
     }
     default:
       break;
   }
   const Term first = Scalar(expr[0], indices);
-  if (expr.Is(ir::Op::kAnd)) return first.Is(0) ? first : first && Scalar(expr[1], indices);
-  if (expr.Is(ir::Op::kOr)) return first.Is(1) ? first : first || Scalar(expr[1], indices);
+  const auto given = [&](const Term& condition, const Expr& part) {
+    const Scoped inside(place_.guard, place_.guard && condition);
+    return condition.Is(0) ? Tensor() : Evaluate(part, indices);
+  };
+  if (expr.Is(ir::Op::kAnd)) return first && given(first, expr[1])[0];
+  if (expr.Is(ir::Op::kOr)) return first || given(!first, expr[1])[0];
   if (!expr.Is(ir::Op::kSelect)) return Operate(expr, first, Scalar(expr[1], indices));
-  const Tensor then = first.Is(0) ? Tensor() : Evaluate(expr[1], indices);
-  return Choose(first, then, first.Is(1) ? Tensor() : Evaluate(expr[2], indices));
+  const Tensor then = given(first, expr[1]);
+  return Choose(first, then, given(!first, expr[2]));
+}
+
+void GroundModel::Admit(const operators::Callable& function, std::span<const Tensor> arguments, const Tensor* result) {
+  using operators::Domain;
+  if (!FitTogether(function, arguments, result))
+    throw SizeError(place_.where, "the sizes or indices in this statement do not fit together",
+                    "give vectors and matrices that match, and indices below their sizes");
+  for (int i = 0; i < std::ssize(arguments); ++i) {
+    const Domain domain = function.parameters[i + 1].domain;
+    const Term& argument = arguments[i][0];
+    if (domain >= Domain::kNonNegative && domain <= Domain::kUnit &&
+        (argument.Low() < 0 || (domain == Domain::kUnit && argument.High() > 1)))
+      risks.push_back({argument, place_.guard, &function, i + 1, place_.where});
+  }
 }
 
 Tensor GroundModel::Row(const Instance& instance, const Expr& length, double filler) {
@@ -233,6 +266,7 @@ Site GroundModel::Enter(const Instance& instance) {
   Site site{Site::Kind::kDraw, instance.statement->where, {}};
   for (const Region& region : instance.statement->context) {
     if (site.guard.Is(0)) break;
+    const Scoped inside(place_, Place{site.where, site.guard});
     if (region.kind == Region::Kind::kGuard) site.guard = site.guard && Scalar(region.expr, instance.indices);
     if (region.kind != Region::Kind::kGate || !region.expr.Is(ir::Op::kElement)) continue;
     for (const int definition : definitions_[region.expr.Id()]) {
@@ -257,7 +291,9 @@ std::optional<Tensor> GroundModel::Describe(const Instance& instance, Site& site
       const std::string_view name = statement.function->name;
       if (!statement.IsDeterministic())
         throw UnsupportedError(statement.where, "a network's tables cannot be sampled", "name another algorithm");
-      return Call(*statement.function, std::array{Row(instance, arguments[1], name == "AllTrue" ? 1 : 0)});
+      const std::array row{Row(instance, arguments[1], name == "AllTrue" ? 1 : 0)};
+      Admit(*statement.function, row);
+      return Call(*statement.function, row);
     }
     case Statement::Kind::kBernoulli:
       site.law = operators::FindFunction("Bernoulli");
@@ -288,6 +324,7 @@ void GroundModel::Weigh(const Instance& instance) {
   const Statement& statement = *instance.statement;
   Site site = Enter(instance);
   if (site.guard.Is(0)) return;
+  const Scoped inside(place_, Place{site.where, site.guard});
   const auto argument = [&](std::size_t i) { return Scalar(statement.arguments[i], instance.indices); };
   const auto add = [&](Site::Kind kind, const Tensor& value) {
     site.kind = kind;
@@ -309,6 +346,7 @@ void GroundModel::Weigh(const Instance& instance) {
     return add(Site::Kind::kWeight, -Sum(target.Size(), [&](int i) { return Log(target[i]); }));
   }
   const std::optional<Tensor> value = Describe(instance, site);
+  if (!value) Admit(*site.law, site.parameters, &target);
   value ? sites.Equate(site, *value, target, statement.target.IsContinuous()) : add(Site::Kind::kObserved, target);
 }
 

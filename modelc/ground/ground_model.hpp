@@ -31,6 +31,16 @@ class GroundModel {
   const detail::Snapshot snapshot;
   Sites sites;
 
+  /// An argument whose bounds leave its domain.
+  struct Risk {
+    Term argument;
+    Term guard;
+    const operators::Callable* function;
+    int parameter;
+    Location where;
+  };
+  std::vector<Risk> risks;
+
  private:
   /// The index of each open range.
   using Indices = boost::container::small_vector<std::pair<int, Index>, 3>;
@@ -63,11 +73,18 @@ class GroundModel {
   /// Gives the site the law of a statement that has one. Otherwise returns the statement's value.
   std::optional<Tensor> Describe(const Instance& instance, Site& site);
   void Weigh(const Instance& instance);
+  /// Throws unless the sizes fit, and notes risks.
+  void Admit(const operators::Callable& function, std::span<const Tensor> arguments, const Tensor* result = nullptr);
 
   std::vector<std::vector<int>> definitions_;
   std::vector<Array> arrays_;
   std::size_t walked_ = 0;
   int depth_ = 0;
+  struct Place {
+    Location where;
+    Term guard;
+  };
+  Place place_;  // Of what is being evaluated.
 };
 
 }  // namespace modelc::ground

@@ -161,6 +161,8 @@ void Sites::Solve(Site place, Term value, Term target, bool is_real) {
 void Sites::Equate(const Site& place, const Tensor& value, const Tensor& target, bool is_real) {
   if (value.IsUndefined() || target.IsUndefined()) return Add({Site::Kind::kWeight, place.where, {}, place.guard});
   if (value.Latest() < target.Latest()) return Equate(place, target, value, is_real);
+  if (value.Size() != target.Size())
+    throw SizeError(place.where, "the two sides of this have different sizes", "give them one size");
   const int latest = value.Latest();
   if (value.Size() > 1 && latest >= 0 && std::ranges::equal(value.entries, all[latest].value.entries, &Term::IsSame))
     return Pin(place, latest, target);

@@ -29,6 +29,7 @@ enum class Op : std::uint8_t {
   kDivide,
   kLess,
   kEqual,
+  kLogAddExp,
   kExp,
   kLog,
   kLog1p,
@@ -42,7 +43,7 @@ enum class Op : std::uint8_t {
 
 constexpr int ArityOf(Op op) {
   if (op <= Op::kSelect) return op == Op::kSelect ? 3 : 0;
-  return op <= Op::kEqual ? 2 : 1;
+  return op <= Op::kLogAddExp ? 2 : 1;
 }
 
 /// The value of any operation from kSelect on. A condition is 0 or 1.
@@ -63,6 +64,8 @@ MODELC_INLINE T Compute(Op op, T a, T b, T c) {
       return kernel::Select<T>(a < b, 1, 0);
     case Op::kEqual:
       return kernel::Select<T>(a == b, 1, 0);
+    case Op::kLogAddExp:
+      return kernel::Max(a, b) + kernel::Log1p(kernel::ExpAnywhere(kernel::Select<T>(a == b, 0, -kernel::Abs(a - b))));
     case Op::kExp:
       return kernel::ExpAnywhere(a);
     case Op::kLog:

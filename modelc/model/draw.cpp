@@ -63,6 +63,8 @@ Real Inverse(const Real& x) { return At<double>(x.where, At<double>(x.where, 1.0
 
 Variable<double> Gaussian(const Operand<double>& mean, const Operand<double>& variance) {
   const detail::Term& spread = *variance.handle.term;
+  if (spread.op == ir::Op::kConstant && spread.value == dist::kInfinity)
+    return Random(modelc::Gaussian::Uniform(), mean.where);
   if (spread.op == ir::Op::kConstant) modelc::Gaussian(0, spread.value, mean.where);  // Refuses a negative one.
   return Variable<double>(AddResult(
       Kind::kReal, "gaussian",

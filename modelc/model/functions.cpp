@@ -129,6 +129,24 @@ Variable<Vector> VectorFromArray(const VariableArray<double>& entries, Location 
   return Variable<Vector>(detail::Call("VectorFromArray", {entries.Handle()}, where));
 }
 
+Variable<Matrix> MatrixFromArray(const VariableArray<double, 2>& entries, Location where) {
+  const auto integer = [](ir::Op op, const detail::TermPtr& a, const detail::TermPtr& b) {
+    return detail::MakeTerm({op, Kind::kInt, {a, b}});
+  };
+  const detail::TermPtr rows = LengthOf(*entries.Handle().term);
+  const detail::TermPtr columns = SizeTerm(entries.Handle().term->variable->ranges.back());
+  const auto range = std::make_shared<detail::RangeNode>(
+      detail::RangeNode{"entry", 0, integer(ir::Op::kMultiply, rows, columns), where});
+  const Handle flat = detail::Declare(Kind::kReal, {range}, where);
+  {
+    const auto plate = detail::Block::Plate(range, where);
+    const Handle row = Subscript(entries.Handle(), {integer(ir::Op::kDivide, IndexTerm(range), rows), {}}, where);
+    Define(Subscript(flat, IndexOf(range), where),
+           Subscript(row, {integer(ir::Op::kModulo, IndexTerm(range), rows), {}}, where), where);
+  }
+  return Variable<Matrix>(detail::Call("MatrixFromArray", {flat}, where));
+}
+
 Variable<double> SumWhere(const VariableArray<bool>& chosen, const VariableArray<double>& terms, Location where) {
   return detail::SumOver(
       terms.Handle(),

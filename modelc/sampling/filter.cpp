@@ -14,8 +14,7 @@ constexpr double kNever = -dist::kInfinity;
 
 /// Whether the effective number of particles is below half.
 bool IsUneven(std::span<const double> shares) {
-  return std::transform_reduce(shares.begin(), shares.end(), shares.begin(), 0.0) * static_cast<double>(shares.size()) >
-         2;
+  return 2 * runtime::EffectiveNumber(shares) < static_cast<double>(shares.size());
 }
 
 }  // namespace
@@ -44,6 +43,13 @@ void Filter::Run(const TakeReply& take) {
   for (Particle& particle : particles_) particle.waits = false;
   if (ancestry_) RunInLockstep(take);
   if (!ancestry_) method_ <= Algorithm::kImportanceSampling ? RunSeparately(take) : RunOneByOne(take);
+}
+
+double Filter::Lost() const {
+  const bool separate = !ancestry_ && method_ <= Algorithm::kImportanceSampling;
+  return separate
+             ? static_cast<double>(std::ranges::count(log_weights_, kNever)) / static_cast<double>(log_weights_.size())
+             : 0;
 }
 
 void Filter::Continue(Machine& machine) {
@@ -135,7 +141,7 @@ void Filter::RunOneByOne(const TakeReply& take) {
 }
 
 void Filter::Resample(const std::vector<double>& chances, std::span<const double> log_favours) {
-  std::vector<std::uint32_t> ancestors = Systematic(chances, rng_);
+  std::vector<std::uint32_t> ancestors = runtime::Systematic(chances, rng_);
   if (!ancestry_) CopyAncestors(particles_, ancestors);
   std::ranges::fill(log_weights_, log_evidence_);
   for (std::size_t i = 0; i < log_favours.size(); ++i) log_weights_[i] -= log_favours[ancestors[i]];
@@ -211,54 +217,6 @@ void Filter::StepAlive(const TakeReply& take) {
 bool HasLockstep(Algorithm method) {
   return method == Algorithm::kImportanceSampling || method == Algorithm::kBootstrapFilter ||
          method == Algorithm::kParticleFilter;
-}
-
-double Normalise(std::span<const double> log_weights, std::vector<double>& shares) {
-  using Pack = Number::Pack;
-  constexpr std::size_t kWidth = Number::kWidth;
-  const std::size_t count = log_weights.size();
-  shares.assign(log_weights.begin(), log_weights.end());
-  shares.resize((count + kWidth - 1) / kWidth * kWidth, kNever);
-  double top = kNever;
-  double total = 0;
-  runtime::WithWidest([&] {
-    const auto change = [&](const auto& formula) {
-      for (std::size_t i = 0; i < shares.size(); i += kWidth)
-        kernel::StorePack(&shares[i], formula(kernel::LoadPack<Pack>(&shares[i])));
-    };
-    auto tops = kernel::Splat<Pack>(kNever);
-    change([&](Pack pack) {
-      tops = kernel::Max(tops, pack);
-      return pack;
-    });
-    for (std::size_t lane = 0; lane < kWidth; ++lane) top = std::max(top, tops[lane]);
-    Pack totals{};
-    const double unit = top == kNever ? 0 : top;
-    change([&](Pack pack) {
-      pack = kernel::ExpAnywhere(pack - unit);
-      totals += pack;
-      return pack;
-    });
-    total = kernel::SumLanes(totals);
-    change([scale = 1 / std::max(total, 1.0)](Pack pack) { return pack * scale; });
-  });
-  shares.resize(count);
-  return top + std::log(total / static_cast<double>(count));
-}
-
-std::vector<std::uint32_t> Systematic(std::span<const double> shares, Rng& rng) {
-  // Each particle marks the first point that is its own, and a running maximum fills in the rest, with no branch.
-  std::vector<std::uint32_t> ancestors(shares.size() + 1);
-  const auto count = static_cast<double>(shares.size());
-  double reached = rng.Uniform();
-  for (std::uint32_t i = 0; i < shares.size(); ++i) {
-    ancestors[shares[i] > 0 ? static_cast<std::int64_t>(std::min(reached, count)) : std::ssize(shares)] = i;
-    reached += shares[i] * count;
-  }
-  ancestors.pop_back();
-  std::inclusive_scan(ancestors.begin(), ancestors.end(), ancestors.begin(),
-                      [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
-  return ancestors;
 }
 
 void CopyAncestors(std::vector<Particle>& particles, std::vector<std::uint32_t>& ancestors) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "modelc/runtime/resampling.hpp"
 #include "modelc/sampling/machine.hpp"
 
 namespace modelc::sampling {
+
+using runtime::Normalise;
 
 /// Takes a reply with the log of its weight, and the part of the particles' weight that this is.
 using TakeReply = std::function<void(const Reply&, double log_weight, double share)>;
@@ -28,6 +31,8 @@ class Filter {
 
   /// Of an unbiased estimate.
   double LogEvidence() const { return log_evidence_; }
+  /// The shares of failed runs. Only runs that are made separately keep theirs.
+  double Lost() const;
   bool HasResampled() const { return resampled_; }
   bool IsInLockstep() const { return ancestry_ != nullptr; }
 
@@ -57,10 +62,6 @@ class Filter {
 
 /// Whether the method's particles can run on SIMD lanes.
 bool HasLockstep(Algorithm method);
-/// The log of the mean of the exponentials, and those scaled to sum to one.
-double Normalise(std::span<const double> log_weights, std::vector<double>& shares);
-/// Evenly spaced points with one random offset, which copies each particle within one of its due.
-std::vector<std::uint32_t> Systematic(std::span<const double> shares, Rng& rng);
 /// Replaces the particles by copies of their `ancestors`, and reorders those so that no survivor has to move.
 void CopyAncestors(std::vector<Particle>& particles, std::vector<std::uint32_t>& ancestors);
 

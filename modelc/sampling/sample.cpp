@@ -20,7 +20,7 @@ constexpr double kEnough = 2500;
 constexpr double kEnoughOfChains = 400;
 /// Fewer than this are no answer.
 constexpr double kFewest = 20;
-constexpr std::int64_t kMostSamples = std::int64_t{1} << 22;
+constexpr std::int64_t kMostSamples = std::int64_t{1} << 20;
 constexpr std::int64_t kMostSteps = std::int64_t{1} << 17;
 
 constexpr std::int64_t kFirstSamples = 4096;
@@ -35,22 +35,9 @@ bool Delays(Algorithm method) {
 /// Returns the log evidence.
 double RunInto(Tally& tally, Filter& filter) {
   filter.Run([&](const Reply& reply, double log_weight, double share) { tally.Add(reply, log_weight, share); });
+  tally.Lose(filter.Lost());
   if (filter.HasResampled()) tally.Correlate();
   return filter.LogEvidence();
-}
-
-void NoteEvidence(std::vector<double> logs, csoft::SamplingReport& report) {
-  const auto deviation = [](const std::vector<double>& all) {
-    const auto count = static_cast<double>(all.size());
-    return std::sqrt(WeightedSample{all, std::vector(all.size(), 1 / count)}.Variance() * count / (count - 1));
-  };
-  std::vector<double> shares;
-  report.log_evidence = Normalise(logs, shares);
-  report.log_evidence_error = deviation(shares) * std::sqrt(static_cast<double>(shares.size()));
-  // A mean that one or two batches carry is as unsure as one batch.
-  std::erase(logs, -dist::kInfinity);
-  if (report.log_evidence_error > 0.5 && logs.size() > 1)
-    report.log_evidence_error = std::max(report.log_evidence_error, deviation(logs));
 }
 
 /// Throws unless the samples are an answer. With `enough` they have converged.
@@ -123,7 +110,8 @@ class Sampler {
     }
     report_.samples = samples;
     report_.log_evidence = report_.log_evidence_error = std::nan("");
-    if (!log_evidences.empty()) NoteEvidence(log_evidences, report_);
+    if (!log_evidences.empty())
+      std::tie(report_.log_evidence, report_.log_evidence_error) = PoolEvidence(log_evidences);
     numbers_ = tally.Numbers();
     return std::move(tally).Finish();
   }
@@ -131,7 +119,8 @@ class Sampler {
   /// Whether another round, of so many times the size, is within the limits.
   bool CanGrow(double factor) const {
     constexpr double kMostKept = 1 << 26;
-    return report_.samples < (IsChain() ? kMostSteps : kMostSamples) &&
+    return static_cast<double>(report_.samples) * factor <=
+               2.0 * static_cast<double>(IsChain() ? kMostSteps : kMostSamples) &&
            static_cast<double>(numbers_) * factor <= kMostKept;
   }
 
@@ -156,6 +145,19 @@ void Trace(Machine& machine, std::uint64_t seed, std::vector<csoft::TraceLine>& 
 
 }  // namespace
 
+std::pair<double, double> PoolEvidence(std::vector<double> logs) {
+  const auto deviation = [](const std::vector<double>& all) {
+    const auto count = static_cast<double>(all.size());
+    return std::sqrt(WeightedSample{all, std::vector(all.size(), 1 / count)}.Variance() * count / (count - 1));
+  };
+  std::vector<double> shares;
+  const double log_evidence = Normalise(logs, shares);
+  const double error = deviation(shares) * std::sqrt(static_cast<double>(shares.size()));
+  // A mean that one or two estimates carry is as unsure as one of them.
+  std::erase(logs, -dist::kInfinity);
+  return {log_evidence, error > 0.5 && logs.size() > 1 ? std::max(error, deviation(logs)) : error};
+}
+
 std::optional<Answer> Sample(const Job& job, double most_work) {
   const EngineOptions& options = job.options;
   Machine machine(job.syntax, job.places, job.inputs);
@@ -172,6 +174,8 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
   const auto is_dead = [&] { return report.log_evidence == -dist::kInfinity; };
   while (options.samples == 0 && (outcome.effective_samples < enough || is_dead())) {
     const double factor = std::clamp(is_dead() ? dist::kInfinity : 1.5 * enough / outcome.effective_samples, 2.0, 8.0);
+    // Where a cheaper method has already failed, runs that all fail too are not worth repeating.
+    if (is_dead() && (most_work < dist::kInfinity || report.samples >= kMostSamples / 4)) break;
     if (!sampler.CanGrow(factor) || (run_work * static_cast<double>(report.samples) * factor > most_work)) break;
     outcome = sampler.Run(static_cast<std::int64_t>(static_cast<double>(report.samples) * factor));
   }
@@ -203,7 +207,7 @@ Answer Stream::Step(Machine& machine) {
     tally.StartBatch();
     log_evidences.push_back(RunInto(tally, next.back()));
   }
-  NoteEvidence(std::move(log_evidences), report_);
+  std::tie(report_.log_evidence, report_.log_evidence_error) = PoolEvidence(std::move(log_evidences));
   report_.lockstep = std::ranges::all_of(next, &Filter::IsInLockstep);
   Answer answer = Accept(std::move(tally).Finish(), report_, machine, 0);
   filters_ = std::move(next);

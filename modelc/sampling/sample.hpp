@@ -21,6 +21,9 @@ struct Answer {
   csoft::SamplingReport report;
 };
 
+/// The log of the mean of independent estimates of the evidence, from their logs, and its error.
+std::pair<double, double> PoolEvidence(std::vector<double> logs);
+
 /// Gives nothing if even the first samples would take more instructions than `most_work`, and takes no more than fit.
 std::optional<Answer> Sample(const Job& job, double most_work = std::numeric_limits<double>::infinity());
 

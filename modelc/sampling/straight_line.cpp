@@ -175,6 +175,8 @@ class Writer {
         {Op::kAbs, "abs"},    {Op::kLogistic, "Logistic"}, {Op::kLogGamma, "lgamma"}, {Op::kTruncate, "trunc"}};
     const Op op = term.Kind();
     if (op == Op::kLogOnePlusExp) return Read(Max(term[0], 0) + Apply(Op::kLog1p, Exp(-Apply(Op::kAbs, term[0]))));
+    if (op == Op::kLogAddExp)
+      return Read(Max(term[0], term[1]) + Apply(Op::kLogOnePlusExp, -Apply(Op::kAbs, term[0] - term[1])));
     Node node = Intrinsic(kNames.at(op));
     const std::span<const int> own = terms_.PartsOf(term.id);
     for (const int part : std::vector(own.begin(), own.end())) node.parts.push_back(Read(terms_.At(part)));

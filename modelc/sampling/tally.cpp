@@ -114,7 +114,7 @@ void Tally::Summarise(Element& element, std::vector<int>& index, csoft::Series& 
   WeightedSample sample = Weigh(draws);
   const double mean = sample.Mean();
   const double variance = sample.Variance();
-  if (element.share < kRare * (batch_ + 1)) {
+  if (element.share < kRare * (batch_ + 1 - lost_)) {
     if (sample.effective_samples < kFewestOfRare) return;
   } else if (sample.effective_samples < outcome.effective_samples) {
     outcome.effective_samples = sample.effective_samples;

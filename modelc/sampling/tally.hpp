@@ -13,6 +13,8 @@ class Tally {
   explicit Tally(const Machine& machine) : machine_(machine) {}
 
   void StartBatch() { ++batch_; }
+  /// Says what part of the batch's shares belongs to runs that have failed.
+  void Lose(double share) { lost_ += share; }
   /// `share` is the part of the particles' weight that this one has.
   void Add(const Reply& reply, double log_weight, double share);
   /// Says that runs within a batch are no longer independent.
@@ -60,6 +62,7 @@ class Tally {
   std::map<Call, Answer> answers_;
   std::vector<Call> order_;  // Of their first replies.
   int batch_ = -1;
+  double lost_ = 0;
   bool independent_ = true;
   std::size_t numbers_ = 0;
 };

@@ -15,7 +15,7 @@ namespace {
 void CheckSeason(const Season& season) {
   const League league;
   league.Observe(season);
-  InferenceEngine engine;
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
   CheckMarginals(InferFlat(engine, league.Skill()), PlainEp(season), kIterated);
   CHECK(engine.Report().converged);
   CHECK(engine.Report().distance <= EngineOptions().tolerance);
@@ -96,7 +96,7 @@ TEST_CASE("The tolerance bounds the distance to the fixed point, not the last st
   const std::vector<Marginal> expected = PlainEp(season);
   for (const double tolerance : {1e-2, 1e-4, 1e-8}) {
     CAPTURE(tolerance);
-    InferenceEngine engine({.tolerance = tolerance});
+    InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation, .tolerance = tolerance});
     CheckMarginals(InferFlat(engine, league.Skill()), expected, 10 * tolerance);
   }
 }

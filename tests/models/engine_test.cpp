@@ -18,7 +18,7 @@ namespace {
 
 TEST_CASE("New data of new sizes runs the same program") {
   const League league;
-  InferenceEngine engine;
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
   Rng rng(1);
   int runs = 0;
   for (const int games : {30, 1, 0, 200, 7}) {

@@ -91,7 +91,7 @@ TEST_CASE("A constraint fails on an observed value") {
 }
 
 TEST_CASE("Too few sweeps raise an error that names the variable") {
-  InferenceEngine engine({.max_sweeps = 2});
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation, .max_sweeps = 2});
   const Range k(3), n(30);
   Wording wording{{}, {"skill"}};
   wording.places.push_back(NextLine());

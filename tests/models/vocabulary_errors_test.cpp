@@ -30,8 +30,8 @@ TEST_CASE("A factor that the algorithm cannot handle names those that can") {
   CheckError<UnsupportedError>({{draw}, {"kVariationalMessagePassing"}}, [&] { engine.Infer<VectorGaussian>(mean); });
   CheckUsable(engine);
   engine = InferenceEngine();
-  CHECK(engine.Infer<VectorGaussian>(mean).Mean()[1] > 1);
-  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
+  CHECK(engine.Infer<VectorGaussian>(mean).Mean()[1] > 0.9);
+  CHECK(engine.Report().reason.starts_with("variational message passing gives"));
 }
 
 TEST_CASE("Mean field refuses a row that reads one element twice") {

@@ -193,10 +193,38 @@ TEST_CASE("a recursion of random depth is sampled unasked, and a seed fixes the 
   CHECK_THROWS_AS(Program(translation, {.algorithm = Algorithm::kExpectationPropagation}).Run({}), UnsupportedError);
 }
 
-TEST_CASE("an approximate answer that samples disprove is replaced") {
-  Program program(Translated("void Model() { const double p = random(Beta(2, 2)); infer(p * (1 - p)); }"));
+TEST_CASE("few survivors are still an answer, and a precision that underflows has no weight") {
+  Program rare(
+      Translated("void Model() { int n = 0; while (random(Bernoulli(0.5))) ++n; constrain(n >= 7); infer(n); }"),
+      {.algorithm = Algorithm::kRejectionSampling, .samples = 40'000});
+  const Moments answer = MomentsOf(rare.Run({})).at(0);
+  CHECK(std::abs(answer.mean - 8) < 4 * answer.error);
+
+  // Student's t with 0.002 degrees of freedom, at 1.
+  const double truth =
+      std::lgamma(0.501) - std::lgamma(0.001) - 0.5 * std::log(0.002 * std::numbers::pi) - 0.501 * std::log(501);
+  for (const char* first : {"", "constrain(t >= 0);"}) {
+    const std::string vague =
+        Translated(std::string("void Model() { double t = random(Gamma::FromShapeAndRate(0.001, 0.001));") + first +
+                   "observe(Gaussian::FromMeanAndPrecision(0, t), 1.0); }");
+    for (const Algorithm method : {Algorithm::kBootstrapFilter, Algorithm::kParticleFilter}) {
+      Program program(vague, {.algorithm = method, .samples = 100'000});
+      program.Run({});
+      CHECK(std::abs(program.Sampling()->log_evidence - truth) < 0.2);
+    }
+  }
+}
+
+TEST_CASE("a list that grows by chance is sampled before its cases fill the memory") {
+  Program program(Translated(R"(void Model() {
+    std::vector<int> all{1};
+    for (int t = 0; t < 5; ++t) {
+      for (std::size_t i = 0, n = all.size(); i < n; ++i) if (random(Poisson(1)) > 1) all.push_back(t);
+    }
+    infer(all.size());
+  })"));
   const Moments answer = MomentsOf(program.Run({})).at(0);
-  CHECK(std::abs(answer.mean - 0.2) < 4 * answer.error + 1e-6);
+  CHECK(std::abs(answer.mean - std::pow(2 - 2 / std::numbers::e, 5)) < 4 * answer.error);
 }
 
 TEST_CASE("sampling ends with an error at the line that is at fault") {

@@ -59,4 +59,7 @@ Checks PlanChecks(const FactorGraph& graph);
 /// Maps each random discrete element of the statement to its state.
 ExprMap<Expr> StatesOf(const FactorGraph& graph, const Statement& statement);
 
+/// Whether it is a prior with the literal rate 0, which is improper, and which only sampling takes.
+bool IsFlatGamma(const Statement& statement);
+
 }  // namespace modelc::ir

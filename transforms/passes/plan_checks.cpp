@@ -51,7 +51,10 @@ void RequireDraw(const FactorGraph& graph, const Statement& statement, Check& ch
   const bool observed = graph.IsKnown(target) && !target.Is(Op::kState);
   const bool certain = observed && ThroughLastGate(statement.context) == 0;
   if (statement.kind == Statement::Kind::kDraw)
-    RequireDomains(graph, *statement.function, statement.arguments, 1, check, checks);
+    RequireDomains(graph, *statement.function,
+                   std::span(statement.arguments)
+                       .first(statement.arguments.size() - (!observed && IsFlatGamma(statement) ? 1 : 0)),
+                   1, check, checks);
   if (certain || !target.IsScalar()) {
     RequireDomains(graph, *statement.function, {&target, 1}, 0, check, checks);
   } else {
@@ -273,6 +276,11 @@ Checks PlanChecks(const FactorGraph& graph) {
     }
   }
   return checks;
+}
+
+bool IsFlatGamma(const Statement& statement) {
+  return statement.kind == Statement::Kind::kDraw && statement.function == operators::FindFunction("Gamma") &&
+         statement.arguments[1].IsConstant(0);
 }
 
 }  // namespace modelc::ir

@@ -1,0 +1,128 @@
+#include "modelc/density/summation.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace modelc::density {
+namespace {
+
+using ground::Term;
+
+constexpr double kLargestTable = 4096;
+
+std::vector<int> Union(const std::vector<int>& a, const std::vector<int>& b) {
+  std::vector<int> both;
+  std::ranges::set_union(a, b, std::back_inserter(both));
+  return both;
+}
+
+}  // namespace
+
+int Summation::StatesOf(int site) const { return static_cast<int>(sites_.all[site].value[0].High()) + 1; }
+
+double Summation::SizeOf(std::span<const int> scope) const {
+  double size = 1;
+  for (const int site : scope)
+    size *= sites_.all[site].value.Size() == 1 ? sites_.all[site].value[0].High() + 1 : ground::kInfinity;
+  if (size <= kLargestTable) return size;
+  return ground::kInfinity;
+}
+
+const std::vector<int>& Summation::ScopeOf(const Term& term) {
+  if (scopes_.empty()) by_scope_[scopes_.emplace_back()] = 0;
+  if (term.IsKnown()) return scopes_[0];
+  scope_ids_.resize(sites_.terms.Size(), -1);
+  if (scope_ids_[term.id] >= 0) return scopes_[scope_ids_[term.id]];
+  std::vector<int> scope;
+  if (term.Kind() == ground::Op::kDrawn && !term.IsDiffuse()) scope.push_back(term.Latest());
+  for (const int part : sites_.terms.PartsOf(term.id)) {
+    if (const std::vector<int>& own = ScopeOf(sites_.terms.At(part)); !own.empty()) scope = Union(scope, own);
+  }
+  if (SizeOf(scope) > kLargestTable)
+    throw UnsupportedError(sites_.all[scope.back()].where,
+                           "this discrete variable has too many states, alone or with others, to be summed out",
+                           "use a particle filter");
+  const auto [entry, added] = by_scope_.try_emplace(scope, static_cast<int>(scopes_.size()));
+  if (added) scopes_.push_back(std::move(scope));
+  return scopes_[scope_ids_[term.id] = entry->second];
+}
+
+void Summation::ForEachState(std::span<const int> scope, const std::function<void()>& visit) {
+  if (scope.empty()) return visit();
+  for (int state = 0; state < StatesOf(scope[0]); ++state) {
+    states_[scope[0]] = state;
+    ForEachState(scope.subspan(1), visit);
+  }
+}
+
+void Summation::AddTable(Table table) {
+  if (table.sites.empty()) total_ = total_ + table.logs[0];
+  for (const int site : table.sites) tables_of_[site].push_back(tables_.size());
+  tables_.push_back(std::move(table));
+}
+
+void Summation::Tabulate(const Term& factor) {
+  Table table{ScopeOf(factor), {}};
+  ForEachState(table.sites, [&] {
+    const Term log = ground::Substitution([&](const Term& part) { return IsDiscrete(part); },
+                                          [&](const Term& draw) { return states_.at(draw.Latest()); })(factor);
+    table.logs.push_back(log.IsUndefined() ? -ground::kInfinity : log);
+  });
+  AddTable(std::move(table));
+}
+
+std::vector<int> Summation::NeighboursOf(int site) const {
+  std::set<int> all;
+  for (const std::size_t table : tables_of_.at(site))
+    all.insert(tables_[table].sites.begin(), tables_[table].sites.end());
+  all.erase(site);
+  return {all.begin(), all.end()};
+}
+
+void Summation::Eliminate(int site) {
+  Table rest{NeighboursOf(site), {}};
+  Table& joint = conditionals[site] = rest;
+  joint.sites.push_back(site);
+  const std::vector<std::size_t> own = std::move(tables_of_.extract(site).mapped());
+  ForEachState(joint.sites, [&] {
+    Term& log = joint.logs.emplace_back();
+    for (const std::size_t table : own) {
+      std::size_t position = 0;
+      for (const int each : tables_[table].sites) position = position * StatesOf(each) + states_.at(each);
+      if (!tables_[table].logs.empty()) log = log + tables_[table].logs[position];
+    }
+    if (states_.at(site) + 1 == StatesOf(site))
+      rest.logs.push_back(ground::LogSumExp(std::span(joint.logs).last(StatesOf(site))));
+  });
+  for (const std::size_t table : own) tables_[table] = {};
+  AddTable(std::move(rest));
+}
+
+Term Summation::Sum(std::span<const Term> log_factors) {
+  for (const Term& factor : log_factors) Tabulate(factor);
+  // A site's size is looked at again when it comes up, and whenever a neighbour with few tables has gone.
+  constexpr std::size_t kFew = 16;
+  std::set<std::pair<double, int>> queue;
+  const auto size_of = [&](int site) { return SizeOf(NeighboursOf(site)) * StatesOf(site); };
+  for (const auto& [site, tables] : tables_of_) queue.emplace(size_of(site), site);
+  while (!queue.empty()) {
+    const auto [expected, site] = queue.extract(queue.begin()).value();
+    if (!tables_of_.contains(site)) continue;
+    const double size = size_of(site);
+    if (size > expected) {
+      queue.emplace(size, site);
+      continue;
+    }
+    if (size > kLargestTable)
+      throw UnsupportedError(sites_.all[site].where,
+                             "this discrete variable is tied to too many others to be summed out",
+                             "use a particle filter");
+    Eliminate(site);
+    for (const int other : tables_.back().sites) {
+      if (tables_of_.at(other).size() <= kFew) queue.emplace(size_of(other), other);
+    }
+  }
+  return total_;
+}
+
+}  // namespace modelc::density

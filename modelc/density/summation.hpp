@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "modelc/ground/sites.hpp"
+
+namespace modelc::density {
+
+/// Sums discrete draws out of a product of factors, one at a time, with the smallest table first. The tables hold
+/// terms, so the result is a formula of the coordinates: for a hidden Markov model, the forward algorithm.
+class Summation {
+ public:
+  /// Log weights over the states of some sites, with the last fastest.
+  struct Table {
+    std::vector<int> sites;
+    std::vector<ground::Term> logs;
+  };
+
+  explicit Summation(ground::Sites& sites) : sites_(sites) {}
+
+  bool IsDiscrete(const ground::Term& term) { return !ScopeOf(term).empty(); }
+  /// Throws UnsupportedError if a table would be too large.
+  ground::Term Sum(std::span<const ground::Term> log_factors);
+  int StatesOf(int site) const;
+
+  /// For each site, its weights given those that were summed after it. It is the last of its table.
+  std::unordered_map<int, Table> conditionals;
+
+ private:
+  const std::vector<int>& ScopeOf(const ground::Term& term);
+  void Tabulate(const ground::Term& factor);
+  void AddTable(Table table);
+  std::vector<int> NeighboursOf(int site) const;
+  double SizeOf(std::span<const int> scope) const;
+  /// Calls `visit` with `states_` at each joint state.
+  void ForEachState(std::span<const int> scope, const std::function<void()>& visit);
+  void Eliminate(int site);
+
+  ground::Sites& sites_;
+  std::vector<int> scope_ids_;  // By term, or -1.
+  std::map<std::vector<int>, int> by_scope_;
+  std::deque<std::vector<int>> scopes_;
+  std::deque<Table> tables_;
+  std::map<int, std::vector<std::size_t>> tables_of_;
+  std::unordered_map<int, int> states_;
+  ground::Term total_;
+};
+
+}  // namespace modelc::density

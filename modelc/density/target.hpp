@@ -1,0 +1,50 @@
+#pragma once
+
+#include "modelc/density/coordinates.hpp"
+#include "modelc/density/summation.hpp"
+#include "modelc/density/tape.hpp"
+
+namespace modelc::density {
+
+/// The log density of a model's posterior over its coordinates, with the discrete draws summed out.
+struct Target {
+  Target(ground::Sites& sites, bool standardises);
+
+  Coordinates coordinates;
+  Summation summation;
+  Term log_density;
+  Tape tape;
+};
+
+/// Draws whatever else some terms depend on, for one point in each lane.
+class Replay {
+ public:
+  /// With no target, it draws everything from the prior. A draw that has no proper distribution is then NaN.
+  Replay(ground::Sites& sites, Target* target, std::span<const Term> asked);
+
+  void Run(std::span<const double> points, Rng& rng);
+  double Value(std::size_t asked, int lane) const { return tape_.Value(asked_[asked], lane); }
+  std::size_t Size() const { return tape_.Size(); }
+  /// Whether some discrete draw has hardly ever left one state, so that a rare event may have been missed.
+  bool MayHaveMissed() const;
+
+ private:
+  std::vector<Term> Rewritten(std::span<const Term> terms);
+  std::vector<Term> InputsOf(int site);
+  void DrawSummed(int site, const Summation::Table& table, int lane, Rng& rng);
+  void DrawForward(int site, int lane, Rng& rng);
+
+  ground::Sites& sites_;
+  Target* target_;
+  std::vector<Term> asked_;
+  std::unordered_map<int, std::vector<ground::Tensor>> parameters_;
+  struct Changes {
+    double last;
+    int count;
+  };
+  std::unordered_map<int, Changes> changes_;
+  std::vector<double> weights_;
+  Tape tape_;
+};
+
+}  // namespace modelc::density

@@ -1,0 +1,183 @@
+// The part of the default engine that tests the answers of message passing, and turns to sampling where they fail.
+
+#include <fmt/core.h>
+
+#include "modelc/engine/engine_state.hpp"
+#include "modelc/engine/sampled_session.hpp"
+#include "modelc/engine/tests_of_answers.hpp"
+
+namespace modelc {
+namespace {
+
+using detail::Deeply;
+using detail::SampledSession;
+
+constexpr kernel::Index kMostTestedNumbers = 60'000;
+constexpr std::size_t kMostTestedTerms = 400'000;
+/// About a second.
+constexpr density::Effort kTest{1000, 3e8};
+/// After so many sets of data on which samples agree, only one in ever more is tested.
+constexpr int kAgreementsToTrust = 4;
+
+bool IsSmall(const detail::BoundData& data) {
+  kernel::Index numbers = 0;
+  for (const int id : data.Used())
+    numbers += data.LayoutOf(id).count * std::max(data.shapes[id].rows * data.shapes[id].columns, 1);
+  return numbers <= kMostTestedNumbers;
+}
+
+std::string Because(const Error& error) {
+  return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
+}
+
+}  // namespace
+
+void InferenceEngine::State::WeighCost(detail::Session& session) {
+  constexpr double kSlowSweep = 0.05;
+  if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
+  session.Bind();
+  if (!IsSmall(session.Bound()) || session.SecondsOfQuadrature() < kSlowSweep) return;
+  session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
+  throw detail::SamplingIsQuicker({}, "", "");
+}
+
+std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Location where) {
+  const std::exception_ptr failure = std::current_exception();
+  std::string reason;
+  bool has_messages = false;
+  bool diverged = false;
+  try {
+    throw;
+  } catch (const detail::SamplingIsQuicker&) {
+    reason = "its messages would need slow numerical integration";
+    has_messages = true;
+  } catch (const UnsupportedError& error) {
+    reason = "no algorithm has messages for " + Because(error);
+  } catch (const ConvergenceError& error) {
+    reason = "message passing fails at " + Because(error);
+    diverged = true;
+  }
+  if (!chooses_) std::rethrow_exception(failure);
+  try {
+    SampledSession& session = SessionToSample(subject, where);
+    Deeply([&] { RequireDefinedPrior(session, subject, where); });
+    session.reason = std::move(reason);
+    session.answers_all = diverged;
+    replaced_ = true;
+    return Sample(subject, where);
+  } catch (const UnsupportedError&) {
+    sampled_session_.reset();
+    if (!has_messages) std::rethrow_exception(failure);
+  } catch (const ConvergenceError&) {
+    sampled_session_.reset();
+    if (!has_messages) throw;
+  }
+  unsampled_version_ = subject.model->version;
+  return subject.node ? Ask(subject.model, subject.node, subject.term, where) : 0;
+}
+
+SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject) {
+  if (HasSamplesFor(subject)) return sampled_session_.get();
+  if (!IsSmall(latest->Bound())) return nullptr;
+  sampled = nullptr;
+  auto session = std::make_shared<SampledSession>(*subject.model, subject.node, kMostTestedTerms);
+  session->ground.AddEvidence();
+  session->ground.sites.terms.most *= 4;
+  return (sampled_session_ = std::move(session)).get();
+}
+
+std::optional<std::string> InferenceEngine::State::Compare(SampledSession& session, const detail::Subject& subject,
+                                                           int variable, Location where) {
+  EngineOptions options = workshop.options;
+  options.samples = 0;
+  if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
+  // Separate modes are most often the same answer under other labels, of which users want one.
+  density::Effort effort = kTest;
+  effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
+                      std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
+                        return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
+                      });
+  if (!subject.node) {
+    if (!session.evidence) session.evidence = session.posterior->Evidence(effort, where);
+    return detail::FindDisagreement(latest->LogEvidence(), *session.evidence);
+  }
+  const int own = session.Find(*subject.node, where);
+  const detail::Slice whole{own, 0, session.ground.LayoutOf(own).count};
+  const auto drawn_now =
+      session.Draw({&whole, 1}, [&](auto asked) { return session.posterior->Sample(asked, effort, where); }, where);
+  marginals.Select(*latest, variable, where);
+  return FindDisagreement(marginals, latest->Bound().graph.variables[variable], drawn_now.front());
+}
+
+bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
+  if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
+  detail::Session::Trust& trust = latest->trust;
+  const bool vets = variable == ir::kNone ? !latest->CanEliminate() && trust.run < 0 : !trust.vetted[variable];
+  if (latest->runs != trust.run && latest->runs >= trust.next_run) {
+    trust.run = latest->runs;
+    trust.checked.clear();
+    if (++trust.agreements > kAgreementsToTrust) trust.next_run = 16 * latest->runs;
+  }
+  // Gibbs sampling has its own tests, and a start that the user gives picks one mode on purpose.
+  const bool compares = !workshop.report.exact && latest->runs == trust.run &&
+                        latest->Method() != ir::Inference::kGibbs && latest->Bound().graph.initials.empty() &&
+                        std::ranges::count(trust.checked, variable) == 0;
+  if (!vets && !compares) return false;
+  std::optional<std::string> fault;
+  Deeply([&] {
+    SampledSession* session = nullptr;
+    try {
+      session = SessionToTest(subject);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): messages have answered, so this is sampling's own limit.
+    }
+    if (session != nullptr && vets) RequireDefinedPrior(*session, subject, where);
+    if (variable != ir::kNone) trust.vetted[variable] = true;
+    if (!compares) return;
+    trust.checked.push_back(variable);
+    trust.verdict = "the model is too large, or not of a kind, for samples to test that";
+    if (session == nullptr) return;
+    try {
+      fault = Compare(*session, subject, variable, where);
+      trust.verdict = "samples agree";
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error& error) {
+      trust.verdict = "samples could not test that: " + error.Cause();
+      // Sampling that has run out of work would do so again for each question.
+      if (!session->posterior->HasDraws()) {
+        trust.run = 0;
+        trust.next_run = 16 * latest->runs;
+      }
+    }
+  });
+  if (!fault) return false;
+  trust = {.vetted = trust.vetted};
+  sampled_session_->reason = fmt::format("{} {}", detail::NameOf(workshop.report.algorithm), *fault);
+  sampled_session_->ground.sites.terms.most = SampledSession::kMostTerms;
+  return replaced_ = true;
+}
+
+double InferenceEngine::State::LogEvidence(const std::shared_ptr<detail::Model>& model, Location where) {
+  const detail::Subject subject{nullptr, model, nullptr};
+  if (IsSampled(subject, where)) {
+    Sample(subject, where);
+    return sampled_session_->evidence->log_evidence;
+  }
+  try {
+    Answer(model, nullptr, nullptr, where);
+  } catch (const QueryError&) {
+    // Gibbs sampling has none.
+    if (!chooses_) throw;
+    Sample(subject, where);
+    return sampled_session_->evidence->log_evidence;
+  } catch (const Error&) {
+    Rescue(subject, where);
+    return sampled_session_ ? sampled_session_->evidence->log_evidence : LogEvidence(model, where);
+  }
+  const bool was_disproved = !workshop.report.exact && IsReplaced(*model) && sampled_session_->evidence;
+  if (!chooses_ || !(was_disproved || Disprove(subject, ir::kNone, where))) return latest->LogEvidence();
+  Sample(subject, where);
+  return sampled_session_->evidence->log_evidence;
+}
+
+}  // namespace modelc

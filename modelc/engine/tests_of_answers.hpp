@@ -1,0 +1,16 @@
+#pragma once
+
+#include "modelc/engine/marginals.hpp"
+#include "modelc/engine/sampled_session.hpp"
+
+namespace modelc::detail {
+
+/// Throws ValueError if, in runs of the prior that meet the constraints, an argument often leaves its domain.
+void RequireDefinedPrior(SampledSession& session, const Subject& subject, Location where);
+
+/// What the samples show to be wrong, as the rest of a sentence that begins with the algorithm.
+std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
+                                            const DrawnVariable& drawn);
+std::optional<std::string> FindDisagreement(double log_evidence, const Drawn& drawn);
+
+}  // namespace modelc::detail

@@ -1,0 +1,274 @@
+#include "modelc/runtime/hamiltonian/no_u_turn.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "modelc/runtime/hamiltonian/metric.hpp"
+
+namespace modelc::runtime {
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr int kDeepest = 10;
+
+double Dot(const Numbers& a, const Numbers& b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0); }
+
+struct Point {
+  Numbers position;
+  Numbers gradient;
+  double log_density = 0;
+};
+
+/// A stretch of a trajectory. Its momenta are those of its first and its last step, and their sum over all.
+struct Stretch {
+  Point drawn;
+  Numbers first;
+  Numbers last;
+  Numbers sum;
+  double weight = 0;  ///< As a multiple of the start's.
+  int depth = 0;
+
+  /// Appends the next one, but for its draw. Returns false if they turn back, as a whole or across their seam.
+  bool Join(Stretch& next) {
+    std::array<double, 6> along{};
+    for (std::size_t i = 0; i < sum.size(); ++i) {
+      const double early = sum[i] + next.first[i];
+      const double late = last[i] + next.sum[i];
+      sum[i] += next.sum[i];
+      along[0] += sum[i] * first[i];
+      along[1] += sum[i] * next.last[i];
+      along[2] += early * first[i];
+      along[3] += early * next.first[i];
+      along[4] += late * last[i];
+      along[5] += late * next.last[i];
+    }
+    std::swap(last, next.last);
+    weight += next.weight;
+    ++depth;
+    return std::ranges::all_of(along, [](double each) { return each > 0; });
+  }
+};
+
+/// Nesterov's dual averaging of the log step.
+struct StepTuner {
+  double centre = 0;
+  double shortfall = 0;
+  double average = 0;
+  double count = 0;
+
+  double Next(double missed) {
+    shortfall += (missed - shortfall) / (++count + 10);
+    const double log_step = centre - std::sqrt(count) * shortfall / 0.05;
+    average += (log_step - average) * std::pow(count, -0.75);
+    return std::exp(log_step);
+  }
+};
+
+}  // namespace
+
+/// It stops at each step for the density there.
+class NoUTurn::Chain {
+ public:
+  Chain(Point start, Rng own) : current(std::move(start)), metric(current.gradient), rng(own) {}
+
+  void Begin(int deepest) {
+    End& end = ends_[0];
+    end.position = current.position;
+    end.momentum.resize(end.position.size());
+    end.force.resize(end.position.size());
+    for (double& each : end.momentum) each = rng.Normal();
+    metric.Force(current.gradient, end.force);
+    ends_[1] = end;
+    whole_.first = whole_.last = whole_.sum = end.momentum;
+    whole_.weight = 1;
+    whole_.depth = 0;
+    energy_ = 0.5 * Dot(end.momentum, end.momentum) - current.log_density;
+    deepest_ = deepest;
+    accepted = steps = 0;
+    diverged = false;
+    Double();
+  }
+
+  const Numbers& Wanted() const { return ends_.at(side_).position; }
+
+  /// Returns whether the transition is over.
+  bool Take(double log_density, std::span<const double> gradient) {
+    constexpr double kDivergence = 1000;
+    End& end = ends_.at(side_);
+    metric.Force(gradient, end.force);
+    Kick();
+    const double gain = energy_ + log_density - 0.5 * Dot(end.momentum, end.momentum);
+    ++steps;
+    // An infinite loss is a wall, which is no fault of the step.
+    diverged = gain < -kDivergence && std::isfinite(gain);
+    if (!(std::abs(gain) <= kDivergence)) {
+      if (gain > 0 && std::isfinite(gain)) current = {end.position, {gradient.begin(), gradient.end()}, log_density};
+      return true;
+    }
+    Stretch& leaf = open_.at(height_++);
+    leaf.drawn.position = end.position;
+    leaf.drawn.gradient.assign(gradient.begin(), gradient.end());
+    leaf.drawn.log_density = log_density;
+    leaf.first = leaf.last = leaf.sum = end.momentum;
+    leaf.weight = std::exp(std::min(gain, 600.0));
+    leaf.depth = 0;
+    accepted += std::min(leaf.weight, 1.0);
+    for (; height_ > 1 && open_.at(height_ - 2).depth == open_.at(height_ - 1).depth; --height_) {
+      Stretch& earlier = open_.at(height_ - 2);
+      Stretch& later = open_.at(height_ - 1);
+      if (!earlier.Join(later)) return true;
+      if (rng.Uniform() * earlier.weight < later.weight) std::swap(earlier.drawn, later.drawn);
+    }
+    if (open_[0].depth < whole_.depth) return Leap();
+    if (rng.Uniform() * whole_.weight < open_[0].weight) std::swap(current, open_[0].drawn);
+    return !whole_.Join(open_[0]) || whole_.depth == deepest_ || Double();
+  }
+
+  Point current;
+  Metric metric;
+  Rng rng;
+  double step = 0.25;
+  double accepted = 0;  ///< The sum of the transition's chances of acceptance,
+  double steps = 0;     ///< over these.
+  bool diverged = false;
+  double height = 0;  ///< The mean log density of the latest tuning.
+
+ private:
+  struct End {
+    Numbers position;
+    Numbers momentum;
+    Numbers force;
+  };
+
+  double SignedStep() const { return side_ == 0 ? step : -step; }
+  void Kick() {
+    End& end = ends_.at(side_);
+    const double half = SignedStep() / 2;
+    for (std::size_t i = 0; i < end.force.size(); ++i) end.momentum[i] += half * end.force[i];
+  }
+  bool Leap() {
+    Kick();
+    metric.Drift(ends_.at(side_).momentum, SignedStep(), ends_.at(side_).position);
+    return false;
+  }
+  bool Double() {
+    const std::size_t side = rng() & 1U;
+    if (std::exchange(side_, side) != side) std::swap(whole_.first, whole_.last);
+    height_ = 0;
+    return Leap();
+  }
+
+  std::array<End, 2> ends_;
+  std::size_t side_ = 0;
+  Stretch whole_;                           // Its last step is on that side.
+  std::array<Stretch, kDeepest + 1> open_;  // Of the half that is growing, each less deep than the one before.
+  std::size_t height_ = 0;
+  int deepest_ = 0;
+  double energy_ = 0;
+};
+
+NoUTurn::NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed)
+    : density_(std::move(density)), dense_(dense) {
+  const std::size_t size = starts.size() / kChains;
+  std::array<double, kChains> logs{};
+  Numbers gradients(starts.size());
+  density_(starts, logs, gradients);
+  for (std::size_t i = 0; i < kChains; ++i) {
+    const auto own = [&](std::span<const double> all) { return Numbers(&all[i * size], &all[i * size] + size); };
+    chains_.emplace_back(Point{own(starts), own(gradients), logs.at(i)}, Rng(seed, i + 1));
+  }
+}
+
+NoUTurn::NoUTurn(NoUTurn&& other) noexcept = default;
+NoUTurn& NoUTurn::operator=(NoUTurn&& other) noexcept = default;
+NoUTurn::~NoUTurn() = default;
+
+void NoUTurn::Run(int transitions, int deepest, const std::function<void(std::size_t)>& on_draw) {
+  const std::size_t size = chains_[0].current.position.size();
+  Numbers points(size * kChains);
+  Numbers gradients(points.size());
+  std::array<double, kChains> logs{};
+  std::array<int, kChains> left{};
+  left.fill(transitions);
+  steps_per_draw_ = divergent_share_ = 0;
+  const double each = 1.0 / (transitions * kChains);
+  for (Chain& chain : chains_) chain.Begin(deepest);
+  while (std::ranges::max(left) > 0) {
+    for (std::size_t i = 0; i < kChains; ++i) std::ranges::copy(chains_[i].Wanted(), &points[i * size]);
+    density_(points, logs, gradients);
+    for (std::size_t i = 0; i < kChains; ++i) {
+      Chain& chain = chains_[i];
+      if (left.at(i) == 0 || !chain.Take(logs.at(i), std::span(gradients).subspan(i * size, size))) continue;
+      steps_per_draw_ += chain.steps * each;
+      divergent_share_ += chain.diverged ? each : 0;
+      on_draw(i);
+      if (--left.at(i) > 0) chain.Begin(deepest);
+    }
+  }
+}
+
+void NoUTurn::Tune(int transitions, int deepest, bool learns_metric, bool dense) {
+  std::array<StepTuner, kChains> tuners;
+  std::array<Numbers, kChains> points;
+  std::array<Numbers, kChains> gradients;
+  for (std::size_t i = 0; i < kChains; ++i) {
+    tuners.at(i).centre = std::log(2 * chains_[i].step);
+    chains_[i].height = 0;
+  }
+  Run(transitions, deepest, [&](std::size_t i) {
+    Chain& chain = chains_[i];
+    chain.step = tuners.at(i).Next(acceptance_ - chain.accepted / chain.steps);
+    chain.height += chain.current.log_density / transitions;
+    points.at(i).insert(points.at(i).end(), chain.current.position.begin(), chain.current.position.end());
+    gradients.at(i).insert(gradients.at(i).end(), chain.current.gradient.begin(), chain.current.gradient.end());
+  });
+  for (std::size_t i = 0; i < kChains; ++i) {
+    Chain& chain = chains_[i];
+    const double volume = chain.metric.LogVolume();
+    if (learns_metric) chain.metric.Learn(points.at(i), gradients.at(i), dense);
+    const bool is_new = chain.metric.LogVolume() != volume;
+    chain.step = is_new ? 0.7 * std::pow(static_cast<double>(chain.current.position.size()), -0.25)
+                        : std::exp(tuners.at(i).average);
+  }
+}
+
+// A mode's mass is about its height times its volume.
+void NoUTurn::RescueStragglers() {
+  const auto mass = [](const Chain& chain) { return chain.height + chain.metric.LogVolume(); };
+  const Chain best = *std::ranges::max_element(chains_, {}, mass);
+  const double least = mass(best) - 12 - 4 * std::sqrt(static_cast<double>(best.current.position.size()));
+  for (Chain& chain : chains_) {
+    if (mass(chain) >= least) continue;
+    const Rng own = chain.rng;
+    chain = best;
+    chain.rng = own;
+  }
+}
+
+void NoUTurn::WarmUp() {
+  const auto size = static_cast<int>(chains_[0].current.position.size());
+  for (const int transitions : {10, 10, 10, 10, 15, 20}) Tune(transitions, 6, true, dense_ && transitions > 2 * size);
+  RescueStragglers();
+  Tune(dense_ ? std::max(40, 3 * size) : 50, 8, true, dense_);
+  RescueStragglers();
+  Tune(dense_ ? std::max(90, 4 * size) : 90, kDeepest, true, dense_);
+  Tune(60, kDeepest, false, false);
+}
+
+void NoUTurn::TakeCare() {
+  acceptance_ = 1 - (1 - acceptance_) / 5;
+  Tune(200, kDeepest, false, false);
+}
+
+void NoUTurn::Draw(int count, std::span<std::vector<double>> draws) {
+  Run(count, kDeepest, [&](std::size_t i) {
+    const Numbers& position = chains_[i].current.position;
+    draws[i].insert(draws[i].end(), position.begin(), position.end());
+  });
+}
+
+}  // namespace modelc::runtime
