@@ -198,7 +198,7 @@ int main(int argc, char** argv) try {
   } else if (name == "tracking") {
     Compare<Tracking>(name, Algorithm::kParticleFilter);
   } else {
-    std::cerr << "usage: scripts/bench-particles linear|volatility|switching|counts|branching|tracking\n";
+    std::cerr << "usage: bench_particles linear|volatility|switching|counts|branching|tracking\n";
     return 2;
   }
   return 0;

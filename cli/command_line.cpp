@@ -15,6 +15,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "cli/check_command.hpp"
 #include "cli/explain_command.hpp"
 #include "cli/export_command.hpp"
 #include "cli/network_command.hpp"
@@ -145,6 +146,10 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->type_name("FILE");
   command.add_option("--draws", request.draws, "Write the weighted samples of a sampled model here, as CSV")
       ->type_name("FILE");
+  command.add_flag("--stream", request.streams, "Filter CSV rows from standard input as they come, and print CSV")
+      ->excludes("--output")
+      ->excludes("--draws")
+      ->excludes("--format");
   command.footer(Footer(R"(  modelc run heights.cpp
   modelc run ratings.cpp --data games.csv --output skills.csv
   modelc run schools.cpp --data schools.json --algorithm gibbs --seed 1 --format json)"));
@@ -160,6 +165,17 @@ void AddExplain(CLI::App& app, ExplainRequest& request, int& status) {
   modelc explain ratings.cpp --data games.csv --algorithm ep
   modelc explain ratings.cpp --pass model --pass schedule)"));
   command.callback([&] { status = ExplainModel(request); });
+}
+
+void AddCheck(CLI::App& app, CheckRequest& request, int& status) {
+  CLI::App& command =
+      *app.add_subcommand("check", "Test how well a Csoft model predicts its data, and its answers against samples");
+  AddModel(command, request);
+  command.add_option("--draws", request.draws, "Write simulations from the prior and the posterior here, as CSV")
+      ->type_name("FILE");
+  command.footer(Footer(R"(  modelc check schools.cpp --data schools.json
+  modelc check heights.cpp --algorithm vmp --draws simulated.csv)"));
+  command.callback([&] { status = CheckModel(request); });
 }
 
 void AddExport(CLI::App& app, ExportRequest& request, int& status) {
@@ -217,6 +233,8 @@ int RunCommandLine(int argc, char** argv) {
   AddRun(app, run, status);
   ExplainRequest explain;
   AddExplain(app, explain, status);
+  CheckRequest check;
+  AddCheck(app, check, status);
   ExportRequest exported;
   AddExport(app, exported, status);
   NetworkRequest network;

@@ -259,10 +259,12 @@ class CsvReader {
 
 }  // namespace
 
-std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark) try {
+std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark,
+                                     std::int64_t skipped) try {
   return CsvReader(source, values, decimal_mark).Read();
 } catch (const InputError& error) {
-  throw FileError({}, fmt::format("{}:{}: {}", source.Name(), error.line, error.cause), error.fix);
+  throw FileError({}, fmt::format("{}:{}: {}", source.Name(), error.line + (error.line > 1 ? skipped : 0), error.cause),
+                  error.fix);
 }
 
 }  // namespace modelc::cli

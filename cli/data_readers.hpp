@@ -12,7 +12,9 @@
 
 namespace modelc::cli {
 
-std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark);
+/// `skipped` lines have been cut out below the header.
+std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark,
+                                     std::int64_t skipped = 0);
 std::vector<std::string> ReadJsonData(const network::Source& source, std::span<Values> values);
 
 }  // namespace modelc::cli

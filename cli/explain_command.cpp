@@ -30,9 +30,15 @@ std::string TextAfter(std::string_view pass, const std::vector<PassDump>& passes
 std::string Overview(const InferenceEngine& engine) {
   const std::vector<PassDump> passes = engine.Passes();
   const InferenceReport& report = engine.Report();
+  const std::string algorithm =
+      Section("Algorithm", fmt::format("answer: {}\nwhy: {}", Describe(report), report.reason));
+  if (report.samples > 0) {
+    return Section("Factor graph", TextAfter("coalesce", passes)) + algorithm +
+           Section("Schedule", "Each step of the sampler passes over the whole graph.") +
+           Section("Generated source", "There is none. Name --algorithm ep or vmp to see that of message passing.");
+  }
   const std::string schedule = TextAfter("vectorise", passes);
-  return Section("Factor graph", TextAfter("convert", passes)) +
-         Section("Algorithm", fmt::format("answer: {}\nwhy: {}", Describe(report), report.reason)) +
+  return Section("Factor graph", TextAfter("convert", passes)) + algorithm +
          Section("Schedule",
                  schedule.empty() ? "The order of elimination is planned from the data, at run time." : schedule) +
          Section("Generated source", engine.GeneratedSource());

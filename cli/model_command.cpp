@@ -1,7 +1,13 @@
 #include "cli/model_command.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <filesystem>
 #include <optional>
+#include <system_error>
 
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
@@ -35,6 +41,25 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program) {
   ShowProgress("reading the data");
   return BindData(program.Parameters(), request.data_files, request.data);
+}
+
+void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output) {
+  namespace fs = std::filesystem;
+  const auto fail = [&](const std::string& why, const char* fix) {
+    throw FileError({}, fmt::format("cannot write {}: {}", output, why), fix);
+  };
+  std::error_code ignored;
+  std::vector<std::string> inputs = program.Files();
+  inputs.insert(inputs.end(), request.data_files.begin(), request.data_files.end());
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(input, output, ignored)) fail("it is an input of this run", "give --output another name");
+  }
+  if (fs::exists(output, ignored) && !fs::is_regular_file(output, ignored)) {
+    fail("it is not a regular file", "give --output the name of a file, or leave it out to print the results");
+  }
+  if (access(fs::weakly_canonical(fs::absolute(output, ignored), ignored).parent_path().c_str(), W_OK) != 0) {
+    fail(std::generic_category().message(errno), "give --output a path in a folder that you can write to");
+  }
 }
 
 }  // namespace modelc::cli

@@ -25,4 +25,7 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
 
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program);
 
+/// Finds before a long run what would stop its results from being written, or make them replace an input.
+void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output);
+
 }  // namespace modelc::cli

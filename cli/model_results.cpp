@@ -64,7 +64,7 @@ std::string AsTable(std::span<const Series> results, const csoft::SamplingReport
     if (row.probabilities != nullptr) rows[0].back() = "most probable";
     rows.push_back({row.series.name, fmt::format("{}", fmt::join(row.index, ", ")), fmt::format("{:.6g}", row.mean),
                     fmt::format("{:.6g}", row.variance), row.probabilities != nullptr ? Likeliest(row) : ""});
-    if (row.sample == nullptr) return;
+    if (sampling == nullptr) return;
     const auto quantile = [all = QuantilesOf(row)](std::size_t i) { return fmt::format("{:.4g}", all[i]); };
     rows.back().insert(rows.back().end() - 1,
                        {fmt::format("{:.2g}", row.sample->error), quantile(0), quantile(2), quantile(4)});
@@ -128,7 +128,8 @@ std::string AsJson(std::span<const Series> results, const csoft::SamplingReport*
     if (row.sample != nullptr) {
       fmt::format_to(out, R"("error": {}, "effective_samples": {}, "quantiles": [{}], "log_evidence": {}, )",
                      JsonNumber(row.sample->error), JsonNumber(row.sample->effective_samples),
-                     fmt::join(QuantilesOf(row), ", "), JsonNumber(sampling->log_evidence));
+                     fmt::join(QuantilesOf(row), ", "),
+                     JsonNumber(sampling != nullptr ? sampling->log_evidence : std::nan("")));
     }
     text += ends[series];
   });
@@ -146,7 +147,7 @@ std::string FormatDraws(std::span<const Series> results) {
   std::string text = "name,index,value,weight\n";
   csoft::ForEachRow(results, [&](const Row& row) {
     const std::string name = CsvName(row);
-    for (std::size_t i = 0; i < row.sample->values.size(); ++i)
+    for (std::size_t i = 0; row.sample != nullptr && i < row.sample->values.size(); ++i)
       fmt::format_to(std::back_inserter(text), "{},{},{}\n", name, row.sample->values[i], row.sample->weights[i]);
   });
   return text;
@@ -165,6 +166,8 @@ std::string Describe(const InferenceReport& report) {
   std::string text = fmt::format("{}, by {}", report.exact ? "exact" : "approximate", NameOf(report.algorithm));
   if (report.r_hat > 0) {
     text += fmt::format(" with {:.0f} effective samples and R-hat {:.4g}", report.effective_samples, report.r_hat);
+  } else if (report.samples > 0) {
+    text += fmt::format(" with {:.0f} effective samples", report.effective_samples);
   } else if (!report.exact && report.sweeps > 1) {
     text += fmt::format(" in {} sweeps", report.sweeps);
   }

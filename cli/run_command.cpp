@@ -1,15 +1,13 @@
 #include "cli/run_command.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
-#include <system_error>
 
 #include "cli/model_results.hpp"
 #include "cli/progress.hpp"
+#include "cli/run_stream.hpp"
 #include "csv/cells.hpp"
 #include "modelc/runtime/distributions/whole_file.hpp"
 
@@ -25,29 +23,11 @@ Format FormatOf(const RunRequest& request) {
                                                                       : Format::kTable);
 }
 
-/// Finds before a long run what would stop its results from being written, or make them replace an input.
-void CheckOutput(const RunRequest& request, const csoft::Program& program, const std::string& output) {
-  const auto fail = [&](const std::string& why, const char* fix) {
-    throw FileError({}, fmt::format("cannot write {}: {}", output, why), fix);
-  };
-  std::error_code ignored;
-  std::vector<std::string> inputs = program.Files();
-  inputs.insert(inputs.end(), request.data_files.begin(), request.data_files.end());
-  for (const std::string& input : inputs) {
-    if (fs::equivalent(input, output, ignored)) fail("it is an input of this run", "give --output another name");
-  }
-  if (fs::exists(output, ignored) && !fs::is_regular_file(output, ignored)) {
-    fail("it is not a regular file", "give --output the name of a file, or leave it out to print the results");
-  }
-  if (access(fs::weakly_canonical(fs::absolute(output, ignored), ignored).parent_path().c_str(), W_OK) != 0) {
-    fail(std::generic_category().message(errno), "give --output a path in a folder that you can write to");
-  }
-}
-
 }  // namespace
 
 int RunModel(const RunRequest& request) {
   return WithModel(request, [&](csoft::Program& program) {
+    if (request.streams) return RunStream(request, program);
     const bool to_file = request.output != "-";
     if (to_file) CheckOutput(request, program, request.output);
     if (!request.draws.empty()) CheckOutput(request, program, request.draws);
@@ -58,8 +38,9 @@ int RunModel(const RunRequest& request) {
     ShowProgress("writing the results");
     const std::string text = FormatResults(results, FormatOf(request), program.Sampling());
     HideProgress();
-    if (!request.draws.empty() && program.Sampling() == nullptr) {
-      Warn("the model was not sampled, so there are no draws to write", "name a method, such as --algorithm filter");
+    if (!request.draws.empty() &&
+        std::ranges::all_of(results, [](const csoft::Series& each) { return each.samples.empty(); })) {
+      Warn("the model was not sampled, so there are no draws to write", "name a method, such as --algorithm nuts");
     } else if (!request.draws.empty()) {
       const std::string draws = FormatDraws(results);
       const Uninterrupted scope;

@@ -16,7 +16,7 @@
 #include <variant>
 #include <vector>
 
-#include "modelc/inference_engine.hpp"
+#include "modelc/model_check.hpp"
 
 namespace modelc::csoft {
 
@@ -160,6 +160,11 @@ class Program {
   /// first call's `fixed` the other parameters. Returns what the model infers before it needs a later element.
   /// A row that throws is not taken in.
   std::vector<Series> Feed(const Inputs& row, const Inputs& fixed = {});
+
+  /// After a `Run` with a fixed graph: one variable of each independent part of the model that its last `infer` saw,
+  /// for
+  /// `CheckModel` and `LogEvidence`.
+  std::vector<AnyVariable> Parts() const;
 
   /// How the latest run was sampled, or null if it was not.
   const SamplingReport* Sampling() const;

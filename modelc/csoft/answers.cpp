@@ -9,7 +9,12 @@ struct detail::FlatReader {
   /// The posteriors of all the elements of a variable of any rank.
   template <typename Posterior>
   static std::vector<Posterior> Infer(InferenceEngine& engine, const Handle& variable, Location where) {
-    InferenceEngine::Span span{engine.Ask(variable, KindOf<Posterior>(), where), 1};
+    InferenceEngine::Span span{0, 1};
+    if constexpr (std::is_same_v<Posterior, WeightedSample>) {
+      span.first = engine.AskForDraws(variable, where);
+    } else {
+      span.first = engine.Ask(variable, KindOf<Posterior>(), where);
+    }
     for (int rank = variable.term->variable->rank; rank > 0 && span.count > 0; --rank) {
       const InferenceEngine::Span last = engine.Parts(span.first + span.count - 1, rank);
       const std::size_t first = engine.Parts(span.first, rank).first;
@@ -76,6 +81,13 @@ class Reader {
       series.posteriors = Collect<VectorGaussian>(question, series);
     }
     series.report = element->random ? reports_[element->array] : InferenceReport{.exact = true, .converged = true};
+    if (series.report.samples > 0 && element->IsScalar() && round_.cutoffs.empty()) {
+      Series spare;
+      series.samples = Collect<WeightedSample>(question, spare);
+      for (WeightedSample& sample : series.samples) {
+        for (double& value : sample.values) value += series.lowest;
+      }
+    }
     return series;
   }
 
@@ -84,7 +96,7 @@ class Reader {
   std::vector<Posterior> Ask(const Question& question) {
     const auto position =
         std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
-    on_step_();
+    if (!std::is_same_v<Posterior, WeightedSample>) on_step_();
     std::vector<Posterior> all =
         detail::FlatReader::Infer<Posterior>(engine_, model_.asked[position], question.event->statement.where);
     reports_[question.element->array] = engine_.Report();
@@ -99,6 +111,15 @@ class Reader {
       return {Unchecked(), host_.Evaluate(value), 0};
     } else {
       return {};
+    }
+  }
+
+  template <typename Posterior>
+  std::vector<Posterior>& Recall(const Array* array) {
+    if constexpr (std::is_same_v<Posterior, WeightedSample>) {
+      return samples_[array];
+    } else {
+      return std::get<std::vector<Posterior>>(read_.try_emplace(array, std::vector<Posterior>()).first->second);
     }
   }
 
@@ -146,8 +167,7 @@ class Reader {
     const bool whole = element->random && branches.empty() && round_.cutoffs.empty() && element->arguments == plates &&
                        element->array->dimensions == plates;
     std::vector<Posterior> posteriors;
-    auto& all =
-        std::get<std::vector<Posterior>>(read_.try_emplace(element->array, std::vector<Posterior>()).first->second);
+    std::vector<Posterior>& all = Recall<Posterior>(element->array);
     host_.ForEach(plates, [&] {
       if (!host_.Takes(branches)) return;
       for (const Turn& turn : event.turns)
@@ -172,6 +192,7 @@ class Reader {
   std::vector<double> turn_;
   std::unordered_map<const Array*, InferenceReport> reports_;
   std::unordered_map<const Array*, decltype(Series::posteriors)> read_;
+  std::unordered_map<const Array*, std::vector<WeightedSample>> samples_;
 };
 
 }  // namespace

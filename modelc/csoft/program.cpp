@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <set>
 #include <sstream>
 
 #include "modelc/csoft/inputs.hpp"
@@ -30,10 +31,12 @@ struct Program::State {
   Functions functions = {};             // NOLINT(readability-redundant-member-init)
   std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
 
+  std::size_t last_round = 0;
+
   /// The last run's model of that round if it has the same structure, so that the engine need not compile it again.
   BuiltModel& Adopt(std::size_t round, BuiltModel fresh, Location where) {
     constexpr std::size_t kMostKept = 16;
-    round = std::min(round, kMostKept);
+    last_round = round = std::min(round, kMostKept);
     if (models.size() <= round) models.resize(round + 1);
     BuiltModel& kept = models[round];
     if (kept.IsLike(fresh)) {
@@ -75,6 +78,20 @@ std::vector<std::string> Program::Files() const {
 }
 
 Inputs Program::ExampleInputs() const { return MakeUpInputs(Parameters()); }
+
+std::vector<AnyVariable> Program::Parts() const {
+  std::vector<AnyVariable> parts;
+  if (state_->sampled || state_->models.empty()) return parts;
+  const BuiltModel& model = state_->models[state_->last_round];
+  std::set<const detail::Model*> seen;
+  for (const auto* handles : {&model.asked, &model.unasked}) {
+    for (const detail::Handle& handle : *handles) {
+      const detail::Model& part = *handle.anchors[0]->Resolve();
+      if (!part.records.empty() && seen.insert(&part).second) parts.emplace_back(Variable<bool>(handle));
+    }
+  }
+  return parts;
+}
 
 const SamplingReport* Program::Sampling() const { return state_->sampled ? &*state_->sampled : nullptr; }
 

@@ -12,19 +12,11 @@ namespace {
 using detail::Deeply;
 using detail::SampledSession;
 
-constexpr kernel::Index kMostTestedNumbers = 60'000;
 constexpr std::size_t kMostTestedTerms = 400'000;
 /// About a second.
 constexpr density::Effort kTest{1000, 3e8};
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
-
-bool IsSmall(const detail::BoundData& data) {
-  kernel::Index numbers = 0;
-  for (const int id : data.Used())
-    numbers += data.LayoutOf(id).count * std::max(data.shapes[id].rows * data.shapes[id].columns, 1);
-  return numbers <= kMostTestedNumbers;
-}
 
 std::string Because(const Error& error) {
   return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
@@ -36,7 +28,7 @@ void InferenceEngine::State::WeighCost(detail::Session& session) {
   constexpr double kSlowSweep = 0.05;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
-  if (!IsSmall(session.Bound()) || session.SecondsOfQuadrature() < kSlowSweep) return;
+  if (!session.IsSmall() || session.SecondsOfQuadrature() < kSlowSweep) return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
   throw detail::SamplingIsQuicker({}, "", "");
 }
@@ -46,6 +38,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   std::string reason;
   bool has_messages = false;
   bool diverged = false;
+  bool contradicts = false;
   try {
     throw;
   } catch (const detail::SamplingIsQuicker&) {
@@ -56,6 +49,11 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   } catch (const ConvergenceError& error) {
     reason = "message passing fails at " + Because(error);
     diverged = true;
+  } catch (const ContradictionError& error) {
+    // Only samples can tell a true one from a failure of the approximation.
+    if (!std::exchange(may_have_erred_, false)) throw;
+    reason = "message passing fails at " + error.Where().Short();
+    diverged = contradicts = true;
   }
   if (!chooses_) std::rethrow_exception(failure);
   try {
@@ -68,8 +66,13 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   } catch (const UnsupportedError&) {
     sampled_session_.reset();
     if (!has_messages) std::rethrow_exception(failure);
+  } catch (const ContradictionError&) {
+    sampled_session_.reset();
+    if (contradicts) std::rethrow_exception(failure);
+    throw;
   } catch (const ConvergenceError&) {
     sampled_session_.reset();
+    if (contradicts) std::rethrow_exception(failure);
     if (!has_messages) throw;
   }
   unsampled_version_ = subject.model->version;
@@ -78,7 +81,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
 
 SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  if (!IsSmall(latest->Bound())) return nullptr;
+  if (!latest->IsSmall()) return nullptr;
   sampled = nullptr;
   auto session = std::make_shared<SampledSession>(*subject.model, subject.node, kMostTestedTerms);
   session->ground.AddEvidence();

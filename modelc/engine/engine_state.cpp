@@ -249,7 +249,12 @@ void InferenceEngine::State::Solve(Session& session, int variable, const detail:
   if (session.NeedsElimination(variable) &&
       session.Eliminate(variable == ir::kNone ? detail::Slice() : Locate(term, session, variable, where).slice, where))
     return ReportExact();
-  session.Solve(/*evidence=*/variable == ir::kNone, where);
+  try {
+    session.Solve(/*evidence=*/variable == ir::kNone, where);
+  } catch (const ContradictionError&) {
+    may_have_erred_ = !session.CanEliminate() && session.IsSmall();
+    throw;
+  }
   const kernel::Status& status = session.RunStatus();
   if (status.iterated && session.Reconsider()) return Solve(session, variable, term, where);
 

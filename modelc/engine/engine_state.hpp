@@ -79,6 +79,7 @@ class InferenceEngine::State {
   void Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, Location where);
   /// From now on, answers come from this session alone.
   void Serve(std::shared_ptr<detail::SampledSession> step);
+  std::vector<PassDump> Passes() const;
   void ReportSampled(const InferenceReport& report);
 
   /// Points `marginals` at the variable of the latest answer. Returns the position of its part `term`.
@@ -156,6 +157,7 @@ class InferenceEngine::State {
   bool chooses_ = false;
   bool replaced_ = false;  // The sampled session may answer in place of messages.
   bool serves_ = false;
+  bool may_have_erred_ = false;          // The latest contradiction was met in a small model that is not exact.
   std::uint64_t unsampled_version_ = 0;  // Of a model on which sampling has been tried first in vain.
   std::size_t next_sweep_ = 0;
   bool spare_marginals_ = false;

@@ -143,9 +143,7 @@ const std::string& InferenceEngine::GeneratedSource() const {
   return program != nullptr ? program->source.text : kNothing;
 }
 
-std::vector<PassDump> InferenceEngine::Passes() const {
-  return state_->Shown() != nullptr ? state_->Shown()->Passes() : std::vector<PassDump>{};
-}
+std::vector<PassDump> InferenceEngine::Passes() const { return state_->Passes(); }
 
 std::ostream& operator<<(std::ostream& out, Algorithm algorithm) { return out << detail::NameOf(algorithm); }
 

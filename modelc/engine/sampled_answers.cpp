@@ -93,6 +93,12 @@ void InferenceEngine::State::Serve(std::shared_ptr<SampledSession> step) {
   samples_ = serves_ = true;
 }
 
+std::vector<PassDump> InferenceEngine::State::Passes() const {
+  if (Shown() != nullptr) return Shown()->Passes();
+  if (!sampled_session_) return {};
+  return {{"coalesce", Print(sampled_session_->ground.snapshot.graph)}};
+}
+
 void InferenceEngine::State::ReportSampled(const InferenceReport& report) {
   reported_ = nullptr;
   const InferenceReport totals = std::exchange(workshop.report, report);

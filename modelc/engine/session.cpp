@@ -114,6 +114,14 @@ bool Session::Asked(const Node& node) const {
   return id != ir::kNone && graph_.variables[id].queried;
 }
 
+bool Session::IsSmall() const {
+  constexpr Index kMostNumbers = 60'000;
+  Index numbers = 0;
+  for (const int id : data_.Used())
+    numbers += data_.LayoutOf(id).count * std::max(data_.shapes[id].rows * data_.shapes[id].columns, 1);
+  return numbers <= kMostNumbers;
+}
+
 double Session::SecondsOfQuadrature() {
   double seconds = 0;
   for (const Statement& statement : graph_.statements) {
@@ -305,6 +313,11 @@ void Session::Run(Location where) {
       program_.reset();
     } else if (status_.impossible != Status::kNone) {
       if (ReachFurther(/*all=*/true)) continue;
+      // A cavity that approximations have spoilt looks the same, and a surer attempt then gets past it.
+      const bool projects = program_->source.projects != ir::kNone;
+      if (projects && ++attempt < attempts_.size() &&
+          ThroughLastGate(program_->source.graph.statements[status_.impossible].context) > 0)
+        continue;
       // Elimination can tell which observations are involved.
       if (may_eliminate_ && refusals_ == 0) Exactly([](ExactProgram& exact) { return exact.Marginals({}); }, where);
       ThrowContradiction(program_->source.graph, status_.impossible);

@@ -46,6 +46,8 @@ class Session {
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
+  /// Whether its bound data is little enough to unroll at no great cost.
+  bool IsSmall() const;
   /// Roughly, for one sweep of EP. The data must be bound.
   double SecondsOfQuadrature();
   /// Whether something observed depends on the variable.

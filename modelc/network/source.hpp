@@ -29,6 +29,8 @@ class Source {
   /// Reads a file or a pipe, plain or gzipped. Throws FileError if it cannot, or if that is no text or too much.
   /// UTF-16 with a byte order mark becomes UTF-8.
   Source(const std::filesystem::path& path, Location where);
+  /// Text that has been read from standard input.
+  explicit Source(std::string text) : name_("standard input"), bytes_(std::move(text)) {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 

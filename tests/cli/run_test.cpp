@@ -137,6 +137,29 @@ TEST_CASE("A sampled model gives errors, quantiles, draws and a trace") {
   CHECK(explained.Output({"count.cpp"}).c_str() == doctest::Contains("count.cpp:8:8: sampled"));
 }
 
+TEST_CASE("A stream is filtered row by row, and a bad row has its line") {
+  const Folder folder;
+  folder.WriteModel("walk.cpp",
+                    "void Model(const std::vector<double>& y) { double x = 0; for (double each : y) {"
+                    " x += random(Gaussian(0, 1)); observe(Gaussian(x, 1), each); infer(x); } }");
+  const Result result =
+      folder.RunInShell(R"(printf 't;Y\r\n1;2\r\n\r\n2;3,5\r\n3;x\r\n' | "$@" >out)", {"walk.cpp", "--stream"});
+  const auto rows = Rows(result.out);
+  REQUIRE(rows.size() == 3);
+  CHECK(std::abs(std::stod(rows[2][2]) - 2.5) < 4 * std::stod(rows[2][4]));
+  CheckHolds(result.err, {"standard input:5: column 2"});
+}
+
+TEST_CASE("A check gives scores, the evidence, simulations and the gap to samples") {
+  const Folder folder("check");
+  folder.WriteModel("one.cpp",
+                    "void Model() { double x = random(Gaussian(0, 1)); observe(Gaussian(x, 1), 0.0); infer(x); }");
+  // Both are the log density of N(0, 2) at 0.
+  CheckHolds(folder.Output({"one.cpp", "--draws", "draws.csv"}),
+             {"leave-one-out: -1.2", "log evidence: -1.26551", "100%", "exact, by"});
+  CHECK(Rows(*folder.Read("draws.csv")).size() == 401);
+}
+
 TEST_CASE("An output file appears whole or not at all") {
   const Folder folder;
   CHECK(folder.Output({"levels.cpp", "--data", "levels.csv", "--output", "results.csv"}) == "");
