@@ -12,8 +12,7 @@ using modelc::Algorithm;
 using modelc::csoft::Input;
 using modelc::csoft::Inputs;
 
-void Measure(const Request& request, const Inputs& inputs,
-             const modelc::EngineOptions& options = {.tolerance = kTolerance}) {
+void Measure(const Request& request, const Inputs& inputs, const modelc::EngineOptions& options = Propagation()) {
   const std::filesystem::path source = std::filesystem::path(MODELC_CSOFT_WORKLOADS) / (request.workload + ".cpp");
   modelc::csoft::Program program(modelc::csoft::Translate(source), options);
   std::vector<modelc::csoft::Series> results = program.Run(inputs);
@@ -28,7 +27,7 @@ void Measure(const Request& request, const Inputs& inputs,
 /// For a model whose parameters are the columns of its file.
 template <typename... Types>
 void OfColumns(const Request& request, const std::array<const char*, sizeof...(Types)>& names,
-               const modelc::EngineOptions& options = {.tolerance = kTolerance}) {
+               const modelc::EngineOptions& options = Propagation()) {
   Inputs inputs;
   std::apply([&, name = names.begin()](const auto&... columns) mutable { ((inputs[*name++] = Input(columns)), ...); },
              ReadColumns<Types...>(request.inputs / (request.workload + ".csv")));

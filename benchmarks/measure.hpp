@@ -48,6 +48,10 @@ void TakeMeans(const Posteriors& posteriors, const Take& take) {
 }
 
 inline constexpr double kTolerance = 1e-4;
+/// The peer runs EP. On small inputs the default engine would test that, and might sample instead.
+inline modelc::EngineOptions Propagation() {
+  return {.algorithm = modelc::Algorithm::kExpectationPropagation, .tolerance = kTolerance};
+}
 
 /// The seconds of the fastest of three calls of `run`, each of which replaces the posteriors.
 template <typename Posteriors, typename Run>
@@ -67,7 +71,7 @@ double Time(Posteriors& posteriors, const Run& run) {
 /// `run(engine)` observes all the data, infers, and returns posteriors. It is called once to compile, and
 /// then against the clock.
 template <typename Run>
-void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = {.tolerance = kTolerance},
+void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = Propagation(),
              const std::function<double(modelc::InferenceEngine&)>& lower_bound = {}) {
   modelc::InferenceEngine engine(options);
   auto posteriors = run(engine);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <sstream>
 
 #include "cli/model_results.hpp"
 #include "cli/progress.hpp"
@@ -61,7 +62,7 @@ std::string Simulations(const ModelCheck& check) {
 
 /// For each series, how far its worst row lies from that of the sampler.
 std::string Gaps(std::span<const csoft::Series> results, std::span<const csoft::Series> sampled) {
-  Rows rows{{"name", "answer", "gap of a mean, in deviations", "gap of a variance"}};
+  Rows rows{{"name", "algorithm", "gap of a mean, in deviations", "gap of a variance"}};
   for (std::size_t i = 0; i < results.size(); ++i) {
     std::vector<std::pair<double, double>> truths;
     csoft::ForEachRow(sampled.subspan(i, 1),
@@ -76,8 +77,8 @@ std::string Gaps(std::span<const csoft::Series> results, std::span<const csoft::
       of_variance = std::max(of_variance, std::abs(row.variance / variance - 1));
     });
     if (IsInferred(results[i].report))
-      rows.push_back({results[i].name, Describe(results[i].report), fmt::format("{:.3f}", of_mean),
-                      fmt::format("{:.1f}%", 100 * of_variance)});
+      rows.push_back({results[i].name, (std::ostringstream() << results[i].report.algorithm).str(),
+                      fmt::format("{:.3f}", of_mean), fmt::format("{:.1f}%", 100 * of_variance)});
   }
   return Aligned(std::move(rows));
 }

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "modelc/runtime/hamiltonian/bridge.hpp"
 #include "modelc/runtime/mean_field/chain_statistics.hpp"
 #include "modelc/sampling/sample.hpp"
 
@@ -21,13 +22,24 @@ constexpr double kEnough = 16'000;
 constexpr double kEnoughOfDiscrete = 64'000;
 constexpr double kQuickWork = 4e7;
 constexpr std::size_t kMostTempered = 64;
+constexpr std::size_t kMostDense = 100;
 constexpr double kMostNumbers = 1 << 26;
+
+/// Null if all priors are proper.
+const ground::Site* FindFlatPrior(const ground::Sites& sites) {
+  const auto found = std::ranges::find_if(sites.all, [](const ground::Site& site) {
+    return site.kind == ground::Site::Kind::kDraw &&
+           ((site.Follows("Gamma") && site.parameters[1][0].Is(0)) ||
+            (site.Follows("Gaussian") && site.parameters[1][0].Is(ground::kInfinity)));
+  });
+  return found == sites.all.end() ? nullptr : &*found;
+}
 
 }  // namespace
 
 void Posterior::Spend(double work) {
-  work_ += work;
-  if (work_ > most_work_)
+  if (work < ground::kInfinity) work_ += work;
+  if (work_ > most_work_ || work == ground::kInfinity)
     throw ConvergenceError(where_, "sampling does not settle within its limit of work",
                            "give the model tighter priors, or use less data");
 }
@@ -83,7 +95,6 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
 }
 
 void Posterior::Prepare(Sampler& sampler, bool standardises) {
-  constexpr std::size_t kMostDense = 100;
   sampler = {std::make_unique<Target>(sites_, standardises)};
   const std::size_t size = sampler.target->coordinates.all.size();
   if (sampler.target->log_density.Is(-ground::kInfinity))
@@ -93,7 +104,7 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   // Give up at once where even an easy posterior would be too much.
   constexpr double kFewestSteps = 3000;
   if (work_ + kFewestSteps * static_cast<double>(sampler.target->tape.Size() + 32 * size) > most_work_)
-    Spend(most_work_);
+    Spend(ground::kInfinity);
   sampler.chains.emplace(DensityOf(*sampler.target), FindStarts(sampler), size <= kMostDense, options_.seed);
   sampler.chains->WarmUp();
 }
@@ -186,7 +197,7 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
 
   for (WeightedSample& sample : drawn.samples) {
     const double mean = sample.Mean();
-    if (!std::isfinite(mean))
+    if (!std::isfinite(sample.Variance()))
       throw ValueError(where_, "in some samples this is infinite or no number", "constrain what it is computed from");
     // Chains that agree on the centre may still differ in their spread.
     runtime::ChainStatistics statistics(2, count_ / runtime::ChainStatistics::kBatches);
@@ -219,7 +230,8 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     InferenceReport& report = drawn.report;
     report.converged = report.r_hat <= kMostRHat && report.effective_samples >= effort.least_effective && !diverges_;
     if (options_.samples > 0 && options_.algorithm != Algorithm::kAutomatic) return drawn;
-    const double enough = std::max(effort.least_effective, discrete ? kEnoughOfDiscrete : kEnough);
+    const double enough =
+        std::max(effort.least_effective, effort.thoroughness * (discrete ? kEnoughOfDiscrete : kEnough));
     const double numbers = static_cast<double>(report.samples) * static_cast<double>(std::max(size, asked.size()));
     const bool is_slow =
         work_ + 2 * (work_ - std::exchange(before, work_)) > quick_until || numbers * 16 > kMostNumbers;
@@ -229,7 +241,7 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     const bool is_stuck = diverges_ || (report.r_hat > 1.2 && count_ >= 2 * kFirstDraws) ||
                           (report.r_hat > 1.03 && count_ >= 16 * kFirstDraws);
     if (is_stuck && !tempered_ && effort.may_temper && options_.algorithm == Algorithm::kAutomatic &&
-        size <= kMostTempered) {
+        size <= kMostTempered && FindFlatPrior(sites_) == nullptr) {
       TemperAll(4 * kFirstDraws);
     } else if ((is_stuck && !tempered_) || numbers * 2 > kMostNumbers) {
       throw ConvergenceError(where,
@@ -250,11 +262,8 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
   where_ = where;
   most_work_ = work_ + effort.most_work;
   const double quick_until = work_ + 8 * kQuickWork;
-  for (const ground::Site& site : sites_.all) {
-    const bool is_flat = site.kind == ground::Site::Kind::kDraw && site.Follows("Gamma") && site.parameters[1][0].Is(0);
-    if (is_flat)
-      throw QueryError(site.where, "this prior is improper, so the model has no evidence", "give it a rate above zero");
-  }
+  if (const ground::Site* flat = FindFlatPrior(sites_))
+    throw QueryError(flat->where, "this prior is improper, so the model has no evidence", "give it a proper one");
   Start();
   ground::Drawn drawn{{},
                       {.algorithm = Algorithm::kTemperedSampling, .converged = true, .lanes = kChains, .samples = 1}};
@@ -263,27 +272,37 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
     return drawn;
   }
   if (count_ == 0) Extend(kFirstDraws);
-  // The draws that answer other questions stay as they are.
-  const auto kept = std::tuple(draws_, count_, tempered_, diverges_);
-  const auto restore = [&] { std::tie(draws_, count_, tempered_, diverges_) = kept; };
-  try {
-    for (int count = 2 * kFirstDraws;; count *= 4) {
-      const double before = work_;
-      TemperAll(count);
-      std::tie(drawn.log_evidence, drawn.report.log_evidence_error) = sampling::PoolEvidence(log_evidences_);
-      drawn.report.samples = std::int64_t{count} * kChains;
-      const double error = drawn.report.log_evidence_error;
-      const double after_next = work_ + 4 * (work_ - before);
-      if (error <= kPrecise || (error <= 4 * kPrecise && after_next > quick_until) ||
-          (error < 0.5 && after_next > most_work_))
-        break;
-    }
-  } catch (const Error&) {
-    restore();
-    throw;
+  const std::vector<Term>& coordinates = sampler_.target->coordinates.all;
+  const auto is_precise = [&](const std::vector<double>& estimates, int count, double next_work) {
+    std::tie(drawn.log_evidence, drawn.report.log_evidence_error) = sampling::PoolEvidence(estimates);
+    drawn.report.samples = std::int64_t{count} * kChains;
+    const double error = drawn.report.log_evidence_error;
+    return error <= kPrecise || (error <= 2 * kPrecise && work_ + next_work > quick_until) ||
+           (error < 0.5 && work_ + next_work > most_work_);
+  };
+  constexpr double kOneMode = 1.05;
+  for (int count = 4 * kFirstDraws; !tempered_ && options_.algorithm != Algorithm::kTemperedSampling;
+       count = 2 * count_) {
+    const double before = work_;
+    Extend(count);
+    if (diverges_ || Summarise(coordinates).report.r_hat > kOneMode) break;
+    drawn.report.algorithm = Algorithm::kNoUTurnSampling;
+    const std::vector<double> estimates = runtime::Bridge(DensityOf(*sampler_.target), draws_, coordinates.size(),
+                                                          coordinates.size() <= kMostDense, rng_);
+    if (is_precise(estimates, count_, 2 * (work_ - before))) return drawn;
+    if (2.0 * count_ * kChains * static_cast<double>(coordinates.size()) > kMostNumbers) Spend(ground::kInfinity);
   }
-  restore();
-  return drawn;
+  drawn.report.algorithm = Algorithm::kTemperedSampling;
+  // The draws that answer other questions stay as they are.
+  const csoft::Scoped draws(draws_, draws_);
+  const csoft::Scoped kept_count(count_, count_);
+  const csoft::Scoped tempered(tempered_, tempered_);
+  const csoft::Scoped diverges(diverges_, diverges_);
+  for (int count = 2 * kFirstDraws;; count *= 4) {
+    const double before = work_;
+    TemperAll(count);
+    if (is_precise(log_evidences_, count, 4 * (work_ - before))) return drawn;
+  }
 }
 
 }  // namespace modelc::density

@@ -13,6 +13,7 @@ struct Effort {
   double least_effective;  ///< Fewer effective samples are no answer.
   double most_work;
   bool may_temper = true;
+  double thoroughness = 1;  ///< The share of the usual samples that it takes beyond the least.
 };
 
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the

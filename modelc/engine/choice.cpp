@@ -102,14 +102,25 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
                       });
   if (!subject.node) {
     if (!session.evidence) session.evidence = session.posterior->Evidence(effort, where);
-    return detail::FindDisagreement(latest->LogEvidence(), *session.evidence);
+    std::optional<std::string> fault = detail::FindDisagreement(latest->LogEvidence(), *session.evidence);
+    constexpr double kRough = 0.025;
+    if (fault || session.evidence->report.log_evidence_error <= kRough) return fault;
+    session.evidence.reset();
+    throw ConvergenceError(where, "their estimate is too rough", "");
   }
   const int own = session.Find(*subject.node, where);
   const detail::Slice whole{own, 0, session.ground.LayoutOf(own).count};
-  const auto drawn_now =
-      session.Draw({&whole, 1}, [&](auto asked) { return session.posterior->Sample(asked, effort, where); }, where);
   marginals.Select(*latest, variable, where);
-  return FindDisagreement(marginals, latest->Bound().graph.variables[variable], drawn_now.front());
+  // A first look clears most answers. What it doubts gets more samples, and must then be off by more errors.
+  std::optional<std::string> fault;
+  for (const auto& [thoroughness, errors] : {std::pair(0.45, 2.5), std::pair(1.0, detail::kSureErrors)}) {
+    effort.thoroughness = thoroughness;
+    const auto samples =
+        session.Draw({&whole, 1}, [&](auto asked) { return session.posterior->Sample(asked, effort, where); }, where);
+    fault = FindDisagreement(marginals, latest->Bound().graph.variables[variable], samples.front(), errors);
+    if (!fault) break;
+  }
+  return fault;
 }
 
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {

@@ -150,9 +150,10 @@ std::ostream& operator<<(std::ostream& out, Algorithm algorithm) { return out <<
 std::ostream& operator<<(std::ostream& out, const InferenceReport& report) {
   if (report.samples > 0) {
     return out << report.algorithm
-               << fmt::format(": {} samples, worth {:.0f}{}; running took {:.3g} s", report.samples,
-                              report.effective_samples,
-                              report.r_hat > 0 ? fmt::format(", R-hat {:.4g}", report.r_hat) : "", report.run_seconds);
+               << fmt::format(
+                      ": {} samples{}{}; running took {:.3g} s", report.samples,
+                      report.effective_samples > 0 ? fmt::format(", worth {:.0f}", report.effective_samples) : "",
+                      report.r_hat > 0 ? fmt::format(", R-hat {:.4g}", report.r_hat) : "", report.run_seconds);
   }
   const std::string sampling =
       report.r_hat > 0 ? fmt::format("{:.0f} effective samples, R-hat {:.4g}; ", report.effective_samples, report.r_hat)

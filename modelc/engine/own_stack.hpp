@@ -5,7 +5,7 @@
 
 namespace modelc::detail {
 
-/// Runs `work` on a thread with a stack of that size, waits for it, and throws what it throws.
+/// Runs `work` on this thread, but on a stack of that size, and throws what it throws.
 void RunWithStack(std::size_t bytes, const std::function<void()>& work);
 
 }  // namespace modelc::detail

@@ -132,6 +132,7 @@ std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Locat
   sampled = subject.node ? session.Recall(subject, where) : nullptr;
   sampled_at = where;
   ReportSampled(sampled != nullptr ? sampled->report : session.evidence->report);
+  if (workshop.report.reason.empty()) workshop.report.reason = session.reason;
   return sampled != nullptr ? Locate(subject.term, sampled->layout, sampled->slice.variable, where).position : 0;
 }
 

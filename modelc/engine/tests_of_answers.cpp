@@ -7,9 +7,6 @@
 namespace modelc::detail {
 namespace {
 
-/// A difference must pass so many Monte Carlo errors.
-constexpr double kErrors = 4;
-
 struct Moments {
   double mean;
   double variance;
@@ -37,22 +34,22 @@ std::vector<Moments> MomentsOf(const Marginals& marginals, const ir::Variable& v
   return all;
 }
 
-bool Disagree(Moments fit, const WeightedSample& sample, bool is_bool, bool may_have_missed) {
+bool Disagree(Moments fit, const WeightedSample& sample, bool is_bool, bool may_have_missed, double errors) {
   constexpr double kHeavyTail = 50;
   const double mean = sample.Mean();
   const double variance = sample.Variance();
   const double gap = std::abs(fit.mean - mean);
   if (is_bool)
-    return gap > std::max(0.003, kErrors * std::max(sample.error, std::sqrt(fit.variance / sample.effective_samples)));
+    return gap > std::max(0.003, errors * std::max(sample.error, std::sqrt(fit.variance / sample.effective_samples)));
   double kurtosis = 0;
   for (std::size_t i = 0; i < sample.values.size(); ++i)
     kurtosis += sample.weights[i] * std::pow((sample.values[i] - mean) * (sample.values[i] - mean) / variance, 2);
   // Samples say little of what they have hardly seen.
   if (fit.variance > variance && (may_have_missed || !(kurtosis < kHeavyTail))) return gap > std::sqrt(fit.variance);
   if (variance == 0) return gap > 1e-9 * std::abs(mean);
-  return gap > std::max(0.03 * std::sqrt(variance), kErrors * sample.error) ||
+  return gap > std::max(0.03 * std::sqrt(variance), errors * sample.error) ||
          std::abs(fit.variance / variance - 1) >
-             std::max(0.07, kErrors * std::sqrt((kurtosis - 1) / sample.effective_samples));
+             std::max(0.07, errors * std::sqrt((kurtosis - 1) / sample.effective_samples));
 }
 
 }  // namespace
@@ -109,7 +106,7 @@ void RequireDefinedPrior(SampledSession& session, const Subject& subject, Locati
 }
 
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
-                                            const DrawnVariable& drawn) {
+                                            const DrawnVariable& drawn, double errors) {
   for (Index position = drawn.slice.first; position < drawn.slice.end; ++position) {
     const std::span<const WeightedSample> samples = drawn.EntriesOf(position);
     std::vector<Moments> fits;
@@ -119,7 +116,7 @@ std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir
       return fmt::format("gives {} no proper posterior", drawn.name);
     }
     for (std::size_t i = 0; i < fits.size(); ++i) {
-      if (!Disagree(fits[i], samples[i], variable.type == ir::Type::kBool, drawn.may_have_missed)) continue;
+      if (!Disagree(fits[i], samples[i], variable.type == ir::Type::kBool, drawn.may_have_missed, errors)) continue;
       return fmt::format("gives {}{} the mean {:.4g} and the variance {:.3g}, but samples give {:.4g} and {:.3g}",
                          drawn.entries.size() > 1 ? "a part of " : "", drawn.name, fits[i].mean, fits[i].variance,
                          samples[i].Mean(), samples[i].Variance());
@@ -129,7 +126,7 @@ std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir
 }
 
 std::optional<std::string> FindDisagreement(double log_evidence, const Drawn& drawn) {
-  if (std::abs(log_evidence - drawn.log_evidence) <= std::max(0.03, kErrors * drawn.report.log_evidence_error))
+  if (std::abs(log_evidence - drawn.log_evidence) <= std::max(0.03, kSureErrors * drawn.report.log_evidence_error))
     return std::nullopt;
   return fmt::format("gives the log evidence {:.6g}, but samples give {:.6g}", log_evidence, drawn.log_evidence);
 }

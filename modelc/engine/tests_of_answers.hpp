@@ -5,12 +5,15 @@
 
 namespace modelc::detail {
 
+/// A difference of so many Monte Carlo errors is no chance.
+inline constexpr double kSureErrors = 4;
+
 /// Throws ValueError if, in runs of the prior that meet the constraints, an argument often leaves its domain.
 void RequireDefinedPrior(SampledSession& session, const Subject& subject, Location where);
 
 /// What the samples show to be wrong, as the rest of a sentence that begins with the algorithm.
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
-                                            const DrawnVariable& drawn);
+                                            const DrawnVariable& drawn, double errors);
 std::optional<std::string> FindDisagreement(double log_evidence, const Drawn& drawn);
 
 }  // namespace modelc::detail

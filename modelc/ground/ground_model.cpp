@@ -13,7 +13,7 @@ using ir::Expr;
 using ir::Region;
 using ir::Statement;
 
-constexpr int kDeepest = 200'000;
+constexpr int kDeepest = 50'000;
 
 detail::Snapshot Coalesced(detail::Snapshot snapshot) {
   snapshot.graph = ir::Coalesce(std::move(snapshot.graph));

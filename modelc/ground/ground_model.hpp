@@ -12,7 +12,7 @@ namespace modelc::ground {
 /// in the order in which the evidence needs them. The engine must have checked the data, and the stack must be deep.
 class GroundModel {
  public:
-  static constexpr std::size_t kStackBytes = std::size_t{1} << 30U;
+  static constexpr std::size_t kStackBytes = std::size_t{1} << 29U;
 
   GroundModel(detail::Snapshot snapshot, std::size_t most_terms);
 

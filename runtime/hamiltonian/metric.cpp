@@ -63,6 +63,16 @@ void Metric::Drift(std::span<const double> momentum, double step, std::span<doub
   }
 }
 
+void Metric::Whiten(std::span<double> gap) const {
+  const std::size_t size = scales_.size();
+  for (std::size_t row = 0; row < size; ++row) {
+    gap[row] /= scales_[row];
+    if (lower_.empty()) continue;
+    gap[row] =
+        (gap[row] - std::transform_reduce(gap.data(), &gap[row], &lower_[row * size], 0.0)) / lower_[row * size + row];
+  }
+}
+
 void Metric::Force(std::span<const double> gradient, std::span<double> force) const {
   const std::size_t size = scales_.size();
   for (std::size_t row = 0; row < size; ++row) {

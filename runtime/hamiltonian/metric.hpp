@@ -17,6 +17,8 @@ class Metric {
 
   /// Adds `step` times the image of the momentum to the point.
   void Drift(std::span<const double> momentum, double step, std::span<double> point) const;
+  /// Applies the inverse, in place.
+  void Whiten(std::span<double> gap) const;
   /// Applies the transpose.
   void Force(std::span<const double> gradient, std::span<double> force) const;
   double LogVolume() const;

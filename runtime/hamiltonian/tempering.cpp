@@ -41,9 +41,9 @@ class Population {
       Resample(shares);
       // Until a member has moved several times in each direction.
       const double enough =
-          static_cast<double>(members_.size()) * (heat_ < 1 ? 1 : 2) * (2 + 0.5 * static_cast<double>(size_));
+          static_cast<double>(members_.size()) * (heat_ < 1 ? 1 : 2) * (2 + 1.5 * static_cast<double>(size_));
       double moves = 0;
-      for (std::size_t sweep = 0; moves < enough && sweep < 20 + 10 * size_; ++sweep) moves += Move();
+      for (std::size_t sweep = 0; moves < enough && sweep < 20 + 20 * size_; ++sweep) moves += Move();
     }
     return log_evidence;
   }

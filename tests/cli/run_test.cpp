@@ -156,7 +156,7 @@ TEST_CASE("A check gives scores, the evidence, simulations and the gap to sample
                     "void Model() { double x = random(Gaussian(0, 1)); observe(Gaussian(x, 1), 0.0); infer(x); }");
   // Both are the log density of N(0, 2) at 0.
   CheckHolds(folder.Output({"one.cpp", "--draws", "draws.csv"}),
-             {"leave-one-out: -1.2", "log evidence: -1.26551", "100%", "exact, by"});
+             {"leave-one-out: -1.2", "log evidence: -1.26551", "100%", "belief propagation"});
   CHECK(Rows(*folder.Read("draws.csv")).size() == 401);
 }
 
