@@ -16,7 +16,7 @@ struct AlgorithmName {
   std::string_view enumerator;
 };
 
-inline constexpr std::array<AlgorithmName, 17> kAlgorithmNames{{
+inline constexpr std::array<AlgorithmName, 18> kAlgorithmNames{{
     {Algorithm::kAutomatic, "auto", "kAutomatic"},
     {Algorithm::kExact, "exact", "kExact"},
     {Algorithm::kExpectationPropagation, "ep", "kExpectationPropagation"},
@@ -34,6 +34,7 @@ inline constexpr std::array<AlgorithmName, 17> kAlgorithmNames{{
     {Algorithm::kParticleGibbs, "particle-gibbs", "kParticleGibbs"},
     {Algorithm::kNoUTurnSampling, "nuts", "kNoUTurnSampling"},
     {Algorithm::kTemperedSampling, "tempering", "kTemperedSampling"},
+    {Algorithm::kLaplaceSampling, "laplace", "kLaplaceSampling"},
 }};
 
 /// The library's fixes name its own options, which the user of the program cannot set. This names the program's.

@@ -41,6 +41,7 @@ enum class Algorithm : std::uint8_t {
   kParticleGibbs,
   kNoUTurnSampling,
   kTemperedSampling,
+  kLaplaceSampling,
 };
 
 struct EngineOptions {

@@ -17,7 +17,8 @@ template <typename Body>
 }
 #endif
 
-/// Calls `body()`, compiled for the widest registers that this CPU has. Only what it inlines gains.
+/// Calls `body()`, compiled for the widest registers that this CPU has. Only what it inlines gains, and it must
+/// inline whatever takes or gives a pack, since other code passes those in other registers. A test checks that.
 template <typename Body>
 void WithWidest(const Body& body) {
 #ifdef __x86_64__

@@ -36,6 +36,11 @@ target_compile_definitions(operators_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_
 target_link_libraries(modelc_tests PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set_tests_properties(modelc/read_network_answers PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME wide_calls COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wide_calls.sh
+    $<TARGET_FILE:modelc_runtime> $<TARGET_FILE:modelc_modelc>)
+endif()
+
 add_subdirectory(exported)
 
 target_compile_definitions(frontend_tests PRIVATE MODELS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/frontend/models")

@@ -14,7 +14,8 @@ using ground::Sum;
 using ground::Tensor;
 using ground::Term;
 
-Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed, bool standardises)
+Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits,
+                         bool standardises)
     : sites_(sites),
       informed_(informed),
       standardises_(standardises),
@@ -24,14 +25,19 @@ Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed
                  return entry >= 0 && IsFree(draw.Latest()) ? ValueOf(draw.Latest())[entry] : draw;
                }) {
   std::vector<Term> walls;
-  for (const Site& site : sites.all) {
-    if (site.kind == Site::Kind::kConstraint)
+  for (int id = 0; id < std::ssize(sites.all); ++id) {
+    const Site& site = sites.all[id];
+    if (site.kind == Site::Kind::kConstraint && !probits.Covers(id))
       walls.push_back(site.guard.Is(1) ? Absorb(site.value[0]) : !site.guard || site.value[0]);
   }
   for (int id = 0; id < std::ssize(informed); ++id) {
     if (IsFree(id)) ValueOf(id);
   }
-  for (const Term& wall : walls) factors.push_back(Rewrite(wall).Choose(0, -kInfinity));
+  for (const Term& log_weight : probits.log_weights) factors.push_back(Rewrite(log_weight));
+  for (const Term& wall : walls) {
+    factors.push_back(Rewrite(wall).Choose(0, -kInfinity));
+    has_walls |= !wall.IsKnown() && IsFree(wall.Latest());
+  }
 }
 
 bool Coordinates::IsFree(int site) const {
@@ -40,11 +46,8 @@ bool Coordinates::IsFree(int site) const {
 
 Term Coordinates::Absorb(const Term& condition) {
   if (condition.Kind() == Op::kSelect && condition[2].Is(0)) return Absorb(condition[0]) && Absorb(condition[1]);
-  const bool negated = condition.Kind() == Op::kSubtract && condition[0].Is(1);
-  const Term test = negated ? condition[1] : condition;
-  if (test.Kind() != Op::kLess) return condition;
-  const std::optional<LinearForm> positive = LinearFormOf(negated ? test[0] - test[1] : test[1] - test[0]);
-  const int site = test.Latest();
+  const std::optional<LinearForm> positive = PositiveWhere(condition);
+  const int site = condition.Latest();
   if (!positive || !IsFree(site) || sites_.all[site].value.shape.columns > 0) return condition;
   double slope = 0;
   Term rest = positive->constant;

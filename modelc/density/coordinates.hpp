@@ -1,6 +1,6 @@
 #pragma once
 
-#include "modelc/ground/sites.hpp"
+#include "modelc/density/probits.hpp"
 
 namespace modelc::density {
 
@@ -10,7 +10,7 @@ class Coordinates {
  public:
   /// With `standardises`, a draw whose scale is random is written as its location plus its scale times a coordinate.
   /// That removes a funnel where data is weak, and makes one where it is strong.
-  Coordinates(ground::Sites& sites, const std::vector<bool>& informed, bool standardises);
+  Coordinates(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, bool standardises);
   Coordinates(const Coordinates&) = delete;
   Coordinates& operator=(const Coordinates&) = delete;
   ~Coordinates() = default;
@@ -23,6 +23,7 @@ class Coordinates {
   /// The logs of the priors, the slopes and what is left of the constraints, all rewritten.
   std::vector<ground::Term> factors;
   bool has_random_scale = false;
+  bool has_walls = false;
 
  private:
   struct Bounds {

@@ -32,6 +32,13 @@ std::optional<LinearForm> LinearFormOf(const Term& term) {
   return form;
 }
 
+std::optional<LinearForm> PositiveWhere(const Term& condition) {
+  const bool negated = condition.Kind() == Op::kSubtract && condition[0].Is(1);
+  const Term test = negated ? condition[1] : condition;
+  if (test.Kind() != Op::kLess) return std::nullopt;
+  return LinearFormOf(negated ? test[0] - test[1] : test[1] - test[0]);
+}
+
 bool GaussianRows::Add(const ground::Site& site) {
   if (site.kind != ground::Site::Kind::kObserved || !site.Follows("Gaussian") || !site.guard.Is(1) || !site.power.Is(1))
     return false;

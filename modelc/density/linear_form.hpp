@@ -16,6 +16,9 @@ struct LinearForm {
 /// Nothing if it is very long.
 std::optional<LinearForm> LinearFormOf(const ground::Term& term);
 
+/// The form that is positive where the condition holds, if that is one comparison.
+std::optional<LinearForm> PositiveWhere(const ground::Term& condition);
+
 /// Sums the log densities of Gaussian observations. Rows with one variance that are linear in the same few terms are
 /// rotated into a triangle, so that a regression costs the same for any number of rows.
 class GaussianRows {

@@ -25,6 +25,28 @@ constexpr std::size_t kMostTempered = 64;
 constexpr std::size_t kMostDense = 100;
 constexpr double kMostNumbers = 1 << 26;
 
+/// Whether the evidence has walls, branches, folds or unknown functions of reals, which make modes that chains may all
+/// miss.
+bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
+  using ground::Op;
+  std::vector<bool> marks(sites.terms.Size());
+  for (ground::Site& site : sites.all) {
+    if (site.kind == ground::Site::Kind::kObserved || site.kind == ground::Site::Kind::kWeight)
+      site.ForEachInput([&](const Term& input) {
+        if (!input.IsKnown()) marks[input.id] = true;
+      });
+  }
+  sites.terms.MarkParts(marks);
+  for (int id = 0; id < std::ssize(marks); ++id) {
+    const Term term = sites.terms.At(id);
+    const Op op = marks[id] ? term.Kind() : Op::kConstant;
+    if (op == Op::kCall || op == Op::kAbs || (op == Op::kLess && (term[0].IsDiffuse() || term[1].IsDiffuse())) ||
+        (op == Op::kMultiply && term[0].IsSame(term[1]) && term[0].Low() < 0 && !coordinates.has_random_scale))
+      return true;
+  }
+  return coordinates.has_walls;
+}
+
 /// Null if all priors are proper.
 const ground::Site* FindFlatPrior(const ground::Sites& sites) {
   const auto found = std::ranges::find_if(sites.all, [](const ground::Site& site) {
@@ -67,7 +89,10 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
   std::array<double, kChains> best{};
   std::array<double, kChains> logs{};
   best.fill(-ground::kInfinity);
-  for (int round = 0; round < kRounds || std::ranges::max(best) == -ground::kInfinity; ++round) {
+  std::vector<double> earlier(starts.size());
+  for (int round = 0; round < kRounds ||
+                      (round < kMostRounds / 4 ? std::ranges::min(best) : std::ranges::max(best)) == -ground::kInfinity;
+       ++round) {
     if (round == kMostRounds)
       throw ConvergenceError(where_, "no point was found that the observations and constraints allow",
                              "check them against each other");
@@ -76,6 +101,9 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
     for (std::size_t i = 0; i < points.size(); ++i) {
       points[i] = from_prior ? prior.Value(i % size, static_cast<int>(i / size)) : ground::kUndefined;
       if (from_prior && round < kRounds) sampler.prior_points.push_back(points[i]);
+      // If the prior's draws are all ruled out, they are pushed ever further apart.
+      const double apart = points[i] - (from_prior ? std::exchange(earlier[i], points[i]) : 0);
+      if (round > kRounds && round % 2 == 0) points[i] += apart * round / (2 * kRounds);
       if (!std::isfinite(points[i])) points[i] = 4 * rng_.Uniform() - 2;
     }
     density(points, logs, gradients);
@@ -94,29 +122,64 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
   return starts;
 }
 
+bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> start) {
+  constexpr std::size_t kMostUnknowns = 400;
+  constexpr std::size_t kMuchData = 10'000;
+  const bool is_named = options_.algorithm == Algorithm::kLaplaceSampling;
+  // It sees one mode, and no funnel.
+  const Coordinates& coordinates = sampler.target->coordinates;
+  const bool suits = options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
+                     sampler.target->tape.Size() > kMuchData && sampler.target->summation.conditionals.empty() &&
+                     !coordinates.has_random_scale && !IsRugged(sites_, coordinates);
+  if ((is_named || suits) && start.size() <= kMostUnknowns)
+    sampler.laplace = runtime::LaplaceChains::Fit(DensityOf(*sampler.target), start, Rng(options_.seed, 1));
+  std::array<std::vector<double>, kChains> trial;
+  if (sampler.laplace && sampler.laplace->Draw(24, trial) > 0.4) return true;
+  sampler.laplace.reset();
+  if (is_named) throw ConvergenceError(where_, "the posterior is too far from a Gaussian", "use the No-U-Turn sampler");
+  return false;
+}
+
+Algorithm Posterior::Method() const {
+  if (tempered_) return Algorithm::kTemperedSampling;
+  return sampler_.laplace ? Algorithm::kLaplaceSampling : Algorithm::kNoUTurnSampling;
+}
+
 void Posterior::Prepare(Sampler& sampler, bool standardises) {
-  sampler = {std::make_unique<Target>(sites_, standardises)};
+  sampler = {std::make_unique<Target>(sites_, *probits_, standardises)};
   const std::size_t size = sampler.target->coordinates.all.size();
   if (sampler.target->log_density.Is(-ground::kInfinity))
     throw ContradictionError(where_, "the observations and constraints have probability zero",
                              "check them against each other");
   if (size == 0) return;
   // Give up at once where even an easy posterior would be too much.
-  constexpr double kFewestSteps = 3000;
-  if (work_ + kFewestSteps * static_cast<double>(sampler.target->tape.Size() + 32 * size) > most_work_)
-    Spend(ground::kInfinity);
-  sampler.chains.emplace(DensityOf(*sampler.target), FindStarts(sampler), size <= kMostDense, options_.seed);
+  const auto require = [&](double passes) {
+    if (work_ + passes * static_cast<double>(sampler.target->tape.Size() + 32 * size) > most_work_)
+      Spend(ground::kInfinity);
+  };
+  require(kPassesOfLaplace);
+  const std::vector<double> starts = FindStarts(sampler);
+  if (TryLaplace(sampler, std::span(starts).first(size))) return;
+  constexpr double kPassesOfChains = 5000;
+  require(kPassesOfChains);
+  if (&sampler == &sampler_ && IsForTempering()) {
+    reference_.Cover(starts, size);
+    reference_.Cover(sampler.prior_points, size);
+    if (!reference_.IsEmpty()) return TemperAll(2 * kFirstDraws);
+  }
+  sampler.chains.emplace(DensityOf(*sampler.target), starts, size <= kMostDense, options_.seed);
   sampler.chains->WarmUp();
 }
 
 void Posterior::Start() {
   if (started_) return;
+  if (!probits_) probits_.emplace(sites_);
   Prepare(sampler_, true);
   const auto cost = [](const Sampler& sampler) {
     return sampler.chains->StepsPerDraw() * (1 + 100 * sampler.chains->DivergentShare());
   };
   constexpr double kCheap = 12;
-  if (sampler_.target->coordinates.has_random_scale && cost(sampler_) > kCheap) {
+  if (sampler_.chains && sampler_.target->coordinates.has_random_scale && cost(sampler_) > kCheap) {
     Sampler centred;
     Prepare(centred, false);
     if (cost(centred) < cost(sampler_)) sampler_ = std::move(centred);
@@ -124,8 +187,21 @@ void Posterior::Start() {
   started_ = true;
 }
 
+bool Posterior::IsForTempering() {
+  constexpr std::size_t kFew = 8;
+  if (options_.algorithm != Algorithm::kAutomatic || !may_temper_) return false;
+  const Coordinates& coordinates = sampler_.target->coordinates;
+  return coordinates.all.size() <= kFew && sampler_.target->tape.Size() < 2000 && FindFlatPrior(sites_) == nullptr &&
+         IsRugged(sites_, coordinates);
+}
+
 void Posterior::Extend(int count) {
   if (tempered_) return TemperAll(count);
+  if (sampler_.laplace && count_ < count) {
+    std::array<std::vector<double>, kChains> more = draws_;
+    sampler_.laplace->Draw(count - count_, more);
+    draws_ = std::move(more);
+  }
   while (sampler_.chains && count_ < count) {
     std::array<std::vector<double>, kChains> more = draws_;
     sampler_.chains->Draw(count - count_, more);
@@ -177,7 +253,7 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
   Spend(static_cast<double>((replay.Size() + 30 * asked.size()) * count_));
   ground::Drawn drawn{std::vector(asked.size(), WeightedSample{std::vector<double>(total),
                                                                std::vector(total, 1 / static_cast<double>(total))}),
-                      {.algorithm = tempered_ ? Algorithm::kTemperedSampling : Algorithm::kNoUTurnSampling,
+                      {.algorithm = Method(),
                        .effective_samples = static_cast<double>(total),
                        .r_hat = 1,
                        .lanes = kChains,
@@ -216,13 +292,25 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
   where_ = where;
   const double quick_until = work_ + kQuickWork;
   most_work_ = work_ + effort.most_work;
+  may_temper_ = effort.may_temper;
+  if (!probits_) probits_.emplace(sites_);
+  const std::vector<bool> needed = sites_.AncestorsOf(asked);
+  for (int site = 0; site < std::ssize(needed); ++site) {
+    if (!needed[site] || !probits_->Covers(site)) continue;
+    // Noise that is asked for cannot be integrated out.
+    probits_ = Probits();
+    started_ = tempered_ = false;
+    draws_ = {};
+    count_ = 0;
+    reference_ = {};
+  }
   Start();
   const std::size_t size = sampler_.target->coordinates.all.size();
   const auto rounded = [](double count) { return static_cast<int>(std::ceil(count / 16)) * 16; };
   const int first =
       options_.samples > 0 ? std::max(32, rounded(static_cast<double>(options_.samples) / kChains)) : kFirstDraws;
   if (count_ == 0) Extend(options_.algorithm == Algorithm::kTemperedSampling ? kFirstDraws : first);
-  if (options_.algorithm == Algorithm::kTemperedSampling && !tempered_ && size > 0) TemperAll(first);
+  if (!tempered_ && size > 0 && options_.algorithm == Algorithm::kTemperedSampling) TemperAll(first);
   const bool discrete =
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });
   for (double before = work_;;) {
@@ -261,6 +349,7 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
   constexpr double kPrecise = 0.012;
   where_ = where;
   most_work_ = work_ + effort.most_work;
+  may_temper_ = effort.may_temper;
   const double quick_until = work_ + 8 * kQuickWork;
   if (const ground::Site* flat = FindFlatPrior(sites_))
     throw QueryError(flat->where, "this prior is improper, so the model has no evidence", "give it a proper one");
@@ -286,7 +375,7 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
     const double before = work_;
     Extend(count);
     if (diverges_ || Summarise(coordinates).report.r_hat > kOneMode) break;
-    drawn.report.algorithm = Algorithm::kNoUTurnSampling;
+    drawn.report.algorithm = Method();
     const std::vector<double> estimates = runtime::Bridge(DensityOf(*sampler_.target), draws_, coordinates.size(),
                                                           coordinates.size() <= kMostDense, rng_);
     if (is_precise(estimates, count_, 2 * (work_ - before))) return drawn;

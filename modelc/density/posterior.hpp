@@ -4,6 +4,7 @@
 
 #include "modelc/density/target.hpp"
 #include "modelc/ground/drawn.hpp"
+#include "modelc/runtime/hamiltonian/laplace.hpp"
 #include "modelc/runtime/hamiltonian/tempering.hpp"
 
 namespace modelc::density {
@@ -15,6 +16,9 @@ struct Effort {
   bool may_temper = true;
   double thoroughness = 1;  ///< The share of the usual samples that it takes beyond the least.
 };
+
+/// The passes over the density that Laplace's chains need for a first answer.
+inline constexpr double kPassesOfLaplace = 300;
 
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the
 /// effort is not enough, and need a deep stack.
@@ -34,26 +38,33 @@ class Posterior {
     std::unique_ptr<Target> target;
     std::vector<double> prior_points;
     std::optional<runtime::NoUTurn> chains;
+    std::optional<runtime::LaplaceChains> laplace;
   };
 
   void Spend(double work);
   runtime::LogDensity DensityOf(Target& target);
   std::vector<double> FindStarts(Sampler& sampler);
+  bool TryLaplace(Sampler& sampler, std::span<const double> start);
   void Prepare(Sampler& sampler, bool standardises);
   void Start();
   /// Brings each chain to that many draws.
   void Extend(int count);
+  /// Whether the model is so small and rugged that chains are not even tried.
+  bool IsForTempering();
   void TemperAll(int count);
+  Algorithm Method() const;
   ground::Drawn Summarise(std::span<const Term> asked);
 
   ground::Sites& sites_;
   EngineOptions options_;
   Rng rng_;
+  std::optional<Probits> probits_;
   Sampler sampler_;
   runtime::Reference reference_;
   std::array<std::vector<double>, runtime::kChains> draws_;
   int count_ = 0;
   bool started_ = false;
+  bool may_temper_ = false;
   bool tempered_ = false;
   bool diverges_ = false;
   int cares_ = 0;

@@ -21,6 +21,12 @@ MODELC_INLINE Pack Slope(Op op, bool first, Pack a, Pack b, Pack r) {
       return first ? 1 / b : -r / b;
     case Op::kLogAddExp:
       return kernel::ExpAnywhere((first ? a : b) - r);
+    case Op::kLogBetween:
+    case Op::kLogCdf: {
+      const Pack end = first ? a : b;
+      const Pack slope = kernel::ExpAnywhere(-0.5 * (end * end + kernel::kLogTwoPi) - r);
+      return first && op == Op::kLogBetween ? -slope : slope;
+    }
     case Op::kExp:
       return r;
     case Op::kLog:
@@ -75,6 +81,9 @@ Tape::Tape(const ground::Terms& terms, std::span<const Term> coordinates, std::s
     varies.push_back(step.varying != 0);
     values_.resize(values_.size() + kLanes, node.op == Op::kConstant ? node.low : 0);
     if (node.op > Op::kDrawn) steps_.push_back(step);
+    const bool is_slow =
+        node.op == Op::kCall || node.op == Op::kLogBetween || node.op == Op::kLogCdf || node.op == Op::kLogGamma;
+    if (node.op > Op::kConstant) cost_ += is_slow ? 10 : 1;
     return slots_[id] = step.result;
   };
   for (const Term& output : outputs) {

@@ -28,7 +28,8 @@ class Tape {
   }
   /// It does nothing for a term that is not needed.
   void Set(const Term& term, int lane, double value);
-  std::size_t Size() const { return steps_.size(); }
+  /// In units of a plain step.
+  std::size_t Size() const { return cost_; }
 
  private:
   struct Step {
@@ -46,6 +47,7 @@ class Tape {
   std::vector<int> slots_;  // By term. The coordinates have the first.
   std::size_t coordinates_;
   int output_ = -1;
+  std::size_t cost_ = 0;
   Values values_;
   Values adjoints_;
 };

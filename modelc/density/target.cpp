@@ -14,16 +14,18 @@ using ground::Site;
 using ground::Tensor;
 
 /// The draws that the evidence depends on, and those that cannot be run forwards.
-std::vector<bool> FindInformed(ground::Sites& sites) {
+std::vector<bool> FindInformed(ground::Sites& sites, const Probits& probits) {
   std::vector<Term> roots = sites.InputsOfEvidence();
   for (const Site& site : sites.all) {
     if (site.kind == Site::Kind::kDraw && sampling::FormOf(site) == nullptr) roots.push_back(site.value[0]);
   }
-  return sites.AncestorsOf(roots);
+  std::vector<bool> informed = sites.AncestorsOf(roots);
+  for (int id = 0; id < std::ssize(informed); ++id) informed[id] = informed[id] && !probits.Covers(id);
+  return informed;
 }
 
 Term SumFactors(ground::Sites& sites, Coordinates& coordinates, Summation& summation) {
-  const std::vector<bool> informed = FindInformed(sites);
+  const std::vector<bool> informed = FindInformed(sites, {});
   std::vector<Term> factors = coordinates.factors;
   GaussianRows rows;
   for (int id = 0; id < std::ssize(sites.all); ++id) {
@@ -47,8 +49,8 @@ void Flatten(const csoft::Value& value, std::vector<double>& entries) {
 
 }  // namespace
 
-Target::Target(ground::Sites& sites, bool standardises)
-    : coordinates(sites, FindInformed(sites), standardises),
+Target::Target(ground::Sites& sites, const Probits& probits, bool standardises)
+    : coordinates(sites, FindInformed(sites, probits), probits, standardises),
       summation(sites),
       log_density(SumFactors(sites, coordinates, summation)),
       tape(sites.terms, coordinates.all, {&log_density, 1}) {}

@@ -8,7 +8,7 @@ namespace modelc::density {
 
 /// The log density of a model's posterior over its coordinates, with the discrete draws summed out.
 struct Target {
-  Target(ground::Sites& sites, bool standardises);
+  Target(ground::Sites& sites, const Probits& probits, bool standardises);
 
   Coordinates coordinates;
   Summation summation;

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "modelc/density/collinearity.hpp"
 #include "modelc/engine/engine_state.hpp"
-#include "modelc/engine/sampled_session.hpp"
+#include "modelc/engine/particles.hpp"
 #include "modelc/engine/tests_of_answers.hpp"
 
 namespace modelc {
@@ -15,8 +16,15 @@ using detail::SampledSession;
 constexpr std::size_t kMostTestedTerms = 400'000;
 /// About a second.
 constexpr density::Effort kTest{1000, 3e8};
+/// Where correlations are sure to spoil the answer, the test is worth more.
+constexpr double kDoubtfulInflation = 1.2;
+constexpr double kWorkOfDoubt = 3e9;
+constexpr double kMostDoubtedTerms = 4e6;
+constexpr kernel::Index kProbedRows = 256;
+constexpr std::size_t kMostProbedTerms = 100'000;
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
+constexpr std::string_view kAgreement = "samples agree";
 
 std::string Because(const Error& error) {
   return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
@@ -79,13 +87,28 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   return subject.node ? Ask(subject.model, subject.node, subject.term, where) : 0;
 }
 
-SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject) {
+SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool compares) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  if (!latest->IsSmall()) return nullptr;
+  const bool is_small = latest->IsSmall();
+  if (!is_small) {
+    // A few of its rows show whether it is worth the time.
+    if (!compares) return nullptr;
+    SampledSession probe(*subject.model, subject.node, kMostProbedTerms);
+    probe.ground.AddEvidence(kProbedRows);
+    ground::Sites& sites = probe.ground.sites;
+    if (density::VarianceInflation(sites) < kDoubtfulInflation) return nullptr;
+    latest->trust.verdict =
+        "its reals are strongly correlated, so their variances are too small, but it is too large to sample";
+    const auto rows = static_cast<double>(probe.ground.stride);
+    const density::Target target(sites, density::Probits(sites), true);
+    if (rows * sites.terms.Size() > kMostDoubtedTerms || target.coordinates.all.size() > std::size_t{kProbedRows} / 2)
+      return nullptr;
+  }
   sampled = nullptr;
-  auto session = std::make_shared<SampledSession>(*subject.model, subject.node, kMostTestedTerms);
+  auto session = std::make_shared<SampledSession>(*subject.model, subject.node,
+                                                  is_small ? kMostTestedTerms : SampledSession::kMostTerms);
   session->ground.AddEvidence();
-  session->ground.sites.terms.most *= 4;
+  if (is_small) session->ground.sites.terms.most *= 4;
   return (sampled_session_ = std::move(session)).get();
 }
 
@@ -96,12 +119,27 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
   // Separate modes are most often the same answer under other labels, of which users want one.
   density::Effort effort = kTest;
+  if (density::VarianceInflation(session.ground.sites) >= kDoubtfulInflation) effort.most_work = kWorkOfDoubt;
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
                       });
+  const auto sampler = [&](std::span<const ground::Term> asked) {
+    try {
+      if (!session.fallback)
+        return subject.node ? session.posterior->Sample(asked, effort, where)
+                            : session.posterior->Evidence(effort, where);
+    } catch (const UnsupportedError&) {
+      session.fallback = true;
+    }
+    options.algorithm = Algorithm::kParticleFilter;
+    detail::Drawn result = detail::RunParticles(session.ground.sites, asked, options, kTest.most_work / 2, where);
+    if (!result.report.converged) throw ConvergenceError(where, "too few of them count", "");
+
+    return result;
+  };
   if (!subject.node) {
-    if (!session.evidence) session.evidence = session.posterior->Evidence(effort, where);
+    if (!session.evidence) session.evidence = sampler({});
     std::optional<std::string> fault = detail::FindDisagreement(latest->LogEvidence(), *session.evidence);
     constexpr double kRough = 0.025;
     if (fault || session.evidence->report.log_evidence_error <= kRough) return fault;
@@ -115,8 +153,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   std::optional<std::string> fault;
   for (const auto& [thoroughness, errors] : {std::pair(0.45, 2.5), std::pair(1.0, detail::kSureErrors)}) {
     effort.thoroughness = thoroughness;
-    const auto samples =
-        session.Draw({&whole, 1}, [&](auto asked) { return session.posterior->Sample(asked, effort, where); }, where);
+    const auto samples = session.Draw({&whole, 1}, sampler, where);
     fault = FindDisagreement(marginals, latest->Bound().graph.variables[variable], samples.front(), errors);
     if (!fault) break;
   }
@@ -136,23 +173,24 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
   const bool compares = !workshop.report.exact && latest->runs == trust.run &&
                         latest->Method() != ir::Inference::kGibbs && latest->Bound().graph.initials.empty() &&
                         std::ranges::count(trust.checked, variable) == 0;
+  if (latest->runs != trust.run && trust.verdict == kAgreement) trust.verdict = "samples agreed on earlier data";
   if (!vets && !compares) return false;
   std::optional<std::string> fault;
   Deeply([&] {
     SampledSession* session = nullptr;
+    if (compares) trust.verdict = "the model is too large, or not of a kind, for samples to test that";
     try {
-      session = SessionToTest(subject);
+      session = SessionToTest(subject, compares);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): messages have answered, so this is sampling's own limit.
     }
     if (session != nullptr && vets) RequireDefinedPrior(*session, subject, where);
     if (variable != ir::kNone) trust.vetted[variable] = true;
     if (!compares) return;
     trust.checked.push_back(variable);
-    trust.verdict = "the model is too large, or not of a kind, for samples to test that";
     if (session == nullptr) return;
     try {
       fault = Compare(*session, subject, variable, where);
-      trust.verdict = "samples agree";
+      trust.verdict = kAgreement;
     } catch (const InternalError&) {
       throw;
     } catch (const Error& error) {

@@ -50,7 +50,8 @@ const char* detail::NameOf(Algorithm algorithm) {
                               "particle marginal Metropolis-Hastings",
                               "particle Gibbs",
                               "the No-U-Turn sampler",
-                              "tempered sequential Monte Carlo"};
+                              "tempered sequential Monte Carlo",
+                              "Metropolis sampling from Laplace's approximation"};
   return kNames[static_cast<std::size_t>(algorithm)];
 }
 

@@ -103,7 +103,11 @@ class Checker {
     std::vector<double> shares;
     for (double& log : logs) log = -log;
     const double estimate = -runtime::Normalise(logs, shares);
-    if (runtime::EffectiveNumber(shares) > 0.25 * static_cast<double>(shares.size())) return estimate;
+    // A bound that the observation itself pushes hides, from these samples, where the model would be without it.
+    const std::vector<ground::Tensor>& given = scored.cases[0]->parameters;
+    const bool pushes =
+        scored.cases[0]->law->truncated && std::max(given.back().Latest(), given[given.size() - 2].Latest()) >= 0;
+    if (!pushes && runtime::EffectiveNumber(shares) > 0.25 * static_cast<double>(shares.size())) return estimate;
     if (++refits_ > kMostRefits) {
       ++check_.unreliable;
       return estimate;

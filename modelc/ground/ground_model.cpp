@@ -16,7 +16,7 @@ using ir::Statement;
 constexpr int kDeepest = 50'000;
 
 detail::Snapshot Coalesced(detail::Snapshot snapshot) {
-  snapshot.graph = ir::Coalesce(std::move(snapshot.graph));
+  snapshot.graph = ir::PreferAtoms(ir::Coalesce(std::move(snapshot.graph)));
   return snapshot;
 }
 
@@ -63,15 +63,18 @@ Index GroundModel::SizeOf(int range, const Indices& indices) {
   return size.value > 0 ? static_cast<Index>(size.value) : 0;
 }
 
-void GroundModel::Walk(std::span<const Region> context, Indices& indices, const std::function<void()>& visit) {
+void GroundModel::Walk(std::span<const Region> context, Indices& indices, const std::function<void()>& visit,
+                       Index most_rows) {
   if (context.empty()) {
     if (++walked_ > sites.terms.most)
       throw UnsupportedError({}, "with its data, the model is too large to sample", "use part of the data");
     return visit();
   }
-  if (context[0].kind != Region::Kind::kPlate) return Walk(context.subspan(1), indices, visit);
+  if (context[0].kind != Region::Kind::kPlate) return Walk(context.subspan(1), indices, visit, most_rows);
   const Index size = SizeOf(context[0].expr.Id(), indices);
-  for (indices.emplace_back(context[0].expr.Id(), 0); indices.back().second < size; ++indices.back().second)
+  const Index step = (size + most_rows - 1) / most_rows;
+  stride = std::max(stride, step);
+  for (indices.emplace_back(context[0].expr.Id(), 0); indices.back().second < size; indices.back().second += step)
     Walk(context.subspan(1), indices, visit);
   indices.pop_back();
 }
@@ -120,6 +123,40 @@ std::optional<Index> GroundModel::PositionOf(const Statement& statement, const I
   return position;
 }
 
+std::vector<GroundModel::Instance> GroundModel::DefinitionsOf(int variable, Index position) {
+  const ir::FactorGraph& graph = snapshot.graph;
+  const detail::Layout& layout = LayoutOf(variable);
+  Indices own(layout.sizes.size());
+  Index row = position;
+  for (std::size_t depth = own.size(); depth-- > 0;) {
+    const std::vector<Index>& starts = layout.starts[depth];
+    const Index outer =
+        starts.empty() ? row / layout.sizes[depth] : std::ranges::upper_bound(starts, row) - starts.begin() - 1;
+    own[depth] = {graph.variables[variable].dimensions[depth], std::exchange(row, outer) - layout.Start(depth, outer)};
+  }
+  std::vector<Instance> found;
+  Array& array = arrays_[variable];
+  const Expr whole = graph.ElementOf(variable);
+  const bool is_indexed = std::exchange(array.indexed, true);
+  for (const int definition : is_indexed&& array.is_listed ? std::span<const int>() : definitions_[variable]) {
+    const Statement& statement = graph.statements[definition];
+    // Most run over the variable's own ranges, and so need no list of their instances.
+    if (statement.target == whole &&
+        std::cmp_equal(std::ranges::count(statement.context, Region::Kind::kPlate, &Region::kind), own.size())) {
+      found.push_back({&statement, own});
+    } else if (!is_indexed) {
+      Indices indices;
+      Walk(statement.context, indices, [&] {
+        if (const std::optional<Index> at = PositionOf(statement, indices))
+          array.definitions.emplace(*at, Instance{&statement, indices});
+      });
+    }
+  }
+  array.is_listed = found.empty();
+  for (auto [each, end] = array.definitions.equal_range(position); each != end; ++each) found.push_back(each->second);
+  return found;
+}
+
 bool GroundModel::IsPresent(int variable, Index position) const {
   const detail::Data& data = snapshot.nodes[variable]->data;
   return data.observed && (!data.masked || data.present[position] != 0);
@@ -159,22 +196,14 @@ Tensor GroundModel::Element(int variable, Index position) {
             " depends on itself, or on too long a chain with no observation, and so cannot be sampled",
         "define each element from earlier ones");
   }
-  for (const int definition : std::exchange(array.indexed, true) ? std::span<const int>() : definitions_[variable]) {
-    const Statement& statement = graph.statements[definition];
-    Indices indices;
-    Walk(statement.context, indices, [&] {
-      if (const std::optional<Index> at = PositionOf(statement, indices))
-        array.definitions.emplace(*at, Instance{&statement, indices});
-    });
-  }
   Tensor value;
   Term exists = 0;
-  for (auto [each, end] = array.definitions.equal_range(position); each != end; ++each) {
-    Site site = Enter(each->second);
+  for (const Instance& instance : DefinitionsOf(variable, position)) {
+    Site site = Enter(instance);
     const Term guard = site.guard;
     if (guard.Is(0) || guard.IsUndefined()) continue;
     const Scoped inside(place_, Place{site.where, guard});
-    const std::optional<Tensor> computed = Describe(each->second, site);
+    const std::optional<Tensor> computed = Describe(instance, site);
     if (!computed) Admit(*site.law, site.parameters);
     value = Choose(guard, computed ? *computed : sites.Draw(std::move(site)), value);
     exists = (!exists).IsSame(guard) ? 1 : exists || guard;
@@ -350,7 +379,7 @@ void GroundModel::Weigh(const Instance& instance) {
   value ? sites.Equate(site, *value, target, statement.target.IsContinuous()) : add(Site::Kind::kObserved, target);
 }
 
-void GroundModel::AddEvidence() {
+void GroundModel::AddEvidence(Index most_rows) {
   // Statements over one range take turns, so that a filter meets all of one time's evidence together.
   std::multimap<std::pair<std::size_t, Index>, Instance> instances;
   std::map<int, std::size_t> turns;
@@ -358,12 +387,16 @@ void GroundModel::AddEvidence() {
     if (statement.defines && snapshot.graph.IsRandom(statement.target)) continue;
     const std::size_t own_turn = &statement - snapshot.graph.statements.data();
     Indices indices;
-    Walk(statement.context, indices, [&] {
-      const std::optional<Index> position = statement.defines ? PositionOf(statement, indices) : std::nullopt;
-      if (statement.defines && !(position && IsPresent(statement.target.Id(), *position))) return;
-      const std::size_t turn = indices.empty() ? own_turn : turns.try_emplace(indices[0].first, own_turn).first->second;
-      instances.emplace(std::pair(turn, indices.empty() ? 0 : indices[0].second), Instance{&statement, indices});
-    });
+    Walk(
+        statement.context, indices,
+        [&] {
+          const std::optional<Index> position = statement.defines ? PositionOf(statement, indices) : std::nullopt;
+          if (statement.defines && !(position && IsPresent(statement.target.Id(), *position))) return;
+          const std::size_t turn =
+              indices.empty() ? own_turn : turns.try_emplace(indices[0].first, own_turn).first->second;
+          instances.emplace(std::pair(turn, indices.empty() ? 0 : indices[0].second), Instance{&statement, indices});
+        },
+        most_rows);
   }
   for (const auto& [turn, instance] : instances) Weigh(instance);
   sites.Settle();

@@ -18,8 +18,9 @@ class GroundModel {
 
   /// The variable's elements, of that shape, come from an earlier step and not from their definitions.
   void Carry(int variable, operators::Shape shape);
-  /// Adds every observation and constraint. It comes once, after `Carry` and before `Read`.
-  void AddEvidence();
+  /// Adds every observation and constraint. It comes once, after `Carry` and before `Read`. Of each outermost plate
+  /// it takes at most `most_rows`, evenly spaced.
+  void AddEvidence(Index most_rows = detail::kMostElements);
   /// Undefined if the element has no definition.
   Tensor Read(int variable, Index position) { return sites.Settled(Element(variable, position)); }
   /// Where an element that has been read is defined.
@@ -40,6 +41,7 @@ class GroundModel {
     Location where;
   };
   std::vector<Risk> risks;
+  Index stride = 1;  ///< The widest spacing of the rows that have been taken.
 
  private:
   /// The index of each open range.
@@ -54,12 +56,16 @@ class GroundModel {
     std::unordered_map<Index, std::optional<Tensor>> elements;  // Empty while it is being worked out.
     std::unordered_map<Index, Term> exists;                     // Unless it always does.
     bool indexed = false;
+    bool is_listed = false;  // All its instances are in `definitions`.
   };
 
-  void Walk(std::span<const ir::Region> context, Indices& indices, const std::function<void()>& visit);
+  void Walk(std::span<const ir::Region> context, Indices& indices, const std::function<void()>& visit,
+            Index most_rows = detail::kMostElements);
   Index SizeOf(int range, const Indices& indices);
   /// Of a definition's target. Nothing if it is out of range.
   std::optional<Index> PositionOf(const ir::Statement& statement, const Indices& indices);
+  /// The instances of definitions that may give the element.
+  std::vector<Instance> DefinitionsOf(int variable, Index position);
   bool IsPresent(int variable, Index position) const;
   Tensor Datum(int variable, Index position) const;
   Tensor Element(int variable, Index position);

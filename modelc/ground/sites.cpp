@@ -135,6 +135,13 @@ void Sites::Solve(Site place, Term value, Term target, bool is_real) {
     }
     return;
   }
+  // Censoring: a known arm that fits has a probability, beside which the other's density is nothing.
+  if (op == Op::kSelect && is_real && target.IsKnown() && value[1].IsKnown() != value[2].IsKnown()) {
+    const int known = value[1].IsKnown() ? 1 : 2;
+    const bool fits = value[known].Is(target.value);
+    add(Site::Kind::kConstraint, fits == (known == 1) ? value[0] : !value[0]);
+    return fits ? void() : Solve(place, value[3 - known], target, is_real);
+  }
   if (op == Op::kDrawn && all[latest].value.Size() == 1 && all[latest].kind == Site::Kind::kDraw &&
       (value.IsDiffuse() || (place.guard.Latest() < latest && target.Latest() < latest && place.power.Is(1))))
     return Pin(place, latest, target);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/container_hash/hash.hpp>
 #include <optional>
 
 #include "modelc/runtime/errors.hpp"
+#include "modelc/runtime/services.hpp"
 
 namespace modelc::ground {
 namespace {
@@ -26,6 +26,9 @@ std::pair<double, double> BoundsOf(Op op, const Term& a, const Term& b, const Te
       return {0, 1};
     case Op::kAbs:
       return {0, std::max(-a.Low(), a.High())};
+    case Op::kLogBetween:
+    case Op::kLogCdf:
+      return {-kInfinity, 0};
     case Op::kLogGamma:
       return {-kInfinity, kInfinity};
     case Op::kDivide:
@@ -117,27 +120,41 @@ Term Term::Choose(const Term& then, const Term& otherwise) const {
 }
 
 double Terms::Call::operator()(std::span<const double> values) const {
+  // Some densities call the host, as they would from generated code.
+  [[maybe_unused]] static const auto* const kServices = kernel::services = &runtime::HostServices();
   std::array<kernel::Entries, operators::kMostArguments> entries{};
   for (std::size_t i = 0; i < values.size(); ++i) entries.at(i) = {&values[i], 1};
   return function->methods[0](0, entries.data());
 }
 
-std::size_t Terms::Hash::operator()(const Key& key) const { return boost::hash_range(key.begin(), key.end()); }
+int& Terms::SlotOf(const Node& node) {
+  auto hash = static_cast<std::uint64_t>(node.op);
+  for (const int part : node.parts) hash = (hash + static_cast<std::uint32_t>(part)) * 0x9E3779B97F4A7C15U;
+  for (std::size_t at = hash >> 32U;; ++at) {
+    int& slot = slots_[at & (slots_.size() - 1)];
+    if (slot < 0 || (nodes_[slot].op == node.op && nodes_[slot].parts == node.parts)) return slot;
+  }
+}
 
-int Terms::Add(const Key& key, const Node& node) {
+int Terms::Add(const Node& node) {
   if (nodes_.size() >= most)
     throw UnsupportedError(
         {}, "with its data, the model has over " + std::to_string(most) + " terms, which is too many to sample",
         "use part of the data");
-  const auto [entry, added] = ids_.try_emplace(key, Size());
-  if (added) nodes_.push_back(node);
-  return entry->second;
+  if (2 * nodes_.size() >= slots_.size()) {
+    slots_.assign(std::max<std::size_t>(4 * slots_.size(), 256), -1);
+    for (int id = 0; id < Size(); ++id) SlotOf(nodes_[id]) = id;
+  }
+  int& slot = SlotOf(node);
+  if (slot >= 0) return slot;
+  nodes_.push_back(node);
+  return slot = Size() - 1;
 }
 
 int Terms::IdOf(const Term& term) {
   if (!term.IsKnown()) return term.id;
   const auto halves = std::bit_cast<std::array<int, 2>>(term.value);
-  return Add({0, halves[0], halves[1], 0}, {.op = Op::kConstant, .low = term.value, .high = term.value});
+  return Add({.op = Op::kConstant, .parts = {halves[0], halves[1]}, .low = term.value, .high = term.value});
 }
 
 std::span<const int> Terms::PartsOf(int id) const {
@@ -147,8 +164,7 @@ std::span<const int> Terms::PartsOf(int id) const {
 }
 
 Term Terms::Drawn(int site, int entry, double low, double high, bool diffuse) {
-  return {this, Add({static_cast<int>(Op::kDrawn), site, entry, 0},
-                    {Op::kDrawn, diffuse, site, {site, entry, 0}, low, high})};
+  return {this, Add({Op::kDrawn, diffuse, site, {site, entry, 0}, low, high})};
 }
 
 Term Terms::Make(Op op, const std::array<Term, 3>& parts) {
@@ -156,7 +172,7 @@ Term Terms::Make(Op op, const std::array<Term, 3>& parts) {
   Node node{op, IsDiffuse(op, a, b, c), std::max({a.Latest(), b.Latest(), c.Latest()})};
   std::tie(node.low, node.high) = BoundsOf(op, a, b, c);
   for (int i = 0; i < ArityOf(op); ++i) node.parts.at(i) = IdOf(parts.at(i));
-  return {this, Add({static_cast<int>(op), node.parts[0], node.parts[1], node.parts[2]}, node)};
+  return {this, Add(node)};
 }
 
 Term Terms::MakeCall(const operators::Callable& function, std::span<const Term> arguments) {
@@ -173,7 +189,7 @@ Term Terms::MakeCall(const operators::Callable& function, std::span<const Term> 
     node.low = 0;
     node.high = domain == operators::Domain::kUnit ? 1 : kInfinity;
   }
-  return {this, Add({static_cast<int>(Op::kCall), node.parts[0], 0, 0}, node)};
+  return {this, Add(node)};
 }
 
 void Terms::MarkParts(std::vector<bool>& marks) const {

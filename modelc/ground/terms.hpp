@@ -12,6 +12,7 @@
 
 #include "modelc/operators/registry/registry.hpp"
 #include "modelc/runtime/kernel/special.hpp"
+#include "modelc/runtime/kernel/truncation.hpp"
 
 namespace modelc::ground {
 
@@ -29,7 +30,9 @@ enum class Op : std::uint8_t {
   kDivide,
   kLess,
   kEqual,
+  kLogBetween,  ///< The log probability that a standard normal lies between the two.
   kLogAddExp,
+  kLogCdf,
   kExp,
   kLog,
   kLog1p,
@@ -66,6 +69,11 @@ MODELC_INLINE T Compute(Op op, T a, T b, T c) {
       return kernel::Select<T>(a == b, 1, 0);
     case Op::kLogAddExp:
       return kernel::Max(a, b) + kernel::Log1p(kernel::ExpAnywhere(kernel::Select<T>(a == b, 0, -kernel::Abs(a - b))));
+    case Op::kLogBetween:
+      return kernel::Select<T>(a < b, kernel::TruncateBetween<T>({T{}, kernel::Splat<T>(1)}, a, b).LogMass(),
+                               -kInfinity);
+    case Op::kLogCdf:
+      return kernel::TruncateBelowZero<T>({a, kernel::Splat<T>(1)}).LogMass();
     case Op::kExp:
       return kernel::ExpAnywhere(a);
     case Op::kLog:
@@ -155,15 +163,12 @@ class Terms {
   std::size_t most;
 
  private:
-  using Key = std::array<int, 4>;
-  struct Hash {
-    std::size_t operator()(const Key& key) const;
-  };
-
-  int Add(const Key& key, const Node& node);
+  /// Finds the node by its operation and parts, which for a constant are its bits, or adds it.
+  int Add(const Node& node);
+  int& SlotOf(const Node& node);
 
   std::vector<Node> nodes_;
-  std::unordered_map<Key, int, Hash> ids_;
+  std::vector<int> slots_;  // Open addressing: a node of a std::unordered_map would cost as much as the term.
 };
 
 Term Apply(Op op, const Term& a, const Term& b = {}, const Term& c = {});

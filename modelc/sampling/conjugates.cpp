@@ -183,20 +183,20 @@ std::function<Number()> Conjugates::Update(std::string_view name, std::span<cons
       return operators::BinomialDensity::LogWays(ones, zeros) + LogRising(p, ones) + LogRising(q, zeros) -
              LogRising(p + q, ones + zeros);
     };
-    return [=] { return Map(beta_binomial, x, trials - x, a, b); };
+    return [=] { return Map<false>(beta_binomial, x, trials - x, a, b); };
   }
   if (name == "Poisson") {
     belief = {{}, a + x, b + scale};
     return [=] {
-      return Map([](auto... each) { return operators::NegativeBinomialDensity::LogDensity(each...); }, x, scale * a / b,
-                 a);
+      return Map<false>([](auto... each) { return operators::NegativeBinomialDensity::LogDensity(each...); }, x,
+                        scale * a / b, a);
     };
   }
   belief = {{}, a + 1, b + scale * x};
   return [=] {
-    return Map([](auto time, auto shape,
-                  auto rate) { return kernel::Log(shape * rate) - (shape + 1) * kernel::Log1p(rate * time); },
-               x, a, scale / b);
+    return Map<false>([](auto time, auto shape,
+                         auto rate) { return kernel::Log(shape * rate) - (shape + 1) * kernel::Log1p(rate * time); },
+                      x, a, scale / b);
   };
 }
 

@@ -196,7 +196,7 @@ Number DelayedGraph::Fix(const DelayedNode& node, const Number& value) {
   const Number gap = value - node.scalar.mean;
   const Number shape = std::exchange(gamma.mean, gamma.mean + 0.5);
   const Number rate = std::exchange(gamma.spread, gamma.spread + gap * gap / (2 * spread));
-  return Map(
+  return Map<false>(
       [](auto x, auto degrees, auto square) {
         return operators::StudentTDensity::LogDensity(x, degrees, x - x, kernel::Sqrt(square));
       },

@@ -88,8 +88,8 @@ class Number {
   std::shared_ptr<Column> column_;
 };
 
-/// Applies one formula to doubles or to packs.
-template <typename Formula, typename... Numbers>
+/// Applies one formula to doubles or to packs. Unless it is short enough to be inlined whole, it must not be `kWide`.
+template <bool kWide = true, typename Formula, typename... Numbers>
 Number Map(const Formula& formula, const Numbers&... numbers) {
   if ((numbers.IsShared() && ...)) return formula(numbers[0]...);
   Ancestry* ancestry = nullptr;
@@ -100,7 +100,7 @@ Number Map(const Formula& formula, const Numbers&... numbers) {
     const std::array<double, sizeof...(Numbers)> shared{(numbers.IsShared() ? numbers[0] : 0)...};
     double* const out = result.Data();
     const std::size_t lanes = ancestry->Lanes();
-    runtime::WithWidest([&] {
+    const auto run = [&] {
       // Copies cannot alias what is written, and so stay in registers.
       const auto load = [columns, shared](std::size_t position, std::size_t lane) {
         return columns[position] != nullptr ? kernel::LoadPack<Number::Pack>(columns[position] + lane)
@@ -110,7 +110,12 @@ Number Map(const Formula& formula, const Numbers&... numbers) {
       for (std::size_t lane = 0, end = lanes; lane < end; lane += Number::kWidth) {
         kernel::StorePack<Number::Pack>(first + lane, formula(load(kPositions, lane)...));
       }
-    });
+    };
+    if constexpr (kWide) {
+      runtime::WithWidest(run);
+    } else {
+      run();
+    }
   }(std::index_sequence_for<Numbers...>());
   return result;
 }

@@ -29,7 +29,7 @@ Node Intrinsic(std::string name, Parts... parts) {
 }
 
 Node Convert(Node number, Scalar type) {
-  return number.type == type ? number : Make(Form::kConvert, type, "", std::move(number));
+  return number.type == type || number.form == Form::kList ? number : Make(Form::kConvert, type, "", std::move(number));
 }
 
 Scalar TypeOf(const csoft::Distribution& form) {

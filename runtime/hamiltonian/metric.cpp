@@ -53,6 +53,19 @@ void Metric::Learn(std::span<const double> points, std::span<const double> gradi
   if (factor.info() == Eigen::Success && upper.allFinite()) lower_.assign(upper.data(), upper.data() + upper.size());
 }
 
+bool Metric::SetPrecision(std::span<const double> precision) {
+  const auto size = std::ssize(scales_);
+  const Eigen::LLT<Eigen::MatrixXd> factor(
+      Eigen::MatrixXd(Eigen::MatrixXd::Map(precision.data(), size, size).reverse()));
+  // With the order reversed, the transposed inverse of the factor is a lower triangle.
+  const Eigen::MatrixXd upper =
+      Eigen::MatrixXd(factor.matrixL().solve(Eigen::MatrixXd::Identity(size, size))).reverse();
+  if (factor.info() != Eigen::Success || !upper.allFinite()) return false;
+  std::ranges::fill(scales_, 1);
+  lower_.assign(upper.data(), upper.data() + upper.size());
+  return true;
+}
+
 void Metric::Drift(std::span<const double> momentum, double step, std::span<double> point) const {
   const std::size_t size = scales_.size();
   for (std::size_t row = 0; row < size; ++row) {

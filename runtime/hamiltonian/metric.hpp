@@ -15,6 +15,9 @@ class Metric {
   /// covariance wherever the points lie. Both come one after the other.
   void Learn(std::span<const double> points, std::span<const double> gradients, bool dense);
 
+  /// Takes the inverse of the matrix as the covariance. Returns false unless that is positive definite.
+  bool SetPrecision(std::span<const double> precision);
+
   /// Adds `step` times the image of the momentum to the point.
   void Drift(std::span<const double> momentum, double step, std::span<double> point) const;
   /// Applies the inverse, in place.

@@ -256,7 +256,8 @@ TEST_CASE("An explanation says why its algorithm was chosen") {
   observe(Bernoulli(random(Discrete(shares)) < 20 ? 0.9 : 0.1), true);
   infer(shares);
 })");
-  CheckHolds(folder.Output({"wide.cpp"}), {"why: expectation propagation cannot handle wide.cpp:7: "});
+  CheckHolds(folder.Output({"wide.cpp"}),
+             {"by the No-U-Turn sampler", "why: variational message passing gives a part of 'shares'"});
 }
 
 }  // namespace

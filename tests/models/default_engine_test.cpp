@@ -43,6 +43,95 @@ TEST_CASE("Repeated comparisons do not come out overconfident, unless EP is name
   CHECK(named.Infer<Gaussian>(a).Variance() < 0.5);
 }
 
+TEST_CASE("A large regression on correlated columns has its true variances") {
+  Rng rng(1);
+  const Range n(40'000);
+  std::vector<double> x(n.Size()), y(n.Size());
+  double sum = 0;
+  double squares = 0;
+  for (int i = 0; i < n.Size(); ++i) {
+    sum += x[i] = 10 + rng.Normal();
+    squares += x[i] * x[i];
+    y[i] = 1 + 2 * x[i] + rng.Normal();
+  }
+  const Variable<double> a = draw::Gaussian(0, 100), b = draw::Gaussian(0, 100),
+                         precision = draw::GammaFromShapeAndRate(1, 1);
+  const VariableArray<double> column = Observed(x, n), readings(n);
+  ForEach(n, [&] { readings[n] = draw::GaussianFromMeanAndPrecision(a + b * column[n], precision); });
+  readings.Observe(y);
+  CHECK(InferenceEngine().Infer<Gaussian>(b).Variance() ==
+        Approx(1 / (squares - sum * sum / n.Size())).epsilon(0.1).scale(0));
+}
+
+TEST_CASE("Laplace's chains correct their Gaussian, and refuse a posterior that is far from one") {
+  InferenceEngine engine({.algorithm = Algorithm::kLaplaceSampling});
+  const Variable<double> rate = draw::GammaFromShapeAndRate(2, 1), level = draw::Gaussian(0, 1);
+  draw::Poisson(rate).Observe(10);
+  draw::Gaussian(level + rate, 1e12).Observe(0);
+  draw::Gaussian(level, 1).Observe(2);
+  CheckNear(engine.Infer<Gaussian>(rate), 6, 3);
+  CheckNear(engine.Infer<Gaussian>(level), 1, 0.5);
+
+  const Variable<double> x = draw::Gaussian(0, 1), y = draw::Gaussian(x * x, 1e-4);
+  draw::Gaussian(y, 1).Observe(0);
+  CHECK_THROWS_AS(engine.Infer<Gaussian>(x), ConvergenceError);
+}
+
+TEST_CASE("The noise of a comparison is integrated out, unless it is asked for") {
+  const Variable<double> skill = draw::Gaussian(0, 1), form = draw::Gaussian(skill, 1);
+  ConstrainBetween(form - draw::Gaussian(0, 2), 0, 2);
+  draw::Gaussian(skill, 1e12).Observe(0);
+  // The difference is N(0, 4), between 0 and one standard deviation.
+  const double mass = std::erf(std::sqrt(0.5)) / 2;
+  const double difference = 2 * (std::exp(LogNormal(0, 0, 1)) - std::exp(LogNormal(1, 0, 1))) / mass;
+  InferenceEngine engine({.algorithm = Algorithm::kNoUTurnSampling});
+  CHECK(engine.Infer<Gaussian>(skill).Mean() == Approx(difference / 4).epsilon(0.025));
+  CHECK(std::abs(engine.LogEvidence(skill) - std::log(mass) - LogNormal(0, 0, 1e12)) < 0.05);
+  CHECK(engine.Infer<Gaussian>(form).Mean() == Approx(difference / 2).epsilon(0.025));
+}
+
+TEST_CASE("Both tails of a disjunction count, however rare") {
+  const Variable<double> y = draw::Gaussian(0, 1);
+  ConstrainTrue((y > 4) | (y < -4.2));
+  const double mass = (std::erfc(4 / std::numbers::sqrt2) + std::erfc(4.2 / std::numbers::sqrt2)) / 2;
+  InferenceEngine engine;
+  CHECK(std::abs(engine.Infer<Gaussian>(y).Mean() -
+                 (std::exp(LogNormal(4, 0, 1)) - std::exp(LogNormal(4.2, 0, 1))) / mass) < 0.2);
+  CHECK(std::abs(engine.LogEvidence(y) - std::log(mass)) < 0.05);
+}
+
+TEST_CASE("An observed value may be an atom, a censored draw, or another function in each branch") {
+  InferenceEngine engine;
+  const Range n(3);
+  const Variable<double> p = draw::Beta(1, 1);
+  const VariableArray<double> rain(n);
+  ForEach(n, [&] { If(draw::Bernoulli(p), [&] { rain[n] = 0.0; }).Else([&] { rain[n] = draw::Exponential(5); }); });
+  rain.Observe({0, 0, 0.3});
+  CheckNear(engine.Infer<Gaussian>(p), 0.6, 0.04);
+
+  const Variable<double> time = draw::Exponential(draw::GammaFromShapeAndRate(2, 2));
+  Min(time, 2.0).Observe(2);
+  CHECK(std::abs(engine.LogEvidence(time) - std::log(0.25)) < 0.05);
+
+  const Variable<bool> z = draw::Bernoulli(0.5);
+  const Variable<double> a = draw::Gaussian(0, 1), y;
+  If(z, [&] { y.SetTo(Exp(a)); }).Else([&] { y.SetTo(3 * a + 1); });
+  y.Observe(2);
+  const double odds = std::exp(LogNormal(std::log(2), 0, 1) - LogNormal(1.0 / 3, 0, 1)) * 3 / 2;
+  CHECK(std::abs(engine.Infer<Bernoulli>(z).ProbTrue() - odds / (1 + odds)) < 0.005);
+}
+
+TEST_CASE("Particles test a model whose discrete variables cannot be summed out") {
+  const Range k(20);
+  const Variable<double> p = draw::Beta(1, 1);
+  const VariableArray<bool> heads(k);
+  ForEach(k, [&] { heads[k] = draw::Bernoulli(p); });
+  const Variable<int> count = CountTrue(heads);
+  ConstrainTrue((count < 3) | (count > 18));
+  // Each count is as likely, and p has the mean (count + 1) / 22.
+  CHECK(InferenceEngine().Infer<Gaussian>(p).Mean() == Approx((1 + 2 + 3 + 20 + 21) / 110.0).epsilon(0.03));
+}
+
 TEST_CASE("Samples that miss a rare event or a heavy tail replace nothing") {
   const Variable<double> cost = draw::Gaussian(0, 1), precision = draw::GammaFromShapeAndRate(50, 50), loss;
   for (const double y : {1.0, -1.0}) draw::GaussianFromMeanAndPrecision(cost, precision).Observe(y);

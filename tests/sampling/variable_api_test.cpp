@@ -90,6 +90,29 @@ TEST_CASE("conjugate priors, vectors, Repeat and equations") {
   CHECK(engine.LogEvidence(level) == Approx(std::log(Normal(1, 0, 2) / (2 * std::exp(1.0)))));
 }
 
+TEST_CASE("conjugate weights that differ between particles are those of one particle at a time") {
+  const auto check = [](const std::function<void(const Variable<double>&)>& observe) {
+    const Variable<double> scale = draw::Uniform(0.5, 2);
+    observe(scale);
+    InferenceEngine lanes({.algorithm = Algorithm::kParticleFilter});
+    InferenceEngine plain({.algorithm = Algorithm::kNoUTurnSampling});
+    CHECK(std::abs(lanes.LogEvidence(scale) - plain.LogEvidence(scale)) < 0.06);
+    CHECK(lanes.Report().lanes > 1);
+  };
+  check([](const auto& s) { draw::Poisson(s * draw::GammaFromShapeAndRate(2, 1)).Observe(5); });
+  check([](const auto& s) { draw::Exponential(s * draw::GammaFromShapeAndRate(2, 1)).Observe(0.7); });
+  check([](const auto& s) { draw::Binomial(9, draw::Beta(s, 2)).Observe(6); });
+  check([](const auto& s) { draw::GaussianFromMeanAndPrecision(s, draw::GammaFromShapeAndRate(2, 1)).Observe(3); });
+  check([](const auto& s) { draw::TruncatedGammaFromShapeAndRate(s, 1, 4, 9).Observe(5); });
+}
+
+TEST_CASE("particles observe vectors") {
+  const Variable<Vector> state = draw::VectorGaussian(Vector{0, 0}, Matrix::Identity(2));
+  draw::VectorGaussian(state, Matrix::Identity(2)).Observe(Vector{2, 1});
+  CHECK(InferenceEngine({.algorithm = Algorithm::kParticleFilter, .samples = 1}).LogEvidence(state) ==
+        Approx(std::log(Normal(2, 0, 2) * Normal(1, 0, 2))));
+}
+
 TEST_CASE("samples have quantiles and a CSV form, and faults keep their own errors") {
   InferenceEngine engine({.algorithm = Algorithm::kRejectionSampling, .samples = 40'000});
   const Variable<double> x = draw::Gaussian(0, 1);

@@ -10,6 +10,10 @@ namespace modelc::ir {
 /// result becomes a known target of the statement that computes it.
 FactorGraph Coalesce(FactorGraph graph);
 
+/// Where an observed real is a known value in one random branch, rules out the branches that give that value only a
+/// density, as for the zeros of a zero-inflated model.
+FactorGraph PreferAtoms(FactorGraph graph);
+
 /// Leaves every variable either wholly observed or wholly random. An array with missing elements becomes a random
 /// array and its data, tied together where the data is present.
 FactorGraph SplitMissing(FactorGraph graph);

@@ -43,6 +43,10 @@ FactorGraph InvertObservations(FactorGraph graph) {
       const std::optional<Inversion> inversion = Invert(graph, statement.target, statement.arguments[0]);
       if (!inversion) continue;
       changed = true;
+      // Its definitions in other branches would otherwise seem to leave this one out.
+      for (Statement& other : graph.statements) {
+        if (statement.defines && &other != &statement && other.target == statement.target) other.defines = false;
+      }
       statement.target = inversion->value;
       statement.arguments = {inversion->argument};
       statement.defines = false;

@@ -1,0 +1,99 @@
+#include "modelc/density/probits.hpp"
+
+#include <algorithm>
+
+#include "modelc/density/linear_form.hpp"
+
+namespace modelc::density {
+namespace {
+
+using ground::kInfinity;
+using ground::Op;
+using ground::Site;
+using ground::Term;
+
+constexpr int kNobody = -1;
+constexpr int kMany = -2;
+
+/// For each term, the one site that the evidence needs and that reads it.
+std::vector<int> FindReaders(ground::Sites& sites) {
+  const std::vector<bool> informed = sites.AncestorsOf(sites.InputsOfEvidence());
+  std::vector<int> readers(sites.terms.Size(), kNobody);
+  const auto note = [&](int term, int reader) {
+    readers[term] = readers[term] == kNobody || readers[term] == reader ? reader : kMany;
+  };
+  for (int id = 0; id < std::ssize(sites.all); ++id) {
+    if (sites.all[id].IsEvidence() || informed[id])
+      sites.all[id].ForEachInput([&](const Term& input) {
+        if (!input.IsKnown()) note(input.id, id);
+      });
+  }
+  for (int id = sites.terms.Size(); id-- > 0;) {
+    if (readers[id] == kNobody) continue;
+    for (const int part : sites.terms.PartsOf(id)) note(part, readers[id]);
+  }
+  return readers;
+}
+
+/// A linear form as a Gaussian, given what is not its own noise.
+struct Spread {
+  Term mean;
+  Term variance = 0;
+  std::vector<std::pair<int, double>> noise =
+      {};  // NOLINT(readability-redundant-member-init): sites, and their multiples.
+};
+
+void Add(ground::Sites& sites, const std::vector<int>& readers, int reader, const LinearForm& form, double scale,
+         Spread& spread) {
+  constexpr std::size_t kMostNoise = 256;
+  int latest_hidden = -1;  // A draw inside any other term is not linear.
+  for (const auto& [id, multiple] : form.multiples) {
+    if (sites.terms[id].op != Op::kDrawn) latest_hidden = std::max(latest_hidden, sites.terms[id].latest);
+  }
+  if (sites.all[reader].law != nullptr)
+    latest_hidden = std::max(latest_hidden, sites.all[reader].parameters[1].Latest());
+  spread.mean = spread.mean + scale * form.constant;
+  for (const auto& [id, multiple] : form.multiples) {
+    const int drawn = sites.terms[id].latest;
+    const Site& site = sites.all[drawn];
+    const double factor = scale * multiple;
+    const bool is_noise = sites.terms[id].op == Op::kDrawn && drawn > latest_hidden && id < std::ssize(readers) &&
+                          readers[id] == reader && factor != 0 && site.Follows("Gaussian") &&
+                          !site.parameters[1][0].Is(kInfinity) && spread.noise.size() < kMostNoise;
+    const std::optional<LinearForm> mean = is_noise ? LinearFormOf(site.parameters[0][0]) : std::nullopt;
+    if (!mean) {
+      spread.mean = spread.mean + factor * sites.terms.At(id);
+      continue;
+    }
+    spread.noise.emplace_back(drawn, factor);
+    spread.variance = spread.variance + factor * factor * site.parameters[1][0];
+    Add(sites, readers, drawn, *mean, factor, spread);
+  }
+}
+
+}  // namespace
+
+Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
+  const std::vector<int> readers = FindReaders(sites);
+  for (int id = 0; id < std::ssize(covered); ++id) {
+    const Site& site = sites.all[id];
+    if (site.kind != Site::Kind::kConstraint || !site.guard.Is(1) || !site.power.Is(1)) continue;
+    const Term condition = site.value[0];
+    const bool is_pair = condition.Kind() == Op::kSelect && condition[2].Is(0);
+    std::vector<Spread> sides;
+    for (const Term& side : is_pair ? std::vector{condition[0], condition[1]} : std::vector{condition}) {
+      if (const std::optional<LinearForm> form = PositiveWhere(side))
+        Add(sites, readers, id, *form, 1, sides.emplace_back());
+    }
+    if (sides.size() != (is_pair ? 2 : 1) || sides[0].noise.empty()) continue;
+    const auto is_opposite = [](const auto& a, const auto& b) { return a.first == b.first && a.second == -b.second; };
+    if (is_pair && !std::ranges::equal(sides[0].noise, sides[1].noise, is_opposite)) continue;
+    const Term deviation = Sqrt(sides[0].variance);
+    log_weights.push_back(is_pair ? Apply(Op::kLogBetween, -sides[0].mean / deviation, sides[1].mean / deviation)
+                                  : Apply(Op::kLogCdf, sides[0].mean / deviation));
+    covered[id] = true;
+    for (const auto& [noise, multiple] : sides[0].noise) covered[noise] = true;
+  }
+}
+
+}  // namespace modelc::density

@@ -1,0 +1,104 @@
+#include "modelc/runtime/hamiltonian/laplace.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace modelc::runtime {
+
+LaplaceChains::LaplaceChains(LogDensity density, std::span<const double> start, Rng rng)
+    : density_(std::move(density)),
+      mode_(start.begin(), start.end()),
+      gaps_(mode_),
+      metric_(start),
+      rng_(rng),
+      points_(start.size() * kChains),
+      current_(points_) {
+  for (double& gap : gaps_) gap = 1e-6 * (1 + std::abs(gap));
+  log_ratios_.fill(-std::numeric_limits<double>::infinity());
+}
+
+double LaplaceChains::MeasureCurvature(std::span<const double> gradient) {
+  const std::size_t size = mode_.size();
+  std::vector<double> precision(size * size);
+  std::vector<double> gradients(points_.size());
+  std::array<double, kChains> logs{};
+  for (std::size_t first = 0; first < size; first += kChains) {
+    const std::size_t count = std::min<std::size_t>(kChains, size - first);
+    for (std::size_t i = 0; i < points_.size(); ++i)
+      points_[i] = mode_[i % size] + (i % size == first + i / size ? gaps_[i % size] : 0);
+    density_(points_, logs, gradients);
+    for (std::size_t i = 0; i < count * size; ++i)
+      precision[first * size + i] = (gradient[i % size] - gradients[i]) / gaps_[first + i / size];
+  }
+  std::vector<double> diagonal(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    diagonal[i] = precision[i * size + i];
+    if (diagonal[i] > 0) gaps_[i] = std::max(1e-3 / std::sqrt(diagonal[i]), 1e-12 * std::abs(mode_[i]));
+  }
+  double damping = 0;
+  while (damping < 1e12 && !metric_.SetPrecision(precision)) {
+    damping = std::max(10 * damping, 1e-4);
+    for (std::size_t i = 0; i < size; ++i)
+      precision[i * size + i] = diagonal[i] + damping * (std::abs(diagonal[i]) + 1e-8);
+  }
+  return damping;
+}
+
+std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<const double> start, Rng rng) {
+  constexpr int kMostSteps = 60;
+  constexpr std::array<double, kChains> kLengths{0, 1, 3, 0.5, 0.2, 0.05, 1e-2, 1e-4};
+  LaplaceChains chains(std::move(density), start, rng);
+  const std::size_t size = start.size();
+  std::vector<double> gradients(chains.points_.size());
+  std::vector<double> force(size);
+  std::array<double, kChains> logs{};
+  for (int step = 0; step < kMostSteps; ++step) {
+    // Each lane tries one length of the step.
+    for (std::size_t lane = 0; lane < kChains; ++lane) {
+      const std::span<double> point = std::span(chains.points_).subspan(lane * size, size);
+      std::ranges::copy(chains.mode_, point.begin());
+      chains.metric_.Drift(force, kLengths.at(lane), point);
+    }
+    chains.density_(chains.points_, logs, gradients);
+    const std::size_t best = std::ranges::max_element(logs) - logs.begin();
+    if (best == 0 && step > 0) break;
+    std::copy_n(&chains.points_[best * size], size, chains.mode_.begin());
+    const std::span<const double> gradient = std::span(gradients).subspan(best * size, size);
+    const double damping = chains.MeasureCurvature(gradient);
+    chains.metric_.Force(gradient, force);
+    if (damping == 0 && std::inner_product(force.begin(), force.end(), force.begin(), 0.0) < 0.01) return chains;
+  }
+  return std::nullopt;
+}
+
+double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
+  const std::size_t size = mode_.size();
+  const double width = 1 + 0.1 / std::sqrt(static_cast<double>(size));  // So that the tails are covered.
+  std::vector<double> normals(size);
+  std::array<double, kChains> squares{};
+  std::array<double, kChains> logs{};
+  double taken = 0;
+  for (int draw = 0; draw < count; ++draw) {
+    for (std::size_t lane = 0; lane < kChains; ++lane) {
+      for (double& normal : normals) normal = rng_.Normal();
+      squares.at(lane) = std::inner_product(normals.begin(), normals.end(), normals.begin(), 0.0);
+      std::ranges::copy(mode_, &points_[lane * size]);
+      metric_.Drift(normals, width, std::span(points_).subspan(lane * size, size));
+    }
+    density_(points_, logs, {});
+    for (std::size_t lane = 0; lane < kChains; ++lane) {
+      const double log_ratio = logs.at(lane) + squares.at(lane) / 2;
+      if (std::log(rng_.Uniform()) < log_ratio - log_ratios_.at(lane)) {
+        log_ratios_.at(lane) = log_ratio;
+        std::copy_n(&points_[lane * size], size, &current_[lane * size]);
+        ++taken;
+      }
+      draws[lane].insert(draws[lane].end(), &current_[lane * size], &current_[lane * size] + size);
+    }
+  }
+  return taken / (count * kChains);
+}
+
+}  // namespace modelc::runtime
