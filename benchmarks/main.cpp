@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
+#include <span>
 #include <string_view>
 
 #include "workloads.hpp"
@@ -8,7 +9,7 @@
 namespace {
 
 int Usage() {
-  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE]\nworkloads:";
+  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto]\nworkloads:";
   for (const bench::Workload& workload : bench::Workloads()) std::cerr << ' ' << workload.name;
   std::cerr << '\n';
   return 2;
@@ -18,10 +19,11 @@ int Usage() {
 
 int main(int argc, char** argv) try {
   constexpr std::string_view kMeans = "means=";
-  if (argc < 3 || argc > 4) return Usage();
+  if (argc < 3) return Usage();
   bench::Request request{.inputs = argv[1], .workload = argv[2]};
-  if (argc == 4) {
-    const std::string_view option = argv[3];
+  for (const std::string_view option : std::span(argv, argc).subspan(3)) {
+    request.is_automatic |= option == "auto";
+    if (option == "auto") continue;
     if (!option.starts_with(kMeans) || option == kMeans) return Usage();
     request.means_file = option.substr(kMeans.size());
   }

@@ -20,6 +20,7 @@ struct Request {
   std::filesystem::path inputs;
   std::string workload;
   std::filesystem::path means_file;  ///< Empty if the means are not wanted.
+  bool is_automatic = false;         ///< The engine chooses the algorithm.
 };
 
 struct Measurement {
@@ -48,7 +49,7 @@ void TakeMeans(const Posteriors& posteriors, const Take& take) {
 }
 
 inline constexpr double kTolerance = 1e-4;
-/// The peer runs EP. On small inputs the default engine would test that, and might sample instead.
+/// What the peer runs. The default engine would keep correlations, or test the answer.
 inline modelc::EngineOptions Propagation() {
   return {.algorithm = modelc::Algorithm::kExpectationPropagation, .tolerance = kTolerance};
 }
@@ -73,7 +74,8 @@ double Time(Posteriors& posteriors, const Run& run) {
 template <typename Run>
 void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = Propagation(),
              const std::function<double(modelc::InferenceEngine&)>& lower_bound = {}) {
-  modelc::InferenceEngine engine(options);
+  modelc::InferenceEngine engine(
+      request.is_automatic ? modelc::EngineOptions{.tolerance = options.tolerance, .sweeps = options.sweeps} : options);
   auto posteriors = run(engine);
   Measurement measurement{.first = engine.Report()};
   measurement.run_seconds = Time(posteriors, [&] { return run(engine); });

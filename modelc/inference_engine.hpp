@@ -24,6 +24,7 @@ struct FlatReader;
 enum class Algorithm : std::uint8_t {
   kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
   kExpectationPropagation,
+  kJointPropagation,   ///< EP that keeps the correlations of Gaussians which linear statements tie together.
   kBeliefPropagation,  ///< EP where no message needs projecting. Naming it refuses models where one does.
   kVariationalMessagePassing,
   kGibbsSampling,

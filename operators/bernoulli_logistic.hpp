@@ -67,7 +67,9 @@ struct BernoulliLogistic {
                                   Style::kTilted,
                                   {{"Sample"}, {"LogOdds", Family::kGaussian, Use::kProjected, "Logistic"}},
                                   true,
-                                  true};
+                                  true,
+                                  false,
+                                  3};
 
  private:
   struct Probit {

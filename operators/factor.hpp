@@ -135,6 +135,9 @@ struct Factor {
   bool has_log_average = false;
   bool packs = false;              ///< Whether rows gain by running side by side in SIMD lanes.
   bool has_cautious_tilt = false;  ///< Whether `Tilt` takes kernel::Settings::keep_proper last.
+  /// If not negative: as a function of one Gaussian it is log-concave, and its edge is as smooth as noise of this
+  /// variance.
+  double bend = -1;
 };
 
 }  // namespace modelc::operators

@@ -28,8 +28,13 @@ struct IsBetween {
         kernel::Select<T>(x.variance == kernel::kInfinity, of_flat, TruncateBetween(x, lower, upper).LogMass()));
   }
 
-  static constexpr Factor kFactor{
-      "Between", Style::kMessages, {{"Value", Family::kGaussian, Use::kProjected}, {"Lower"}, {"Upper"}}, true, true};
+  static constexpr Factor kFactor{"Between",
+                                  Style::kMessages,
+                                  {{"Value", Family::kGaussian, Use::kProjected}, {"Lower"}, {"Upper"}},
+                                  true,
+                                  true,
+                                  false,
+                                  0};
 
  private:
   /// A flat cavity takes the moments of the uniform distribution on the interval. An empty interval is impossible.

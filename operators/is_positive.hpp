@@ -54,7 +54,9 @@ struct IsPositive {
                                   Style::kMessages,
                                   {{"Result", Family::kBool}, {"Value", Family::kGaussian, Use::kProjected}},
                                   true,
-                                  true};
+                                  true,
+                                  false,
+                                  0};
 
  private:
   /// The half of `x` that gives `result`.

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "modelc/density/collinearity.hpp"
 #include "modelc/engine/engine_state.hpp"
 #include "modelc/engine/particles.hpp"
 #include "modelc/engine/tests_of_answers.hpp"
@@ -16,12 +15,6 @@ using detail::SampledSession;
 constexpr std::size_t kMostTestedTerms = 400'000;
 /// About a second.
 constexpr density::Effort kTest{1000, 3e8};
-/// Where correlations are sure to spoil the answer, the test is worth more.
-constexpr double kDoubtfulInflation = 1.2;
-constexpr double kWorkOfDoubt = 3e9;
-constexpr double kMostDoubtedTerms = 4e6;
-constexpr kernel::Index kProbedRows = 256;
-constexpr std::size_t kMostProbedTerms = 100'000;
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
 constexpr std::string_view kAgreement = "samples agree";
@@ -87,28 +80,13 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   return subject.node ? Ask(subject.model, subject.node, subject.term, where) : 0;
 }
 
-SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool compares) {
+SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  const bool is_small = latest->IsSmall();
-  if (!is_small) {
-    // A few of its rows show whether it is worth the time.
-    if (!compares) return nullptr;
-    SampledSession probe(*subject.model, subject.node, kMostProbedTerms);
-    probe.ground.AddEvidence(kProbedRows);
-    ground::Sites& sites = probe.ground.sites;
-    if (density::VarianceInflation(sites) < kDoubtfulInflation) return nullptr;
-    latest->trust.verdict =
-        "its reals are strongly correlated, so their variances are too small, but it is too large to sample";
-    const auto rows = static_cast<double>(probe.ground.stride);
-    const density::Target target(sites, density::Probits(sites), true);
-    if (rows * sites.terms.Size() > kMostDoubtedTerms || target.coordinates.all.size() > std::size_t{kProbedRows} / 2)
-      return nullptr;
-  }
+  if (!latest->IsSmall()) return nullptr;
   sampled = nullptr;
-  auto session = std::make_shared<SampledSession>(*subject.model, subject.node,
-                                                  is_small ? kMostTestedTerms : SampledSession::kMostTerms);
+  auto session = std::make_shared<SampledSession>(*subject.model, subject.node, kMostTestedTerms);
   session->ground.AddEvidence();
-  if (is_small) session->ground.sites.terms.most *= 4;
+  session->ground.sites.terms.most *= 4;
   return (sampled_session_ = std::move(session)).get();
 }
 
@@ -119,7 +97,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
   // Separate modes are most often the same answer under other labels, of which users want one.
   density::Effort effort = kTest;
-  if (density::VarianceInflation(session.ground.sites) >= kDoubtfulInflation) effort.most_work = kWorkOfDoubt;
+
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
@@ -163,6 +141,10 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
   if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
   detail::Session::Trust& trust = latest->trust;
+  if (latest->IsSmooth() && (variable == ir::kNone || latest->IsInformed(*subject.node))) {
+    trust.verdict = "its other factors are smooth and log-concave, where that is accurate";
+    return false;
+  }
   const bool vets = variable == ir::kNone ? !latest->CanEliminate() && trust.run < 0 : !trust.vetted[variable];
   if (latest->runs != trust.run && latest->runs >= trust.next_run) {
     trust.run = latest->runs;
@@ -180,7 +162,7 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
     SampledSession* session = nullptr;
     if (compares) trust.verdict = "the model is too large, or not of a kind, for samples to test that";
     try {
-      session = SessionToTest(subject, compares);
+      session = SessionToTest(subject);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): messages have answered, so this is sampling's own limit.
     }
     if (session != nullptr && vets) RequireDefinedPrior(*session, subject, where);

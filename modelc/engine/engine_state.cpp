@@ -36,6 +36,7 @@ bool IsDiscrete(const Node& node) { return TypeOf(node.kind) < ir::Type::kReal; 
 const char* detail::NameOf(Algorithm algorithm) {
   constexpr std::array kNames{"automatic",
                               "expectation propagation",
+                              "joint expectation propagation",
                               "belief propagation",
                               "variational message passing",
                               "Gibbs sampling",
@@ -266,6 +267,7 @@ void InferenceEngine::State::Solve(Session& session, int variable, const detail:
     const bool plain = inference == Inference::kPropagation && source.projects == ir::kNone;
     report.algorithm = plain ? Algorithm::kBeliefPropagation : kAlgorithms[static_cast<std::size_t>(inference)];
   }
+  if (session.IsJoint()) report.algorithm = Algorithm::kJointPropagation;
   report.lanes = source.lanes;
   const runtime::Ending& ending = session.Ending();
   report.effective_samples = ending.effective_samples;

@@ -39,7 +39,9 @@ class ExactProgram {
   /// Lists the factors for the data as it is now.
   void Load();
   /// Whether they are many and form no loop. Plain messages are then exact too, and faster.
-  virtual bool IsLargeForest() const = 0;
+  bool IsLargeForest() const { return IsForest(2000); }
+  /// The same for at least that many uses of elements.
+  virtual bool IsForest(Index members) const = 0;
 
   /// Sets the program's beliefs of at least the slice, or with no variable finds the evidence.
   virtual Solution Marginals(Slice slice) = 0;
@@ -62,10 +64,11 @@ class ExactProgram {
   Program program;
 
  protected:
-  ExactProgram(const BoundData& data, Workshop& workshop, Location where);
+  ExactProgram(const ir::FactorGraph& graph, const BoundData& data, Workshop& workshop, Location where);
 
   /// Runs the generated code on the derived class's list.
   virtual void Fill(kernel::Settings settings) = 0;
+  Index CountOf(int variable) const { return data_.LayoutOf(program.Original(variable)).count; }
   /// The entries of one element.
   int WidthOf(int variable) const;
   /// The number that the list gives to the first entry of an element.
@@ -89,8 +92,8 @@ class ExactProgram {
 std::unique_ptr<ExactProgram> MakeTableProgram(const BoundData& data, Workshop& workshop, Location where);
 std::unique_ptr<ExactProgram> MakeLinearProgram(const BoundData& data, Workshop& workshop, Location where);
 
-/// Whether there are many `members` and the rows that `row_end` cuts them into form no loop.
-bool IsLargeForest(Index elements, Index members, Index rows, const std::function<Index(Index)>& row_end,
-                   const std::function<int(Index)>& element);
+/// Whether the rows that `row_end` cuts a list of elements into form no loop.
+bool IsForest(Index elements, Index rows, const std::function<Index(Index)>& row_end,
+              const std::function<int(Index)>& element);
 
 }  // namespace modelc::detail

@@ -8,7 +8,6 @@
 
 #include "modelc/engine/bounds.hpp"
 #include "modelc/runtime/algebra.hpp"
-#include "modelc/runtime/kernel/gaussian_belief.hpp"
 
 namespace modelc::detail {
 
@@ -67,10 +66,7 @@ Gaussian Marginals::One(Index position) const {
     const double* moments = Parameters(position, ir::Family::kGaussian);
     return {Unchecked{}, moments[0], moments[1]};
   }
-  const auto [mean, variance] =
-      MomentsOf(beliefs_->format == Format::kGaussian
-                    ? static_cast<const kernel::GaussianBelief<double>*>(beliefs_->data)[position].Whole()
-                    : static_cast<const kernel::CarefulGaussianBelief*>(beliefs_->data)[position].Whole());
+  const auto [mean, variance] = GaussianAt(*beliefs_, position);
   if (!(variance >= 0)) [[unlikely]] {
     return Proper(Gaussian(Unchecked{}, mean, variance));
   }

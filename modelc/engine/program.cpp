@@ -81,11 +81,18 @@ Program::Program(ir::GeneratedSource generated, Workshop& workshop, Location whe
 
 Program::~Program() { interface_->destroy(instance_); }
 
-void Program::Bind(const BoundData& data) {
+void Program::Bind(const BoundData& data, const std::map<int, std::vector<double>>& extra) {
   arrays_.clear();
   numbers_.clear();
-  for (const Input& input : source.arrays) arrays_.push_back(ArrayFor(data, source, input));
-  for (const Input& input : source.numbers) numbers_.push_back(NumberFor(data, source.graph, input));
+  const auto original = [&](Input input) {
+    if (input.kind != Input::Kind::kExternal && input.kind != Input::Kind::kRangeSize) input.id = Original(input.id);
+    return input;
+  };
+  for (const Input& input : source.arrays) {
+    const bool is_extra = input.kind == Input::Kind::kValues && extra.contains(input.id);
+    arrays_.push_back(is_extra ? extra.at(input.id).data() : ArrayFor(data, source, original(input)));
+  }
+  for (const Input& input : source.numbers) numbers_.push_back(NumberFor(data, source.graph, original(input)));
   for (const int id : data.Used()) {
     const ir::Variable& variable = data.graph.variables[id];
     const Index rows = variable.IsRandom() ? variable.shape.rows : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 #include "modelc/engine/bound_data.hpp"
 #include "modelc/engine/build_cache.hpp"
 #include "modelc/inference_engine.hpp"
+#include "modelc/runtime/kernel/gaussian_belief.hpp"
 #include "modelc/runtime/mean_field/gibbs.hpp"
 #include "modelc/transforms/compile.hpp"
 
@@ -23,6 +25,13 @@ struct Workshop {
   Rehearsal* rehearsal = nullptr;                      ///< If set, questions are noted there, and not answered.
 };
 
+/// Of beliefs in one of the two formats of a scalar Gaussian.
+inline kernel::Moments<double> GaussianAt(const kernel::Field& beliefs, Index position) {
+  return MomentsOf(beliefs.format == kernel::Format::kGaussian
+                       ? static_cast<const kernel::GaussianBelief<double>*>(beliefs.data)[position].Whole()
+                       : static_cast<const kernel::CarefulGaussianBelief*>(beliefs.data)[position].Whole());
+}
+
 /// A loaded program, with the memory of one model.
 class Program {
  public:
@@ -31,7 +40,14 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program();
 
-  void Bind(const BoundData& data);
+  /// `extra` holds the values of the variables that were added after the data was checked.
+  void Bind(const BoundData& data, const std::map<int, std::vector<double>>& extra = {});
+  /// The variable whose layout this one has.
+  int Original(int variable) const {
+    const int twin = source.graph.variables[variable].twin;
+    return twin == ir::kNone ? variable : twin;
+  }
+  bool Holds(int variable) const { return variable < std::ssize(numbers_of_) && numbers_of_[variable] != ir::kNone; }
   /// Returns whether a discrete weight left the range of a double.
   bool Run(const kernel::Settings& settings, kernel::Status& status) {
     if (!source.has_weights && widest_ <= kWidestOnOwnStack) {

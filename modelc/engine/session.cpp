@@ -59,6 +59,38 @@ bool PinsAGaussian(const ir::FactorGraph& graph) {
   });
 }
 
+/// The statement, if any, that sums products of Gaussians whose signs could all be flipped, as in a matrix
+/// factorisation. EP averages over the two signs, and so learns nothing.
+const Statement* FindSymmetricSum(const ir::FactorGraph& graph) {
+  const std::vector<std::vector<int>> definitions = graph.Definitions();
+  const auto all_define = [&](const ir::Expr& element, const auto& holds) {
+    return graph.IsGaussian(element) &&
+           std::ranges::all_of(definitions[element.Id()], [&](int number) { return holds(graph.statements[number]); });
+  };
+  const auto is_centred = [](const Statement& draw) {
+    return draw.kind == Statement::Kind::kGaussian && draw.arguments[0].IsConstant(0);
+  };
+  const auto is_symmetric = [&](const Statement& term) {
+    if (term.kind != Statement::Kind::kAssign || !term.arguments[0].Is(ir::Op::kMultiply)) return false;
+    const ir::Expr& product = term.arguments[0];
+    return product[0] != product[1] && all_define(product[0], is_centred) && all_define(product[1], is_centred);
+  };
+  const auto found = std::ranges::find_if(graph.statements, [&](const Statement& sum) {
+    return sum.kind == Statement::Kind::kReduce && !sum.prediction && all_define(sum.arguments[0], is_symmetric);
+  });
+  return found == graph.statements.end() ? nullptr : &*found;
+}
+
+bool SuitsVmp(const ir::FactorGraph& graph) {
+  try {
+    ir::PassRunner run;
+    ir::Compile(graph, {.inference = ir::Inference::kVariational}, run);
+    return true;
+  } catch (const UnsupportedError&) {
+    return false;
+  }
+}
+
 /// VMP needs its bound to choose between starts, and to check its jumps on the way to convergence.
 bool SteersByBound(const ir::FactorGraph& graph, const EngineOptions& options) {
   return options.sweeps == 0 || graph.initials.empty();
@@ -106,6 +138,10 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
   exactness_ = ir::ExactnessOf(graph_);
   trust.vetted.resize(graph_.variables.size(), CanEliminate());
   informed_ = ir::FindInformed(graph_);
+  may_join_ = workshop.options.algorithm == Algorithm::kJointPropagation ||
+              (workshop.options.algorithm == Algorithm::kAutomatic && AllowsElimination() && !CanEliminate() &&
+               !workshop.options.catalogue);
+  may_join_ &= inference == ir::Inference::kPropagation;
   may_eliminate_ = AllowsElimination() && (CanEliminate() || workshop.options.algorithm == Algorithm::kExact);
 }
 
@@ -114,12 +150,11 @@ bool Session::Asked(const Node& node) const {
   return id != ir::kNone && graph_.variables[id].queried;
 }
 
-bool Session::IsSmall() const {
-  constexpr Index kMostNumbers = 60'000;
+Index Session::CountNumbers() const {
   Index numbers = 0;
   for (const int id : data_.Used())
     numbers += data_.LayoutOf(id).count * std::max(data_.shapes[id].rows * data_.shapes[id].columns, 1);
-  return numbers <= kMostNumbers;
+  return numbers;
 }
 
 double Session::SecondsOfQuadrature() {
@@ -169,7 +204,9 @@ void Session::FitCapacities() {
 void Session::Discard() {
   program_.reset();
   exact_.reset();
-  eliminated_ = false;
+  block_.reset();
+  split_.reset();
+  eliminated_ = joint_ = false;
 }
 
 ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Target& target) const {
@@ -186,6 +223,11 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
     throw UnsupportedError(
         source.graph.statements[source.projects].where,
         "this statement takes a posterior out of its family, so its messages would have to be projected", "");
+  }
+  if (algorithm == Algorithm::kAutomatic && target_.inference == ir::Inference::kPropagation) {
+    if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && SuitsVmp(graph_))
+      throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
+                             "name Algorithm::kExpectationPropagation");
   }
   for (const Statement& statement : graph_.statements) {
     const ir::Family family = graph_.FamilyOf(statement.target);
@@ -206,7 +248,7 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
 
 void Session::Compile(Location where) {
   const Stopwatch stopwatch;
-  program_ = std::make_unique<Program>(Generate(), workshop_, where);
+  program_ = std::make_unique<Program>(Generate(joint_ ? split_->rest : graph_, target_), workshop_, where);
   bound_ = false;
   workshop_.report.compile_seconds = std::exchange(lowering_seconds_, 0) + stopwatch.Seconds();
 }
@@ -242,7 +284,7 @@ void Session::AimAtEvidence(Location where) {
 void Session::Update(bool evidence, Location where) {
   if (evidence) AimAtEvidence(where);
   try {
-    if (!solved_) {
+    if (!solved_ && !(may_join_ && RunJointly(where))) {
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
     }
@@ -292,7 +334,7 @@ void Session::Run(Location where) {
     // Reading the clock would take a third of a tiny run, so of those only one in a few is timed.
     const bool timed = !bound_ || run_seconds_ > kTinyRunSeconds || report.runs % kTimedTinyRuns == 0;
     const std::optional<Stopwatch> stopwatch = timed ? std::optional(Stopwatch()) : std::nullopt;
-    if (!bound_) program_->Bind(data_);
+    if (!bound_) program_->Bind(data_, cavities_);
     bound_ = true;
     if (target_.inference >= ir::Inference::kVariational) {
       Settings settings = attempts_[0];
@@ -342,7 +384,12 @@ std::vector<PassDump> Session::Passes() const {
   std::vector<ir::PassRunner::Dump> dumps;
   ir::PassRunner run(&dumps);
   ir::Lower(snapshot_.graph, run, target_.inference);
-  std::string source = ir::Compile(graph_, eliminated_ ? ir::Target{.exact = true} : target_, run).text;
+  if (joint_) {
+    run("block", split_->block);
+    run("rest", split_->rest);
+  }
+  std::string source =
+      ir::Compile(joint_ ? split_->rest : graph_, eliminated_ ? ir::Target{.exact = true} : target_, run).text;
   dumps.push_back({"emit", std::move(source)});
   std::vector<PassDump> passes;
   passes.reserve(dumps.size());

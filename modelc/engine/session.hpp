@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "modelc/engine/data_checks.hpp"
-#include "modelc/engine/exact_program.hpp"
+#include "modelc/engine/linear_program.hpp"
 #include "modelc/transforms/ir/exactness.hpp"
+#include "modelc/transforms/passes/split_gaussians.hpp"
 
 namespace modelc::detail {
 
@@ -47,7 +48,7 @@ class Session {
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
   /// Whether its bound data is little enough to unroll at no great cost.
-  bool IsSmall() const;
+  bool IsSmall() const { return CountNumbers() <= 60'000; }
   /// Roughly, for one sweep of EP. The data must be bound.
   double SecondsOfQuadrature();
   /// Whether something observed depends on the variable.
@@ -91,6 +92,13 @@ class Session {
   const BoundData& Bound() const { return data_; }
   BoundData& Bound() { return data_; }
   const Program* CurrentProgram() const { return eliminated_ ? &exact_->program : program_.get(); }
+  /// The one that holds the variable's beliefs.
+  const Program* ProgramOf(int variable) const {
+    return joint_ && !program_->Holds(variable) ? &block_->program : CurrentProgram();
+  }
+  /// Whether the latest messages came from joint EP, and whether its factors are of a kind on which that is accurate.
+  bool IsJoint() const { return joint_; }
+  bool IsSmooth() const { return joint_ && smooth_; }
   ir::Inference Method() const { return target_.inference; }
   const kernel::Status& RunStatus() const { return status_; }
   /// Of VMP or Gibbs sampling.
@@ -127,6 +135,7 @@ class Session {
     bool structural;  ///< It may decide which factors there are.
   };
 
+  Index CountNumbers() const;
   void Check();
   void AimAtEvidence(Location where);
   void Update(bool evidence, Location where);
@@ -139,6 +148,13 @@ class Session {
   void Run(Location where);
   /// Gives more states to each unbounded integer whose last state has weight, or to all. Returns whether it did.
   bool ReachFurther(bool all);
+
+  // session_joint.cpp
+  /// Returns false where plain messages should answer instead.
+  bool RunJointly(Location where);
+  bool HasBlock(bool named, Location where);
+  void Iterate(runtime::LinearSolver& solver, std::span<const LinearProgram::Site> sites, Location where);
+  void SetJoint(bool joint);
 
   Workshop& workshop_;
   std::uint64_t model_version_;
@@ -172,6 +188,13 @@ class Session {
   // These two hold until the data's structure changes.
   bool forest_ = false;
   int refusals_ = 0;
+
+  std::optional<ir::GaussianSplit> split_;
+  std::unique_ptr<LinearProgram> block_;
+  std::map<int, std::vector<double>> cavities_;  // By the variables that the split has added for them.
+  bool may_join_ = false;
+  bool joint_ = false;  // `program_` is that of the split's rest.
+  bool smooth_ = false;
 
   double binding_seconds_ = 0;
   double run_seconds_ = 0;

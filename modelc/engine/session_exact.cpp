@@ -129,6 +129,7 @@ std::string Session::Reason() const {
                : "the model is linear Gaussian, and its factorisation fits the memory budget";
   }
   if (target_.inference >= ir::Inference::kVariational) return passed_over;
+  if (joint_) return "loops tie its Gaussians together, so they are kept in one block with their correlations";
   if (workshop_.report.exact) return "one sweep of messages gives the true moments, so nothing slower is needed";
   if (exactness_.kind == Kind::kNone) {
     return fmt::format(

@@ -11,13 +11,14 @@ namespace {
 
 class TableProgram final : public ExactProgram {
  public:
-  TableProgram(const BoundData& data, Workshop& workshop, Location where) : ExactProgram(data, workshop, where) {}
+  TableProgram(const BoundData& data, Workshop& workshop, Location where)
+      : ExactProgram(data.graph, data, workshop, where) {}
 
-  bool IsLargeForest() const override {
-    return !list_.too_large && detail::IsLargeForest(
-                                   list_.elements, list_.members.Size(), list_.rows.Size(),
-                                   [&](Index row) { return list_.rows[row].members_end; },
-                                   [&](Index i) { return list_.members[i].element; });
+  bool IsForest(Index members) const override {
+    return !list_.too_large && list_.members.Size() >= members &&
+           detail::IsForest(
+               list_.elements, list_.rows.Size(), [&](Index row) { return list_.rows[row].members_end; },
+               [&](Index i) { return list_.members[i].element; });
   }
 
   // The first question about some data gets only what it needs, unless everything is cheap. Others are then likely to

@@ -9,7 +9,7 @@
 namespace modelc::ground {
 
 /// A number, a vector, or a matrix by rows.
-struct Tensor {
+struct Tensor {  // NOLINT(bugprone-exception-escape): a small vector may allocate as it moves.
   Tensor(const Term& scalar = kUndefined) : entries{scalar} {}  // NOLINT(google-explicit-constructor)
   Tensor(operators::Shape size, const std::function<Term(int)>& entry);
 

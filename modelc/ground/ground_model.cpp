@@ -63,18 +63,16 @@ Index GroundModel::SizeOf(int range, const Indices& indices) {
   return size.value > 0 ? static_cast<Index>(size.value) : 0;
 }
 
-void GroundModel::Walk(std::span<const Region> context, Indices& indices, const std::function<void()>& visit,
-                       Index most_rows) {
+void GroundModel::Walk(std::span<const Region> context, Indices& indices, const std::function<void()>& visit) {
   if (context.empty()) {
     if (++walked_ > sites.terms.most)
       throw UnsupportedError({}, "with its data, the model is too large to sample", "use part of the data");
     return visit();
   }
-  if (context[0].kind != Region::Kind::kPlate) return Walk(context.subspan(1), indices, visit, most_rows);
+  if (context[0].kind != Region::Kind::kPlate) return Walk(context.subspan(1), indices, visit);
   const Index size = SizeOf(context[0].expr.Id(), indices);
-  const Index step = (size + most_rows - 1) / most_rows;
-  stride = std::max(stride, step);
-  for (indices.emplace_back(context[0].expr.Id(), 0); indices.back().second < size; indices.back().second += step)
+
+  for (indices.emplace_back(context[0].expr.Id(), 0); indices.back().second < size; ++indices.back().second)
     Walk(context.subspan(1), indices, visit);
   indices.pop_back();
 }
@@ -379,7 +377,7 @@ void GroundModel::Weigh(const Instance& instance) {
   value ? sites.Equate(site, *value, target, statement.target.IsContinuous()) : add(Site::Kind::kObserved, target);
 }
 
-void GroundModel::AddEvidence(Index most_rows) {
+void GroundModel::AddEvidence() {
   // Statements over one range take turns, so that a filter meets all of one time's evidence together.
   std::multimap<std::pair<std::size_t, Index>, Instance> instances;
   std::map<int, std::size_t> turns;
@@ -387,16 +385,12 @@ void GroundModel::AddEvidence(Index most_rows) {
     if (statement.defines && snapshot.graph.IsRandom(statement.target)) continue;
     const std::size_t own_turn = &statement - snapshot.graph.statements.data();
     Indices indices;
-    Walk(
-        statement.context, indices,
-        [&] {
-          const std::optional<Index> position = statement.defines ? PositionOf(statement, indices) : std::nullopt;
-          if (statement.defines && !(position && IsPresent(statement.target.Id(), *position))) return;
-          const std::size_t turn =
-              indices.empty() ? own_turn : turns.try_emplace(indices[0].first, own_turn).first->second;
-          instances.emplace(std::pair(turn, indices.empty() ? 0 : indices[0].second), Instance{&statement, indices});
-        },
-        most_rows);
+    Walk(statement.context, indices, [&] {
+      const std::optional<Index> position = statement.defines ? PositionOf(statement, indices) : std::nullopt;
+      if (statement.defines && !(position && IsPresent(statement.target.Id(), *position))) return;
+      const std::size_t turn = indices.empty() ? own_turn : turns.try_emplace(indices[0].first, own_turn).first->second;
+      instances.emplace(std::pair(turn, indices.empty() ? 0 : indices[0].second), Instance{&statement, indices});
+    });
   }
   for (const auto& [turn, instance] : instances) Weigh(instance);
   sites.Settle();

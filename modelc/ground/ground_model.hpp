@@ -14,13 +14,12 @@ class GroundModel {
  public:
   static constexpr std::size_t kStackBytes = std::size_t{1} << 29U;
 
-  GroundModel(detail::Snapshot snapshot, std::size_t most_terms);
+  GroundModel(detail::Snapshot taken, std::size_t most_terms);
 
   /// The variable's elements, of that shape, come from an earlier step and not from their definitions.
   void Carry(int variable, operators::Shape shape);
-  /// Adds every observation and constraint. It comes once, after `Carry` and before `Read`. Of each outermost plate
-  /// it takes at most `most_rows`, evenly spaced.
-  void AddEvidence(Index most_rows = detail::kMostElements);
+  /// Adds every observation and constraint. It comes once, after `Carry` and before `Read`.
+  void AddEvidence();
   /// Undefined if the element has no definition.
   Tensor Read(int variable, Index position) { return sites.Settled(Element(variable, position)); }
   /// Where an element that has been read is defined.
@@ -41,12 +40,11 @@ class GroundModel {
     Location where;
   };
   std::vector<Risk> risks;
-  Index stride = 1;  ///< The widest spacing of the rows that have been taken.
 
  private:
   /// The index of each open range.
   using Indices = boost::container::small_vector<std::pair<int, Index>, 3>;
-  struct Instance {
+  struct Instance {  // NOLINT(bugprone-exception-escape): a small vector may allocate as it moves.
     const ir::Statement* statement;
     Indices indices;
   };
@@ -59,8 +57,7 @@ class GroundModel {
     bool is_listed = false;  // All its instances are in `definitions`.
   };
 
-  void Walk(std::span<const ir::Region> context, Indices& indices, const std::function<void()>& visit,
-            Index most_rows = detail::kMostElements);
+  void Walk(std::span<const ir::Region> context, Indices& indices, const std::function<void()>& visit);
   Index SizeOf(int range, const Indices& indices);
   /// Of a definition's target. Nothing if it is out of range.
   std::optional<Index> PositionOf(const ir::Statement& statement, const Indices& indices);

@@ -9,7 +9,7 @@
 
 namespace modelc::ground {
 
-struct Site {
+struct Site {  // NOLINT(bugprone-exception-escape): a small vector may allocate as it moves.
   enum class Kind : std::uint8_t {
     kDraw,     ///< It is made in every run. Where its branch is not taken, nothing reads it.
     kCarried,  ///< Values that an earlier step of a stream has left.

@@ -9,8 +9,9 @@ enum class Solution : std::uint8_t { kFound, kImpossible, kOutOfReach };
 
 /// What an exact computation may take.
 struct Budget {
-  double numbers;  ///< Doubles held at once.
-  double work;     ///< Multiplications.
+  double numbers;      ///< Doubles held at once.
+  double work;         ///< Multiplications.
+  bool hasty = false;  ///< Whether to give up at once on what only looks out of reach.
 };
 
 }  // namespace modelc::runtime

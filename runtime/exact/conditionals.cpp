@@ -4,6 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <utility>
+
+#include "modelc/runtime/kernel/natural.hpp"
+#include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -11,8 +15,9 @@ namespace {
 template <typename Real>
 class Eliminator {
  public:
-  Eliminator(const LinearForms& forms, const SparsePattern& pattern, Conditionals& out)
-      : later_(pattern.later),
+  MODELC_INLINE Eliminator(const Squares& squares, const SparsePattern& pattern, Conditionals& out)
+      : pattern_(pattern),
+        later_(pattern.later),
         out_(out),
         diagonal_(later_.Size()),
         magnitudes_(later_.Size()),
@@ -23,23 +28,22 @@ class Eliminator {
     out.slopes.assign(later_.numbers.size(), 0);
     out.log_volume = 0;
     out.culprits.clear();
-    std::vector<Term> terms;
-    for (int number = 0; number < std::ssize(forms.Rows()); ++number) {
-      const LinearForms::Row& row = forms.Rows()[number];
-      terms.clear();
-      for (const auto [entry, coefficient] : forms.TermsOf(row.form))
-        terms.push_back({pattern.places[entry], coefficient});
-      if (!std::ranges::is_sorted(terms, {}, &Term::place)) std::ranges::sort(terms, {}, &Term::place);
-      if (row.variance > 0) {
-        AddSquare(terms, row.form.constant, 1 / Real{row.variance});
-      } else {
-        File({terms, row.form.constant, std::abs(row.form.constant), {number}});
+    for (int number = 0; number < squares.places.Size(); ++number) {
+      const std::span<const int> places = squares.places[number];
+      const double* const coefficients = squares.coefficients.data() + squares.places.starts[number];
+      const Squares::Weight& weight = squares.weights[number];
+      if (weight.precision < kernel::kInfinity) {
+        AddSquare(places, coefficients, weight);
+        continue;
       }
+      std::vector<Term> terms;
+      for (std::size_t i = 0; i < places.size(); ++i) terms.push_back({places[i], coefficients[i]});
+      File({std::move(terms), weight.constant, std::abs(weight.constant), {number}});
     }
   }
 
   /// A pivot must keep at least the share `least` of what was summed into it.
-  Solution Run(Real least) {
+  MODELC_INLINE Solution Run(Real least) {
     for (int place = 0; place < later_.Size() && out_.culprits.empty(); ++place) {
       const std::span<const int> others = later_[place];
       const Real* const couplings = couplings_.data() + later_.starts[place];
@@ -65,7 +69,8 @@ class Eliminator {
         rest_[i] = couplings[i] + slopes_[i] * diagonal_[place];
       const Real pull = constrained ? pulls_[place] - offset * diagonal_[place] : 0;
       for (std::size_t i = 0; i < others.size(); ++i) {
-        const auto change = [&](std::size_t j) { return couplings[i] * slopes_[j] + slopes_[i] * rest_[j]; };
+        const auto change = [coupling = couplings[i], slope = slopes_[i], slopes = slopes_.data(),
+                             rest = rest_.data()](std::size_t j) { return coupling * slopes[j] + slope * rest[j]; };
         pulls_[others[i]] += slopes_[i] * pull - offset * couplings[i];
         diagonal_[others[i]] += change(i);
         magnitudes_[others[i]] +=
@@ -93,11 +98,18 @@ class Eliminator {
 
   /// The places are in order, and all in the column's pattern.
   template <typename Place, typename Value>
-  void AddToColumn(int column, std::size_t first, std::size_t end, Place place, Value value) {
+  MODELC_INLINE void AddToColumn(int column, std::size_t first, std::size_t end, Place place, Value value) {
     const std::span<const int> places = later_[column];
     Real* const couplings = couplings_.data() + later_.starts[column];
-    if (places.size() == end - first) {
-      for (std::size_t j = first; j < end; ++j) couplings[j - first] += value(j);
+    if (first == end) return;
+    const bool is_full = pattern_.IsFull(column);
+    if (places.size() == end - first || (is_full && std::cmp_equal(place(end - 1) - place(first), end - 1 - first))) {
+      Real* const run = couplings + (is_full ? place(first) - column - 1 : 0);
+      for (std::size_t j = first; j < end; ++j) run[j - first] += value(j);
+      return;
+    }
+    if (is_full) {
+      for (std::size_t j = first; j < end; ++j) couplings[place(j) - column - 1] += value(j);
       return;
     }
     auto at = places.begin();
@@ -107,15 +119,16 @@ class Eliminator {
     }
   }
 
-  void AddSquare(const std::vector<Term>& terms, Real constant, Real precision) {
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      const Real weight = terms[i].coefficient * precision;
-      pulls_[terms[i].place] -= weight * constant;
-      diagonal_[terms[i].place] += weight * terms[i].coefficient;
-      magnitudes_[terms[i].place] += weight * terms[i].coefficient;
+  MODELC_INLINE void AddSquare(std::span<const int> places, const double* coefficients, const Squares::Weight& square) {
+    const Real pull = square.pull - Real{square.precision} * square.constant;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const Real weight = Real{coefficients[i]} * square.precision;
+      pulls_[places[i]] += coefficients[i] * pull;
+      diagonal_[places[i]] += weight * coefficients[i];
+      magnitudes_[places[i]] += std::abs(weight * coefficients[i]);
       AddToColumn(
-          terms[i].place, i + 1, terms.size(), [&](std::size_t j) { return terms[j].place; },
-          [&](std::size_t j) { return weight * terms[j].coefficient; });
+          places[i], i + 1, places.size(), [=](std::size_t j) { return places[j]; },
+          [=](std::size_t j) { return weight * coefficients[j]; });
     }
   }
 
@@ -165,6 +178,7 @@ class Eliminator {
     return -pivot.constant / lead;
   }
 
+  const SparsePattern& pattern_;
   const Lists& later_;
   Conditionals& out_;
   // The log density is pulls x - x (diagonal and couplings) x / 2, where the constraints hold.
@@ -179,10 +193,11 @@ class Eliminator {
 
 }  // namespace
 
-Solution Conditionals::Find(const LinearForms& forms, const SparsePattern& pattern) {
-  const Solution outcome = Eliminator<double>(forms, pattern, *this).Run(1e-6);
+Solution Conditionals::Find(const Squares& squares, const SparsePattern& pattern) {
+  Solution outcome{};
+  WithWidest([&] { outcome = Eliminator<double>(squares, pattern, *this).Run(1e-6); });
   if (outcome != Solution::kOutOfReach) return outcome;
-  return Eliminator<long double>(forms, pattern, *this).Run(1e5 * std::numeric_limits<long double>::epsilon());
+  return Eliminator<long double>(squares, pattern, *this).Run(1e5 * std::numeric_limits<long double>::epsilon());
 }
 
 }  // namespace modelc::runtime

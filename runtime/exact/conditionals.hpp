@@ -2,10 +2,23 @@
 
 #include <vector>
 
-#include "modelc/runtime/exact/linear_forms.hpp"
 #include "modelc/runtime/exact/sparse_pattern.hpp"
 
 namespace modelc::runtime {
+
+/// Linear forms in the places of a pattern, each with a weight in the log density.
+struct Squares {
+  /// For the form f, which includes the constant: pull f - precision f^2 / 2. An infinite precision constrains f to 0.
+  struct Weight {
+    double constant;
+    double precision;
+    double pull = 0;
+  };
+
+  Lists places;                      ///< Of each form, in order.
+  std::vector<double> coefficients;  ///< Laid out as those.
+  std::vector<Weight> weights;
+};
 
 /// A Gaussian posterior as a chain of conditionals. By place in the pattern's order,
 /// x[i] ~ N(offsets[i] + the sum of slopes times x[later[i]], variances[i]).
@@ -18,7 +31,7 @@ struct Conditionals {
 
   /// Eliminates each entry in turn: through a constraint if one holds it, and otherwise by completing the square.
   /// It is out of reach if the posterior is improper, or if rounding leaves too few digits even in long doubles.
-  Solution Find(const LinearForms& forms, const SparsePattern& pattern);
+  Solution Find(const Squares& squares, const SparsePattern& pattern);
 };
 
 }  // namespace modelc::runtime

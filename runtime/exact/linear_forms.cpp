@@ -97,6 +97,7 @@ bool LinearForms::Load(const LinearList& list, double most_terms) {
   complete_ = true;
   terms_.clear();
   rows_.clear();
+  sites_.clear();
   definitions_.assign(list.elements, kUnknown);
   forms_.assign(list.elements, {kUnknown});
   places_.assign(list.elements, kUnknown);
@@ -112,6 +113,55 @@ bool LinearForms::Load(const LinearList& list, double most_terms) {
     if (block != list.blocks.end() && block->rows_end == row + 1) Decorrelate(*block++);
   }
   return complete_;
+}
+
+double LinearForms::AddSites(std::span<const int> entries, std::span<const int> needed) {
+  struct Use {
+    int rows = 0;
+    int row = 0;  // The exclusive or of their numbers.
+    int others = 0;
+  };
+  std::vector<Use> uses(list_->elements);
+  for (int row = 0; row < std::ssize(rows_); ++row) {
+    for (const Term& term : TermsOf(rows_[row].form)) {
+      ++uses[term.entry].rows;
+      uses[term.entry].row ^= row;
+    }
+  }
+  for (const int entry : needed) uses[entry].others = 2;
+  sites_.reserve(entries.size());
+  for (const int entry : entries) {
+    sites_.push_back({FormOf(entry), 0, LinearList::kNone});
+    for (const Term& term : TermsOf(sites_.back().form)) ++uses[term.entry].others;
+  }
+  const auto is_own = [&](const Term& term) {
+    const Use& use = uses[term.entry];
+    return use.rows == 1 && use.others == 1 && rows_[use.row].variance > 0;
+  };
+  double log_volume = 0;
+  for (Row& site : sites_) {
+    while (complete_) {
+      const std::span<const Term> terms = TermsOf(site.form);
+      const auto own = std::ranges::find_if(terms, is_own);
+      if (own == terms.end()) break;
+      const int number = uses[own->entry].row;
+      Row& noise = rows_[number];
+      const double lead = std::ranges::find(TermsOf(noise.form), own->entry, &Term::entry)->coefficient;
+      const double share = own->coefficient / lead;
+      if (std::abs(lead) != 1) log_volume -= std::log(std::abs(lead));
+      for (const Term& term : TermsOf(noise.form)) {
+        Use& use = uses[term.entry];
+        use = {use.rows - 1, use.row ^ number, use.others + 1};
+      }
+      Begin();
+      Add(1, site.form);
+      Add(-share, noise.form);
+      site = {Finish(), site.variance + share * share * noise.variance, site.statement};
+      noise.variance = kernel::kInfinity;
+    }
+  }
+  std::erase_if(rows_, [](const Row& row) { return row.variance == kernel::kInfinity; });
+  return log_volume;
 }
 
 }  // namespace modelc::runtime

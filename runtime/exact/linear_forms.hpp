@@ -30,6 +30,11 @@ class LinearForms {
   /// Returns false if they would have more than `most_terms` terms.
   bool Load(const kernel::LinearList& list, double most_terms);
 
+  /// Adds a site on each of the entries. Noise that only one of them sees is taken out of the rows and becomes its
+  /// variance, unless that would lose an entry which is `needed`. Returns the log of the volume that this changes.
+  double AddSites(std::span<const int> entries, std::span<const int> needed);
+  const std::vector<Row>& Sites() const { return sites_; }
+
   /// False if some form has been cut short at that limit.
   bool Complete() const { return complete_; }
 
@@ -54,6 +59,7 @@ class LinearForms {
   bool complete_ = true;
   std::vector<Term> terms_;
   std::vector<Row> rows_;
+  std::vector<Row> sites_;
   std::vector<Index> definitions_;  // These four are by entry.
   std::vector<Form> forms_;
   std::vector<Index> places_;

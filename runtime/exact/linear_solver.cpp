@@ -1,8 +1,12 @@
 #include "modelc/runtime/exact/linear_solver.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+#include <tuple>
+
+#include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -11,6 +15,21 @@ namespace {
 constexpr Index kMostTerms = 32;
 
 bool IsLong(const LinearForms::Form& form) { return form.end - form.first > kMostTerms; }
+
+/// In several sums, which can run side by side.
+MODELC_INLINE double Dot(const double* a, const double* b, std::size_t count) {
+  constexpr std::size_t kSums = 8;
+  double sum = 0;
+  std::size_t i = 0;
+  if (count >= kSums) {
+    std::array<double, kSums> sums{};
+    for (; i + kSums <= count; i += kSums) {
+      for (std::size_t k = 0; k < kSums; ++k) sums[k] += a[i + k] * b[i + k];
+    }
+    sum = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+  }
+  return std::inner_product(a + i, a + count, b + i, sum);
+}
 
 }  // namespace
 
@@ -28,29 +47,63 @@ bool LinearSolver::ListsClique(Group group, Lists& cliques) {
   return joined;
 }
 
-Solution LinearSolver::Solve(const kernel::LinearList& list, std::span<const Group> groups, Budget budget) {
+Solution LinearSolver::Plan(const kernel::LinearList& list, std::span<const Group> groups, std::span<const int> sites,
+                            Budget budget) {
   if (list.too_large || !forms_.Load(list, budget.numbers / 4)) return Solution::kOutOfReach;
   impossible_ = list.impossible;
   if (impossible_ != kernel::LinearList::kNone) return Solution::kImpossible;
   Lists cliques;
-  for (const LinearForms::Row& row : forms_.Rows()) {
-    for (const LinearForms::Term& term : forms_.TermsOf(row.form)) cliques.numbers.push_back(term.entry);
-    cliques.End();
-  }
   double passes = 0;
   for (const Group group : groups) passes += ListsClique(group, cliques) ? 0 : group.size;
+  log_weight_ = list.log_weight + (sites.empty() ? 0 : forms_.AddSites(sites, cliques.numbers));
+  for (const std::vector<LinearForms::Row>* rows : {&forms_.Rows(), &forms_.Sites()}) {
+    for (const LinearForms::Row& row : *rows) {
+      const std::span<const LinearForms::Term> terms = forms_.TermsOf(row.form);
+      if (cliques.Size() > 0 && std::ranges::equal(terms, cliques[cliques.Size() - 1], {}, &LinearForms::Term::entry))
+        continue;
+      for (const LinearForms::Term& term : terms) cliques.numbers.push_back(term.entry);
+      cliques.End();
+    }
+  }
   if (cliques != cliques_ || std::ssize(pattern_.places) != list.elements) {
     cliques_ = std::move(cliques);
     affordable_ = pattern_.Analyse(cliques_, static_cast<int>(list.elements), budget);
   }
   if (!affordable_ || !forms_.Complete() || passes * static_cast<double>(pattern_.later.numbers.size()) > budget.work)
     return Solution::kOutOfReach;
-  if (const Solution outcome = conditionals_.Find(forms_, pattern_); outcome != Solution::kFound) return outcome;
+  squares_.places.starts.resize(1);
+  squares_.places.numbers.clear();
+  squares_.coefficients.clear();
+  squares_.weights.clear();
+  for (const LinearForms::Row& row : forms_.Rows()) Place(row, 1 / row.variance);
+  for (const LinearForms::Row& row : forms_.Sites()) Place(row, 0);
+  return Solution::kFound;
+}
 
+void LinearSolver::Place(const LinearForms::Row& row, double precision) {
+  std::vector<int>& places = squares_.places.numbers;
+  const std::size_t first = places.size();
+  for (const auto [entry, coefficient] : forms_.TermsOf(row.form)) {
+    places.push_back(pattern_.places[entry]);
+    squares_.coefficients.push_back(coefficient);
+  }
+  if (!std::is_sorted(places.begin() + first, places.end())) {
+    sorted_.clear();
+    for (std::size_t i = first; i < places.size(); ++i) sorted_.emplace_back(places[i], squares_.coefficients[i]);
+    std::ranges::sort(sorted_, {}, &std::pair<int, double>::first);
+    for (std::size_t i = first; i < places.size(); ++i)
+      std::tie(places[i], squares_.coefficients[i]) = sorted_[i - first];
+  }
+  squares_.places.End();
+  squares_.weights.push_back({row.form.constant, precision});
+}
+
+Solution LinearSolver::Solve() {
+  if (const Solution outcome = conditionals_.Find(squares_, pattern_); outcome != Solution::kFound) return outcome;
   Substitute(nullptr, means_);
   variances_.clear();
   // From the residuals at the mean, which do not cancel as the terms of the completed squares would.
-  log_evidence_ = list.log_weight + conditionals_.log_volume;
+  log_evidence_ = log_weight_ + conditionals_.log_volume;
   for (const LinearForms::Row& row : forms_.Rows()) {
     if (row.variance > 0)
       log_evidence_ -=
@@ -87,6 +140,10 @@ double LinearSolver::ValueOf(const LinearForms::Form& form, const std::vector<do
 // Takahashi's recurrence. The places that a conditional reads are a clique, so it needs no covariance outside the
 // pattern.
 void LinearSolver::Invert() {
+  WithWidest([&] { Recur(); });
+}
+
+MODELC_INLINE void LinearSolver::Recur() {
   const Lists& later = pattern_.later;
   variances_.resize(later.Size());
   covariances_.assign(later.numbers.size(), 0);
@@ -98,9 +155,17 @@ void LinearSolver::Invert() {
       const std::span<const int> column = later[others[i]];
       const double* const theirs = covariances_.data() + later.starts[others[i]];
       double sum = slopes[i] * variances_[others[i]];
+      if (const std::size_t count = others.size() - i - 1; column.size() == count) {
+        const double slope = slopes[i];
+        for (std::size_t j = 0; j < count; ++j) own[i + 1 + j] += slope * theirs[j];
+        own[i] += sum + Dot(slopes + i + 1, theirs, count);
+        continue;
+      }
+      const bool is_full = pattern_.IsFull(others[i]);
       auto at = column.begin();
       for (std::size_t j = i + 1; j < others.size(); ++j, ++at) {
-        if (*at != others[j]) at = std::lower_bound(at, column.end(), others[j]);
+        if (*at != others[j])
+          at = is_full ? column.begin() + (others[j] - others[i] - 1) : std::lower_bound(at, column.end(), others[j]);
         sum += slopes[j] * theirs[at - column.begin()];
         own[j] += slopes[i] * theirs[at - column.begin()];
       }
@@ -112,8 +177,37 @@ void LinearSolver::Invert() {
 
 double LinearSolver::Covariance(int a, int b) const {
   if (a == b) return variances_[a];
-  const std::span<const int> column = pattern_.later[std::min(a, b)];
-  return covariances_[&*std::ranges::lower_bound(column, std::max(a, b)) - pattern_.later.numbers.data()];
+  return covariances_[pattern_.Find(std::min(a, b), std::max(a, b))];
+}
+
+void LinearSolver::MomentsOfSites(std::span<kernel::Moments<double>> moments) {
+  constexpr double kRounding = 1e-14;
+  if (variances_.empty()) Invert();
+  WithWidest([&] {
+    int number = squares_.places.Size() - static_cast<int>(moments.size());
+    for (auto& [mean, variance] : moments) {
+      const std::span<const int> places = squares_.places[number];
+      const double* const coefficients = squares_.coefficients.data() + squares_.places.starts[number];
+      const bool is_run =
+          places.size() > 1 && pattern_.IsFull(places[0]) && places.back() - places[0] == std::ssize(places) - 1;
+      double sum = squares_.weights[number++].constant;
+      double own = 0;
+      double shared = 0;
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        sum += coefficients[i] * means_[places[i]];
+        own += coefficients[i] * coefficients[i] * variances_[places[i]];
+        if (is_run) {
+          shared += coefficients[i] * Dot(coefficients + i + 1, covariances_.data() + pattern_.later.starts[places[i]],
+                                          places.size() - i - 1);
+          continue;
+        }
+        for (std::size_t j = i + 1; j < places.size(); ++j)
+          shared += coefficients[i] * coefficients[j] * covariances_[pattern_.Find(places[i], places[j])];
+      }
+      mean = sum;
+      variance = own + 2 * shared > kRounding * own ? own + 2 * shared : 0;
+    }
+  });
 }
 
 void LinearSolver::CovarianceOf(Group group, double* covariance) {

@@ -5,6 +5,7 @@
 
 #include "modelc/runtime/distributions/rng.hpp"
 #include "modelc/runtime/exact/conditionals.hpp"
+#include "modelc/runtime/exact/linear_forms.hpp"
 
 namespace modelc::runtime {
 
@@ -17,10 +18,15 @@ class LinearSolver {
     int size;
   };
 
-  Solution Solve(const kernel::LinearList& list, std::span<const Group> groups, Budget budget);
+  /// Finds the order of elimination. `sites` are entries that get weights from outside the list.
+  Solution Plan(const kernel::LinearList& list, std::span<const Group> groups, std::span<const int> sites,
+                Budget budget);
+  /// Needs a plan, and can be called again with other weights.
+  Solution Solve();
   /// The statements of a contradiction.
   std::vector<int> Culprits() const;
 
+  /// Leaves out the weights of any sites.
   double LogEvidence() const { return log_evidence_; }
   /// The log density of the model at its mean, where no row is a constraint.
   double LogPeak() const { return log_evidence_ - conditionals_.log_volume; }
@@ -30,26 +36,37 @@ class LinearSolver {
   /// The same for any entries, at the cost of one pass over the model for each.
   void CovarianceOf(std::span<const int> entries, double* covariance);
 
+  /// A site weighs its entry without the noise that only it sees.
+  std::span<Squares::Weight> SiteWeights() { return std::span(squares_.weights).last(forms_.Sites().size()); }
+  double NoiseOf(Index site) const { return forms_.Sites()[site].variance; }
+  /// The posteriors of what the sites weigh.
+  void MomentsOfSites(std::span<kernel::Moments<double>> moments);
+
   /// Draws all the entries, for `Drawn` to read.
   void Draw(Rng& rng) { Substitute(&rng, drawn_); }
   double Drawn(int entry) { return ValueOf(forms_.FormOf(entry), drawn_); }
 
  private:
   bool ListsClique(Group group, Lists& cliques);
+  void Place(const LinearForms::Row& row, double precision);
   void Substitute(Rng* rng, std::vector<double>& values) const;
   double ValueOf(const LinearForms::Form& form, const std::vector<double>& values) const;
   void Invert();
+  inline void Recur();
   double Covariance(int a, int b) const;
 
   LinearForms forms_;
   Lists cliques_;
   SparsePattern pattern_;
   bool affordable_ = false;
+  Squares squares_;
+  std::vector<std::pair<int, double>> sorted_;
   Conditionals conditionals_;
   std::vector<double> means_;
   std::vector<double> drawn_;
   std::vector<double> variances_;
   std::vector<double> covariances_;  // Those in the pattern.
+  double log_weight_ = 0;
   double log_evidence_ = 0;
   int impossible_ = kernel::LinearList::kNone;
 };

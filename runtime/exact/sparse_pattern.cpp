@@ -3,10 +3,47 @@
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseCore>
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 namespace modelc::runtime {
+
+namespace {
+
+/// Whether the graph still has a wide part with many loops, once it has lost as many hubs as a dense factor could
+/// hold. Finding an order for such a graph is slow, and all but sure to be in vain.
+bool IsTangled(const Lists& neighbours, double work) {
+  const auto hubs = static_cast<int>(std::cbrt(2 * work));
+  if (neighbours.Size() <= 2 * hubs) return false;
+  std::vector<int> order(neighbours.Size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::nth_element(order, order.begin() + hubs, std::greater(),
+                           [&](int node) { return neighbours[node].size(); });
+  enum Mark : char { kNew, kSeen, kHub };
+  std::vector<Mark> marks(order.size(), kNew);
+  for (const int hub : std::span(order).first(hubs)) marks[hub] = kHub;
+  std::vector<int> queue;
+  for (const int root : order) {
+    if (marks[root] != kNew) continue;
+    marks[root] = kSeen;
+    queue = {root};
+    Index loops = 0;
+    for (Index next = 0; next < std::ssize(queue); ++next) {
+      loops -= 2;  // Itself, and its parent.
+      for (const int other : neighbours[queue[next]]) {
+        loops += marks[other] == kSeen ? 1 : 0;
+        if (marks[other] != kNew) continue;
+        marks[other] = kSeen;
+        queue.push_back(other);
+      }
+      if (std::ssize(queue) - next > hubs && loops > 4 * hubs && loops > next) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 Lists Lists::Transposed(int count) const {
   Lists holders{std::vector<Index>(count + 2), std::vector<int>(numbers.size())};
@@ -49,6 +86,8 @@ bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
     if (static_cast<double>(neighbours.numbers.size()) * kNumbersForEachPair > budget.numbers) return false;
   }
 
+  if (budget.hasty && IsTangled(neighbours, budget.work)) return false;
+
   Eigen::SparseMatrix<float> matrix(count, count);
   matrix.resizeNonZeros(std::ssize(neighbours.numbers));
   std::ranges::copy(neighbours.starts, matrix.outerIndexPtr());
@@ -72,6 +111,10 @@ bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
     for (const int other : neighbours[order.indices()[place]]) add(place_of[other]);
     for (int child = first_child[place]; child != kNone; child = sibling[child]) {
       for (Index i = later.starts[child]; i < later.starts[child + 1]; ++i) add(later.numbers[i]);
+    }
+    // A column that is nearly full is quicker as a full one.
+    if (10 * (std::ssize(later.numbers) - start) > 8 * Index{count - place - 1}) {
+      for (int other = place + 1; other < count; ++other) add(other);
     }
     std::sort(later.numbers.begin() + start, later.numbers.end());
     later.End();

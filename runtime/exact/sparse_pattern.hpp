@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,14 @@ struct SparsePattern {
 
   /// The matrix has an entry for each pair in each of the `cliques`. Returns false if that would pass the budget.
   bool Analyse(const Lists& cliques, int entries, Budget budget);
+
+  /// Whether the conditional reads every later place.
+  bool IsFull(int place) const { return std::ssize(later[place]) == later.Size() - place - 1; }
+  /// Where a later place that it reads lies in `later.numbers`.
+  Index Find(int place, int other) const {
+    if (IsFull(place)) return later.starts[place] + other - place - 1;
+    return &*std::ranges::lower_bound(later[place], other) - later.numbers.data();
+  }
 
   std::vector<int> places;  ///< Of each entry in the order, or none if it is in no clique.
   Lists later;              ///< For each place, the later ones that its conditional reads, in order.

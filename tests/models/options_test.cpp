@@ -54,7 +54,7 @@ TEST_CASE("Ratings run in packs of the width asked for") {
   league.Observe(season);
   for (const int lanes : {1, 2, 4, 8, 16}) {
     CAPTURE(lanes);
-    InferenceEngine engine({.lanes = lanes});
+    InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation, .lanes = lanes});
     CheckMarginals(InferFlat(engine, league.Skill()), expected, kIterated);
     CHECK(engine.Report().lanes == lanes);
   }

@@ -30,11 +30,14 @@ TEST_CASE("Inference finds the skills of a simulated league") {
   const Model model(static_cast<int>(simulation.skill.size()), simulation.league.matches);
   modelc::InferenceEngine engine;
   const auto check = [](const Gaussian& posterior, double truth) {
-    CHECK(posterior.StandardDeviation() < 0.1);
     CHECK(std::abs(posterior.Mean() - truth) < 4 * posterior.StandardDeviation());
   };
   const std::vector<Gaussian> skill = engine.Infer<Gaussian>(model.skill);
-  for (std::size_t team = 0; team < skill.size(); ++team) check(skill[team], simulation.skill[team]);
+  // Results say nothing of the level that all teams share, so only the gaps between them are sharp.
+  for (std::size_t team = 0; team < skill.size(); ++team) {
+    check(skill[team], simulation.skill[team]);
+    CHECK(std::abs(skill[team].Mean() - skill[0].Mean() - simulation.skill[team] + simulation.skill[0]) < 0.4);
+  }
   check(engine.Infer<Gaussian>(model.advantage), simulation.advantage);
 }
 

@@ -36,7 +36,7 @@ TEST_CASE("The international results give the known ratings") {
   CHECK(std::abs(mean_of("Spain") - 2.620) < kHalfDigit);
   CHECK(std::abs(engine.Infer<Gaussian>(model.advantage).Mean() - 0.513) < kHalfDigit);
   CHECK(engine.Report().converged);
-  CHECK(engine.Report().lanes > 1);
+  CHECK(engine.Report().algorithm == modelc::Algorithm::kJointPropagation);
 }
 
 TEST_CASE("Skill through time forecasts the international results better than a tuned Elo") {

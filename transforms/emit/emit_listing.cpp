@@ -34,6 +34,22 @@ std::vector<bool> FindWrittenOut(FactorGraph graph) {
   return written_out;
 }
 
+std::map<int, Expr> FindTerms(const FactorGraph& graph) {
+  const std::vector<std::vector<int>> definitions = graph.Definitions();
+  const std::vector<std::vector<int>> readers = Readers(graph);
+  std::map<int, Expr> terms;
+  for (const Statement& sum : graph.statements) {
+    if (sum.kind != Statement::Kind::kReduce || !graph.IsGaussian(sum.arguments[0])) continue;
+    const int id = sum.arguments[0].Id();
+    if (graph.variables[id].kept || definitions[id].size() != 1 || readers[id].size() != 1) continue;
+    const Statement& term = graph.statements[definitions[id][0]];
+    if (term.kind == Statement::Kind::kAssign && term.target == graph.ElementOf(id) &&
+        term.arguments[0].Is(Op::kMultiply))
+      terms.emplace(id, term.arguments[0]);
+  }
+  return terms;
+}
+
 }  // namespace
 
 std::string Lister::NumberOf(const Expr& element) {
@@ -55,6 +71,8 @@ std::vector<int> EmitListing(Spelling& spelling, CodeWriter& out) {
   const std::vector<bool> written_out = linear ? FindWrittenOut(graph) : std::vector<bool>();
   Lister lister{spelling, out, spelling.identifiers.Member("list")};
 
+  if (linear) lister.terms = FindTerms(graph);
+
   int methods = 0;
   for (int first = 0; first < std::ssize(graph.statements); first += kStatementsPerMethod) {
     out.Blank();
@@ -64,7 +82,7 @@ std::vector<int> EmitListing(Spelling& spelling, CodeWriter& out) {
     for (int number = first; number < std::min<int>(first + kStatementsPerMethod, std::ssize(graph.statements));
          ++number) {
       const Statement& statement = graph.statements[number];
-      if (graph.Derives(statement)) continue;
+      if (graph.Derives(statement) || (statement.defines && lister.terms.contains(statement.target.Id()))) continue;
       spelling.identifiers.ForgetLocals();
       out.Line("// {}", spelling.Describe(number));
       Nest nest(spelling, out, {});

@@ -21,6 +21,8 @@ struct Lister {
   CodeWriter& out;
   std::string list;
   std::map<int, std::string> firsts = {};
+  /// The variables that only one sum reads, with their formulas. They get no rows of their own.
+  std::map<int, Expr> terms = {};
 };
 
 /// Each writes one statement, whose context is open.

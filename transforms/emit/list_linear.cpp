@@ -51,6 +51,8 @@ class LinearLister {
   }
 
   void Add(const Expr& weight, const Expr& value) {
+    if (graph_.IsRandom(value) && lister_.terms.contains(value.Id()))
+      return Add(weight, graph_.AtIndicesOf(value, lister_.terms.at(value.Id())));
     if (graph_.IsRandom(value))
       return out_.Line("{}.Add({}, {});", lister_.list, spelling_.Number(weight), EntryOf(value));
     if (graph_.IsKnown(value) && value.IsScalar()) {

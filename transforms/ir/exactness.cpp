@@ -20,6 +20,8 @@ bool IsTable(const FactorGraph& graph, const Statement& statement) {
                                       : MatchForEp(graph, ApplicationOf(graph, statement)).has_value());
 }
 
+}  // namespace
+
 bool IsLinear(const FactorGraph& graph, const Statement& statement) {
   const std::vector<Expr> random = graph.RandomIn(statement);
   const auto gaussian = [&](const Expr& element) {
@@ -36,8 +38,6 @@ bool IsLinear(const FactorGraph& graph, const Statement& statement) {
   const std::optional<Match> match = MatchForEp(graph, application);
   return match && !match->op->Approximates() && (!noise || graph.IsKnown(statement.arguments[1]));
 }
-
-}  // namespace
 
 bool IsInformed(const FactorGraph& graph, const Statement& statement, const std::vector<bool>& informed) {
   if (statement.draws) return informed[statement.target[0].Id()];

@@ -14,6 +14,9 @@ struct Exactness {
   int obstacle = kNone;  ///< If there is none: a statement that is in the way.
 };
 
+/// Whether the statement can be part of a linear Gaussian model.
+bool IsLinear(const FactorGraph& graph, const Statement& statement);
+
 /// Needs lowered gates.
 Exactness ExactnessOf(const FactorGraph& graph);
 

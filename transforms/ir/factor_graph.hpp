@@ -67,6 +67,7 @@ struct Variable {
   int origin = kNone;     ///< For observed data, the front end's variable that holds it.
   bool masked = false;    ///< Some elements may be missing.
   int pinned_to = kNone;  ///< The data that this random array equals wherever that is present.
+  int twin = kNone;       ///< For one that is added after the data is checked: the variable whose layout it has.
   Family family = Family::kKnown;
   operators::Shape shape = {};  ///< Of each vector or matrix. The engine sets it.
   bool initialised = false;

@@ -1,0 +1,150 @@
+// The part of Session that keeps Gaussians in one block, and passes messages between that and the rest.
+
+#include <fmt/core.h>
+
+#include "modelc/engine/session.hpp"
+#include "modelc/engine/stopwatch.hpp"
+#include "modelc/runtime/exact/joint_sites.hpp"
+
+namespace modelc::detail {
+namespace {
+
+/// Up to here, a test against samples is quicker than a second program.
+constexpr Index kTinyNumbers = 300;
+constexpr int kMostSweeps = 200;
+
+/// Whether the data's indices join the elements of large arrays several times each, as games do a crowd of players.
+/// Such a block is hardly ever within reach, and to list it would take longer than plain messages do.
+bool IsWoven(const ir::FactorGraph& block, const BoundData& data) {
+  constexpr Index kLarge = 1500;
+  const auto count = [&](int id) {
+    return data.LayoutOf(block.variables[id].twin == ir::kNone ? id : block.variables[id].twin).count;
+  };
+  std::map<int, Index> reads;  // By outermost plate.
+  std::set<int> woven;
+  for (const ir::Statement& statement : block.statements) {
+    const std::vector<ir::Expr> plates = ExprsOf(statement.context, ir::Region::Kind::kPlate);
+    if (plates.empty() || !statement.defines) continue;
+    for (const ir::Expr& element : block.RandomIn(statement)) {
+      const auto is_data = [](const ir::Expr& index) { return Mentions(index, ir::Op::kElement); };
+      if (count(element.Id()) <= kLarge || std::ranges::none_of(element.Arguments(), is_data)) continue;
+      reads[plates[0].Id()] += count(statement.target.Id());
+      woven.insert(element.Id());
+    }
+  }
+  Index spare_links = 0;
+  for (const auto& [range, total] : reads) spare_links += std::max<Index>(total - data.SizeOf(range), 0);
+  for (const int id : woven) spare_links -= 4 * count(id);
+  return spare_links > 0;
+}
+
+}  // namespace
+
+void Session::SetJoint(bool joint) {
+  if (std::exchange(joint_, joint) != joint) program_.reset();
+}
+
+bool Session::HasBlock(bool named, Location where) {
+  if (!split_) {
+    split_ = data_.reaches.empty() ? ir::SplitGaussians(graph_) : std::nullopt;
+    may_join_ = split_ && Generate().iterates;
+  }
+  if (!may_join_ || (!named && IsWoven(split_->block, data_))) return false;
+  if (block_) return true;
+  const Stopwatch stopwatch;
+  block_ = std::make_unique<LinearProgram>(split_->block, data_, workshop_, where);
+  lowering_seconds_ += stopwatch.Seconds();
+  return true;
+}
+
+bool Session::RunJointly(Location where) {
+  const bool named = workshop_.options.algorithm == Algorithm::kJointPropagation;
+  if ((!named && (refusals_ > 0 || CountNumbers() <= kTinyNumbers)) || !HasBlock(named, where)) {
+    SetJoint(false);
+    return false;
+  }
+  const Stopwatch stopwatch;
+  block_->Load();
+  std::set<int> borders;
+  for (const ir::GaussianSplit::Border& border : split_->borders) borders.insert(border.variable);
+  std::vector<LinearProgram::Site> sites;
+  // With no loop in the block, plain messages have the same fixed point.
+  const bool is_forest = block_->IsForest(0);
+  runtime::LinearSolver* const solver = is_forest ? nullptr : block_->Open(borders, /*hasty=*/!named, sites);
+  binding_seconds_ += stopwatch.Seconds();
+  if (solver == nullptr && named && !is_forest) {
+    throw UnsupportedError(where,
+                           fmt::format("its Gaussians cannot be kept in one block within the memory budget of {} MiB",
+                                       workshop_.options.memory_budget >> 20),
+                           "raise EngineOptions::memory_budget");
+  }
+  try {
+    SetJoint(solver != nullptr);
+    if (joint_) Iterate(*solver, sites, where);
+  } catch (const Error&) {
+    // Plain messages may get further, or else will say what is wrong.
+    SetJoint(false);
+    if (named) throw;
+  }
+  refusals_ += joint_ ? 0 : 1;
+  return joint_;
+}
+
+void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgram::Site> sites, Location where) {
+  if (!program_) Compile(where);
+  const Stopwatch stopwatch;
+  const double binding_seconds = binding_seconds_;
+  const std::pair runs_after(runs + 1, workshop_.report.runs + 1);
+  struct Arrays {
+    double* means;
+    double* variances;
+  };
+  std::vector<Arrays> arrays(split_->rest.variables.size());
+  for (const auto& [variable, mean, variance] : split_->borders) {
+    const Index count = data_.LayoutOf(program_->Original(variable)).count;
+    cavities_[mean].assign(count, 0);
+    cavities_[variance].assign(count, kernel::kInfinity);
+    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data()};
+  }
+  bound_ = false;
+
+  const EngineOptions& options = workshop_.options;
+  const int most_sweeps = options.sweeps > 0 ? options.sweeps : std::min(options.max_sweeps, kMostSweeps);
+  runtime::JointSites joint(solver);
+  bool is_proper = joint.Start(/*concave=*/split_->bend >= 0);
+  bool settled = false;
+  int sweeps = 0;
+  for (; is_proper && sweeps < most_sweeps && (!settled || options.sweeps > 0); ++sweeps) {
+    for (Index i = 0; i < std::ssize(sites); ++i) {
+      const auto [mean, variance] = joint.CavityOf(i);
+      arrays[sites[i].variable].means[sites[i].position] = mean;
+      arrays[sites[i].variable].variances[sites[i].position] = variance;
+    }
+    Run(where);
+    for (Index i = 0; i < std::ssize(sites); ++i)
+      joint.Hear(i, GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position));
+    // Both parts of the evidence must come from the same cavities.
+    if (target_.evidence) status_.log_evidence += joint.LogEvidence();
+    is_proper = joint.Advance();
+    settled = joint.Distance() <= options.tolerance || joint.IsStalled();
+  }
+  std::tie(runs, workshop_.report.runs) = runs_after;
+  if (!is_proper || (!settled && options.sweeps == 0)) {
+    throw ConvergenceError(where,
+                           is_proper
+                               ? fmt::format("joint expectation propagation has not settled after {} sweeps", sweeps)
+                               : "joint expectation propagation finds no proper posterior",
+                           "give the model tighter priors, or let the engine choose the algorithm");
+  }
+  for (const int variable : block_->program.source.stored) {
+    if (split_->block.variables[variable].kept && !program_->Holds(variable)) block_->Marginals({variable});
+  }
+  smooth_ = split_->bend >= 0 && joint.IsSmooth(split_->bend);
+  status_.iterated = true;
+  status_.settled = settled;
+  status_.sweeps = sweeps;
+  status_.distance = joint.Distance();
+  workshop_.report.run_seconds = binding_seconds + stopwatch.Seconds();
+}
+
+}  // namespace modelc::detail

@@ -1,0 +1,134 @@
+#include "modelc/runtime/exact/joint_sites.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace modelc::runtime {
+namespace {
+
+using kernel::kInfinity;
+
+/// A difference of precisions below this share of them is rounding.
+constexpr double kRounding = 1e-12;
+constexpr double kLeastStep = 0.02;
+
+}  // namespace
+
+JointSites::JointSites(LinearSolver& solver)
+    : solver_(solver),
+      weights_(solver.SiteWeights()),
+      heard_(weights_.size()),
+      posteriors_(weights_.size()),
+      earlier_(weights_.size()),
+      moves_(weights_.size()),
+      cavities_(weights_.size(), {0, kInfinity}) {}
+
+// Wide cavities make the first step wild for a log-concave factor, so sites then hold each entry near zero. Any other
+// factor may be convex there, and is safer seen from afar.
+bool JointSites::Start(bool concave) {
+  return std::ranges::any_of(std::array{concave ? 1.0 : 0.0, 1e-8, concave ? 0.0 : 1.0}, [&](double precision) {
+    for (Squares::Weight& weight : weights_) weight = {weight.constant, precision, 0};
+    return Solve();
+  });
+}
+
+bool JointSites::Solve() {
+  if (solver_.Solve() != Solution::kFound) return false;
+  solver_.MomentsOfSites(posteriors_);
+  for (std::size_t site = 0; site < weights_.size(); ++site) {
+    const auto [mean, variance] = posteriors_[site];
+    const Squares::Weight& weight = weights_[site];
+    const double left = 1 - weight.precision * variance;
+    if (left > 100 * kRounding) {
+      cavities_[site] = {mean - (weight.pull - weight.precision * mean) * variance / left, variance / left};
+    } else {
+      cavities_[site] = {0, kInfinity};
+    }
+  }
+  return true;
+}
+
+void JointSites::Hear(Index site, Moments posterior) {
+  const auto [mean, variance] = CavityOf(site);
+  if (cavities_[site].variance == 0) {
+    heard_[site] = {0, 0};
+    return;
+  }
+  double precision = 1 / posterior.variance - 1 / variance;
+  if (std::abs(precision) * variance < kRounding) precision = 0;
+  const double pull = precision * posterior.mean + (posterior.mean - mean) / variance;
+  const double blur = 1 / (1 + precision * solver_.NoiseOf(site));
+  heard_[site] = {precision * blur, pull * blur};
+}
+
+bool JointSites::Advance() {
+  if (!std::ranges::all_of(heard_, [](Site site) { return std::isfinite(site.precision + site.pull); })) return false;
+  earlier_.swap(posteriors_);
+  // From here on `heard_` holds the steps.
+  for (std::size_t site = 0; site < weights_.size(); ++site)
+    heard_[site] = {heard_[site].precision - weights_[site].precision, heard_[site].pull - weights_[site].pull};
+  for (double taken = 0;; step_ /= 2) {
+    if (step_ < kLeastStep / 8) return false;
+    for (std::size_t site = 0; site < weights_.size(); ++site) {
+      weights_[site].precision += (step_ - taken) * heard_[site].precision;
+      weights_[site].pull += (step_ - taken) * heard_[site].pull;
+    }
+    taken = step_;
+    if (Solve()) break;
+  }
+  // What a whole step would have moved, beside the same for the sweep before.
+  double most = 0;
+  double length = 0;
+  double overlap = 0;
+  for (std::size_t site = 0; site < weights_.size(); ++site) {
+    const auto [mean, variance] = posteriors_[site];
+    if (variance == 0) continue;
+    const double shift = mean - earlier_[site].mean;
+    const double precision = 1 / variance;
+    const double growth = 1 - earlier_[site].variance * precision;
+    const Moments move{shift * std::sqrt(precision) / step_, growth / step_};
+    most = std::max({most, shift * shift * std::clamp(1.0, 1e-4 * precision, precision), growth * growth});
+    length += move.mean * move.mean + move.variance * move.variance;
+    overlap += move.mean * moves_[site].mean + move.variance * moves_[site].variance;
+    moves_[site] = move;
+  }
+  const double change = std::sqrt(most) / step_;
+  const double rate = change / std::exchange(change_, change);
+  // The rest is one sweep behind, so the estimate is never far below the latest change.
+  distance_ = ++sweeps_ == 1 ? kInfinity : change * std::clamp(step_ * rate / std::max(1 - rate, 0.01), 0.2, 100.0);
+  if (change == 0) distance_ = 0;
+  stalls_ = change < 0.9 * least_change_ ? 0 : stalls_ + 1;
+  least_change_ = std::min(least_change_, change);
+  // The step before was too long if this move turns back on it, and too short if it goes on.
+  const double kept = overlap / std::exchange(length_, length);
+  const double before = std::exchange(last_step_, step_);
+  if (sweeps_ > 2) step_ = std::clamp(before / std::clamp(1 - kept, 0.5, 4.0), kLeastStep, 1.0);
+  return true;
+}
+
+double JointSites::LogEvidence() const {
+  double log = solver_.LogEvidence();
+  for (std::size_t site = 0; site < weights_.size(); ++site) {
+    const auto [mean, variance] = posteriors_[site];
+    const Moments cavity = cavities_[site];
+    if (cavity.variance == kInfinity) {
+      log -= 0.5 * (kernel::kLogTwoPi + std::log(variance));
+    } else if (variance > 0) {
+      log += 0.5 * (std::pow(mean - cavity.mean, 2) / cavity.variance + std::log(cavity.variance / variance));
+    }
+  }
+  return log;
+}
+
+bool JointSites::IsSmooth(double bend) const {
+  constexpr double kWidest = 4;
+  for (Index site = 0; site < std::ssize(weights_); ++site) {
+    if (weights_[site].precision != 0 && cavities_[site].variance > kWidest * (bend + solver_.NoiseOf(site)))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace modelc::runtime
