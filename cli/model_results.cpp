@@ -169,7 +169,8 @@ std::string Describe(const InferenceReport& report) {
   } else if (report.samples > 0) {
     text += fmt::format(" with {:.0f} effective samples", report.effective_samples);
   } else if (!report.exact && report.sweeps > 1) {
-    text += fmt::format(" in {} sweeps", report.sweeps);
+    text += fmt::format(fmt::runtime(report.algorithm == Algorithm::kQuadrature ? " at {} points" : " in {} sweeps"),
+                        report.sweeps);
   }
   return report.converged ? text : text + ", not converged";
 }

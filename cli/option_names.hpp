@@ -16,11 +16,12 @@ struct AlgorithmName {
   std::string_view enumerator;
 };
 
-inline constexpr std::array<AlgorithmName, 19> kAlgorithmNames{{
+inline constexpr std::array<AlgorithmName, 20> kAlgorithmNames{{
     {Algorithm::kAutomatic, "auto", "kAutomatic"},
     {Algorithm::kExact, "exact", "kExact"},
     {Algorithm::kExpectationPropagation, "ep", "kExpectationPropagation"},
     {Algorithm::kJointPropagation, "joint-ep", "kJointPropagation"},
+    {Algorithm::kQuadrature, "quadrature", "kQuadrature"},
     {Algorithm::kBeliefPropagation, "bp", "kBeliefPropagation"},
     {Algorithm::kVariationalMessagePassing, "vmp", "kVariationalMessagePassing"},
     {Algorithm::kGibbsSampling, "gibbs", "kGibbsSampling"},

@@ -22,13 +22,14 @@ struct FlatReader;
 }  // namespace detail
 
 enum class Algorithm : std::uint8_t {
-  kAutomatic,  ///< Exact where that is affordable. Else the first of EP, VMP and Gibbs sampling that fits.
+  kAutomatic,  ///< The cheapest that is accurate for the model: see docs/choosing.md.
   kExpectationPropagation,
   kJointPropagation,   ///< EP that keeps the correlations of Gaussians which linear statements tie together.
   kBeliefPropagation,  ///< EP where no message needs projecting. Naming it refuses models where one does.
   kVariationalMessagePassing,
   kGibbsSampling,
   kMaxProduct,  ///< Gives max-marginals, whose modes together are a best state.
+  kQuadrature,  ///< Sums over a few hyperparameters, given which the model is linear Gaussian or nearly so.
   kExact,       ///< A junction tree, or sparse Gaussian elimination. Naming it refuses models that neither can answer.
 
   // docs/sampling.md describes these.
@@ -80,7 +81,7 @@ struct InferenceReport {
   Algorithm algorithm = Algorithm::kAutomatic;
   bool exact = false;  ///< The answer has the true posterior's moments or probabilities.
   bool converged = false;
-  int sweeps = 0;
+  int sweeps = 0;                ///< For quadrature, the points at which the rest of the model was solved.
   double distance = 0;           ///< The estimated distance to the fixed point, in the units of the tolerance.
   double effective_samples = 0;  ///< The least of any quantity that was sampled,
   double r_hat = 0;              ///< and the greatest.

@@ -25,11 +25,12 @@ std::string Because(const Error& error) {
 
 }  // namespace
 
-void InferenceEngine::State::WeighCost(detail::Session& session) {
+void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
   constexpr double kSlowSweep = 0.05;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
-  if (!session.IsSmall() || session.SecondsOfQuadrature() < kSlowSweep) return;
+  if (session.SecondsOfQuadrature() < kSlowSweep * (session.IsSmall() ? 1 : 100) || session.TryQuadrature(where))
+    return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
   throw detail::SamplingIsQuicker({}, "", "");
 }
@@ -141,10 +142,10 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
   if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
   detail::Session::Trust& trust = latest->trust;
-  if (latest->IsSmooth() && (variable == ir::kNone || latest->IsInformed(*subject.node))) {
-    trust.verdict = "its other factors are smooth and log-concave, where that is accurate";
-    return false;
-  }
+  const bool is_sure = latest->IsSmooth() && (variable == ir::kNone || latest->IsInformed(*subject.node));
+  if (is_sure)
+    trust.verdict = latest->IsJoint() ? "its other factors are smooth and log-concave, where that is accurate" : "";
+  if (is_sure && latest->IsJoint()) return false;
   const bool vets = variable == ir::kNone ? !latest->CanEliminate() && trust.run < 0 : !trust.vetted[variable];
   if (latest->runs != trust.run && latest->runs >= trust.next_run) {
     trust.run = latest->runs;
@@ -152,7 +153,7 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
     if (++trust.agreements > kAgreementsToTrust) trust.next_run = 16 * latest->runs;
   }
   // Gibbs sampling has its own tests, and a start that the user gives picks one mode on purpose.
-  const bool compares = !workshop.report.exact && latest->runs == trust.run &&
+  const bool compares = !workshop.report.exact && !is_sure && latest->runs == trust.run &&
                         latest->Method() != ir::Inference::kGibbs && latest->Bound().graph.initials.empty() &&
                         std::ranges::count(trust.checked, variable) == 0;
   if (latest->runs != trust.run && trust.verdict == kAgreement) trust.verdict = "samples agreed on earlier data";

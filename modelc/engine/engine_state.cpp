@@ -41,6 +41,7 @@ const char* detail::NameOf(Algorithm algorithm) {
                               "variational message passing",
                               "Gibbs sampling",
                               "max-product",
+                              "quadrature",
                               "variable elimination",
                               "rejection sampling",
                               "importance sampling",
@@ -188,7 +189,7 @@ int InferenceEngine::State::Open(const std::shared_ptr<Model>& model, const Node
   if (query && variable == ir::kNone) throw InternalError(Describe(*query) + " was dropped from its model");
   session->Watch();
   session->passed_over = passed_over_;
-  if (chooses_ && inference == Inference::kPropagation) WeighCost(*session);
+  if (chooses_ && inference == Inference::kPropagation) WeighCost(*session, where);
   Solve(*session, variable, term, where);
   sessions_[{model.get(), Purpose::kMarginals}] = {model, latest = std::move(session)};
   return variable;
@@ -268,6 +269,7 @@ void InferenceEngine::State::Solve(Session& session, int variable, const detail:
     report.algorithm = plain ? Algorithm::kBeliefPropagation : kAlgorithms[static_cast<std::size_t>(inference)];
   }
   if (session.IsJoint()) report.algorithm = Algorithm::kJointPropagation;
+  if (session.IsIntegrated()) report.algorithm = Algorithm::kQuadrature;
   report.lanes = source.lanes;
   const runtime::Ending& ending = session.Ending();
   report.effective_samples = ending.effective_samples;

@@ -138,7 +138,7 @@ class InferenceEngine::State {
 
   // choice.cpp
   /// Throws SamplingIsQuicker, once for each model, if the new session is slow.
-  void WeighCost(detail::Session& session);
+  void WeighCost(detail::Session& session, Location where);
   /// Inside a handler: samples where messages have failed, or else throws what they threw.
   std::size_t Rescue(const detail::Subject& subject, Location where);
   /// Tests the latest answer, for the variable or the evidence. Returns whether samples must take its place.

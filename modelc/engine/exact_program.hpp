@@ -48,6 +48,9 @@ class ExactProgram {
   /// After `Marginals`: the evidence. After `Collect(true)`: the log weight of the best state.
   double LogWeight() const { return log_weight_; }
 
+  /// The multiplications of one elimination, where they are counted.
+  virtual double Work() const { return 0; }
+
   /// Prepares for `Trace`.
   virtual Solution Collect(bool best) = 0;
   /// Writes the slice's values in a draw from the posterior, or in the best state if `rng` is null. That of an element

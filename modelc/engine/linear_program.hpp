@@ -22,6 +22,7 @@ class LinearProgram final : public ExactProgram {
 
   bool IsForest(Index members) const override;
   Solution Marginals(Slice slice) override;
+  double Work() const override { return solver_.Work(); }
   Solution Collect(bool best) override;
   void Trace(Rng* rng, Slice slice, double* values) override;
   Solution Joint(std::span<const Slice> elements, std::vector<int>& sizes, std::vector<double>& numbers) override;

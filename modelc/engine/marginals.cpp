@@ -63,7 +63,7 @@ Gaussian Marginals::One(Index position) const {
   if (IsKnown(position)) return {Unchecked{}, data_->reals[position], 0};
   if (beliefs_->format >= Format::kNatural) [[unlikely]] {
     if (beliefs_->format == Format::kNatural) return MatchMoments(position);
-    const double* moments = Parameters(position, ir::Family::kGaussian);
+    const double* moments = Parameters(position, Family());
     return {Unchecked{}, moments[0], moments[1]};
   }
   const auto [mean, variance] = GaussianAt(*beliefs_, position);
@@ -84,8 +84,8 @@ Gaussian Marginals::MatchMoments(Index position) const {
 template <>
 Gamma Marginals::One(Index position) const {
   if (IsKnown(position)) return Gamma::PointMass(Known<double>(position), where_);
-  if (Family() == ir::Family::kGammaPower) {
-    const Gaussian moments = Proper(MatchMoments(position));
+  if (Family() == ir::Family::kGammaPower || (Family() == ir::Family::kGamma && beliefs_->format == Format::kMoments)) {
+    const Gaussian moments = Proper(One<Gaussian>(position));
     return Gamma::FromMeanAndVariance(moments.Mean(), moments.Variance(), where_);
   }
   const double* natural = Parameters(position, ir::Family::kGamma);
@@ -95,6 +95,10 @@ Gamma Marginals::One(Index position) const {
 template <>
 GammaPower Marginals::One(Index position) const {
   if (IsKnown(position)) return GammaPower::PointMass(Known<double>(position), 1, where_);
+  if (beliefs_->format == Format::kMoments) {
+    const auto fitted = One<Gamma>(position);
+    return {Unchecked{}, fitted.Shape(), fitted.Rate(), 1};
+  }
   const bool plain = Family() == ir::Family::kGamma;
   const double* natural = Parameters(position, plain ? ir::Family::kGamma : ir::Family::kGammaPower);
   return Proper(GammaPower(Unchecked{}, natural[0] + 1, natural[1], plain ? 1 : natural[2]));
@@ -104,6 +108,10 @@ template <>
 Beta Marginals::One(Index position) const {
   if (IsKnown(position)) return Beta::PointMass(Known<double>(position), where_);
   const double* natural = Parameters(position, ir::Family::kBeta);
+  if (beliefs_->format == Format::kMoments) {
+    const double total = natural[0] * (1 - natural[0]) / natural[1] - 1;
+    return Proper(Beta(Unchecked{}, natural[0] * total, (1 - natural[0]) * total));
+  }
   return Proper(Beta(Unchecked{}, natural[0] + 1, natural[1] + 1));
 }
 

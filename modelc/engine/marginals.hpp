@@ -28,8 +28,7 @@ class Marginals {
     const Data& data = bound.DataOf(variable);
     session_ = &session;
     variable_ = variable;
-    const Program* program = session.ProgramOf(variable);  // A rehearsal has none.
-    beliefs_ = random && program != nullptr ? &program->BeliefsOf(variable) : nullptr;
+    beliefs_ = random ? session.BeliefsOf(variable) : nullptr;
     data_ = !random || data.observed ? &data : nullptr;
     where_ = where;
   }

@@ -8,6 +8,7 @@
 #include "modelc/engine/bounds.hpp"
 #include "modelc/engine/cpu.hpp"
 #include "modelc/engine/failures.hpp"
+#include "modelc/engine/integrator.hpp"
 #include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
 #include "modelc/engine/stopwatch.hpp"
@@ -138,10 +139,11 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
   exactness_ = ir::ExactnessOf(graph_);
   trust.vetted.resize(graph_.variables.size(), CanEliminate());
   informed_ = ir::FindInformed(graph_);
-  may_join_ = workshop.options.algorithm == Algorithm::kJointPropagation ||
-              (workshop.options.algorithm == Algorithm::kAutomatic && AllowsElimination() && !CanEliminate() &&
-               !workshop.options.catalogue);
-  may_join_ &= inference == ir::Inference::kPropagation;
+  const Algorithm algorithm = workshop.options.algorithm;
+  const bool is_free =
+      algorithm == Algorithm::kAutomatic && AllowsElimination() && !CanEliminate() && !workshop.options.catalogue;
+  may_join_ = is_free || (algorithm == Algorithm::kJointPropagation && inference == ir::Inference::kPropagation);
+  may_integrate_ = is_free || (algorithm == Algorithm::kQuadrature && inference == ir::Inference::kPropagation);
   may_eliminate_ = AllowsElimination() && (CanEliminate() || workshop.options.algorithm == Algorithm::kExact);
 }
 
@@ -170,7 +172,7 @@ double Session::SecondsOfQuadrature() {
 
 void Session::Check() {
   const Stopwatch stopwatch;
-  bound_ = solved_ = listed_ = false;
+  bound_ = solved_ = listed_ = integration_failed_ = false;
   data_.Refresh();
   BoundStates(data_);
   CheckShapes(data_);
@@ -254,6 +256,10 @@ void Session::Compile(Location where) {
 }
 
 void Session::Rehearse(int variable, Location where) {
+  if (const Algorithm asked = workshop_.options.algorithm;
+      asked == Algorithm::kJointPropagation || asked == Algorithm::kQuadrature)
+    throw ExportError(where, "an exported model cannot run this algorithm",
+                      "leave the algorithm out, or name EP, VMP or Gibbs sampling");
   const bool named = workshop_.options.algorithm == Algorithm::kExact;
   if (named && !CanEliminate()) RefuseExactly("its posterior", where);
   // Even where messages are exact, elimination says what a contradiction involves.
@@ -282,6 +288,7 @@ void Session::AimAtEvidence(Location where) {
 }
 
 void Session::Update(bool evidence, Location where) {
+  if (TryQuadrature(where)) return;
   if (evidence) AimAtEvidence(where);
   try {
     if (!solved_ && !(may_join_ && RunJointly(where))) {
@@ -381,6 +388,7 @@ void Session::RequireNoGap(int variable, Index first, Index end) const {
 }
 
 std::vector<PassDump> Session::Passes() const {
+  if (integrated_) return integrator_->Inner().Passes();
   std::vector<ir::PassRunner::Dump> dumps;
   ir::PassRunner run(&dumps);
   ir::Lower(snapshot_.graph, run, target_.inference);

@@ -11,9 +11,12 @@
 #include "modelc/engine/data_checks.hpp"
 #include "modelc/engine/linear_program.hpp"
 #include "modelc/transforms/ir/exactness.hpp"
+#include "modelc/transforms/ir/hyperparameters.hpp"
 #include "modelc/transforms/passes/split_gaussians.hpp"
 
 namespace modelc::detail {
+
+class Integrator;
 
 /// One structure of one model in one engine: its graph, its data, its program and its latest answer.
 class Session {
@@ -51,6 +54,11 @@ class Session {
   bool IsSmall() const { return CountNumbers() <= 60'000; }
   /// Roughly, for one sweep of EP. The data must be bound.
   double SecondsOfQuadrature();
+  /// Roughly, for the latest run.
+  double SecondsOfRun() const;
+  /// Solves by quadrature over the hyperparameters, if that suits the model and its bound data. Returns whether it did.
+  bool TryQuadrature(Location where) { return may_integrate_ && Integrate(where); }
+  void ForgoQuadrature() { may_integrate_ = false; }
   /// Whether something observed depends on the variable.
   bool IsInformed(const Node& node) const;
   /// Says that its predictions bar elimination, which was found not to matter for questions like this one.
@@ -91,14 +99,23 @@ class Session {
   }
   const BoundData& Bound() const { return data_; }
   BoundData& Bound() { return data_; }
-  const Program* CurrentProgram() const { return eliminated_ ? &exact_->program : program_.get(); }
-  /// The one that holds the variable's beliefs.
-  const Program* ProgramOf(int variable) const {
-    return joint_ && !program_->Holds(variable) ? &block_->program : CurrentProgram();
+  const Program* CurrentProgram() const {
+    return integrated_ ? InnerProgram() : eliminated_ ? &exact_->program : program_.get();
   }
-  /// Whether the latest messages came from joint EP, and whether its factors are of a kind on which that is accurate.
-  bool IsJoint() const { return joint_; }
-  bool IsSmooth() const { return joint_ && smooth_; }
+  /// Of a random variable. A rehearsal has none.
+  const kernel::Field* BeliefsOf(int variable) const {
+    if (integrated_) [[unlikely]] {
+      return MixedBeliefsOf(variable);
+    }
+    const Program* program = joint_ && !program_->Holds(variable) ? &block_->program : CurrentProgram();
+    return program != nullptr ? &program->BeliefsOf(variable) : nullptr;
+  }
+  /// Whether the latest answer came from joint EP,
+  bool IsJoint() const { return joint_ && !integrated_; }
+  /// or from quadrature,
+  bool IsIntegrated() const { return integrated_; }
+  /// and whether the model is of a kind on which that is accurate.
+  bool IsSmooth() const { return (joint_ || integrated_) && smooth_; }
   ir::Inference Method() const { return target_.inference; }
   const kernel::Status& RunStatus() const { return status_; }
   /// Of VMP or Gibbs sampling.
@@ -122,6 +139,8 @@ class Session {
   std::string passed_over;  ///< What the algorithms that were tried first could not handle.
 
  private:
+  /// Up to here, a test against samples is quicker than compiling more programs.
+  static constexpr Index kTinyNumbers = 300;
   static constexpr unsigned kAllSorts = 7;
   /// One bit for the evidence, a discrete variable or an informed real, and none for a predicted real.
   unsigned SortOf(const Node* query) const;
@@ -155,6 +174,12 @@ class Session {
   bool HasBlock(bool named, Location where);
   void Iterate(runtime::LinearSolver& solver, std::span<const LinearProgram::Site> sites, Location where);
   void SetJoint(bool joint);
+
+  // session_quadrature.cpp
+  bool GainsByQuadrature() const;
+  bool Integrate(Location where);
+  const Program* InnerProgram() const;
+  const kernel::Field* MixedBeliefsOf(int variable) const;
 
   Workshop& workshop_;
   std::uint64_t model_version_;
@@ -195,6 +220,12 @@ class Session {
   bool may_join_ = false;
   bool joint_ = false;  // `program_` is that of the split's rest.
   bool smooth_ = false;
+
+  std::optional<ir::Hyperparameters> hyperparameters_;
+  std::shared_ptr<Integrator> integrator_;
+  bool may_integrate_ = false;
+  bool integrated_ = false;
+  bool integration_failed_ = false;  // On the data as it was last checked.
 
   double binding_seconds_ = 0;
   double run_seconds_ = 0;

@@ -1,6 +1,6 @@
 // The part of Session that answers by elimination.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "modelc/engine/failures.hpp"
 #include "modelc/engine/session.hpp"
@@ -129,6 +129,12 @@ std::string Session::Reason() const {
                : "the model is linear Gaussian, and its factorisation fits the memory budget";
   }
   if (target_.inference >= ir::Inference::kVariational) return passed_over;
+  if (integrated_) {
+    std::vector<std::string> names;
+    for (const int draw : hyperparameters_->draws)
+      names.push_back(graph_.Describe(graph_.statements[draw].target.Id()));
+    return fmt::format("given {}, its other unknowns are linear Gaussian", fmt::join(names, " and "));
+  }
   if (joint_) return "loops tie its Gaussians together, so they are kept in one block with their correlations";
   if (workshop_.report.exact) return "one sweep of messages gives the true moments, so nothing slower is needed";
   if (exactness_.kind == Kind::kNone) {

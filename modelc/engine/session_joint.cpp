@@ -9,8 +9,6 @@
 namespace modelc::detail {
 namespace {
 
-/// Up to here, a test against samples is quicker than a second program.
-constexpr Index kTinyNumbers = 300;
 constexpr int kMostSweeps = 200;
 
 /// Whether the data's indices join the elements of large arrays several times each, as games do a crowd of players.

@@ -1,6 +1,7 @@
 #include "modelc/ground/sites.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace modelc::ground {
 namespace {
@@ -49,7 +50,7 @@ bool Varies(const Term& term) {
 
 [[noreturn]] void RefuseEquation(Location where) {
   throw UnsupportedError(
-      where, "this fixes a real that is no one-to-one function of its latest draw, so no sample would meet it",
+      where, "this fixes a real by an equation that cannot be solved for its latest draw, so no sample would meet it",
       "observe it with some noise");
 }
 
@@ -104,6 +105,19 @@ void Sites::Pin(const Site& place, int site, const Tensor& target) {
   Add(std::move(observed));
 }
 
+// An equation is solved for its latest draw, so that is drawn again after the sign.
+Term Sites::DrawSignBefore(int site, Location where) {
+  if (all[site].kind != Site::Kind::kDraw) RefuseEquation(where);
+  const Term coin = Draw({.kind = Site::Kind::kDraw,
+                          .where = where,
+                          .law = operators::FindFunction("Bernoulli"),
+                          .parameters = {Term(0.5)}})[0];
+  const Tensor again = Draw(all[site]);
+  all[site].kind = Site::Kind::kSolved;
+  for (int i = 0; i < again.Size(); ++i) solutions_[all[site].value[i].id] = again[i];
+  return coin.Choose(1, -1);
+}
+
 Term Sites::Current(Term term) {
   while (!term.IsKnown() && all[term.Latest()].kind == Site::Kind::kSolved) {
     const int solved = term.Latest();
@@ -151,6 +165,15 @@ void Sites::Solve(Site place, Term value, Term target, bool is_real) {
   if (op == Op::kLog) return step(value[0], Exp(target), target);
   if (op == Op::kSqrt) return step(value[0], target * target, Log(2 * target));
   if (op == Op::kLogistic) return step(value[0], Log(target) - Log(1 - target), -Log(target) - Log(1 - target));
+  const bool is_square = op == Op::kMultiply && value[0].IsSame(value[1]);
+  if ((is_square || op == Op::kAbs) && target.Latest() < latest) {
+    const Term root = is_square ? Sqrt(target) : target;
+    add(Site::Kind::kConstraint, !(target < 0));
+    const Term log_slope = is_square ? -Log(2 * root) : 0;
+    if (value[0].Low() >= 0) return step(value[0], root, log_slope);
+    const Term sign = DrawSignBefore(latest, place.where);
+    return step(value[0], sign * root, log_slope + std::numbers::ln2);
+  }
   if (op < Op::kAdd || op > Op::kDivide) RefuseEquation(place.where);
   const Term a = Current(value[0]);
   const Term b = Current(value[1]);

@@ -57,6 +57,8 @@ class Sites {
  private:
   void Solve(Site place, Term value, Term target, bool is_real);
   void Pin(const Site& place, int site, const Tensor& target);
+  /// Plus or minus one, which chooses between two roots for that site.
+  Term DrawSignBefore(int site, Location where);
   /// With a draw that is still free as its latest.
   Term Current(Term term);
 

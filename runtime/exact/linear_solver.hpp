@@ -23,6 +23,7 @@ class LinearSolver {
                 Budget budget);
   /// Needs a plan, and can be called again with other weights.
   Solution Solve();
+  double Work() const { return pattern_.work; }
   /// The statements of a contradiction.
   std::vector<int> Culprits() const;
 

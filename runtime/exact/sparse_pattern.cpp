@@ -58,7 +58,7 @@ Lists Lists::Transposed(int count) const {
 
 bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
   constexpr double kNumbersForEachPair = 4;
-  double work = 0;
+  work = 0;
   for (int clique = 0; clique < cliques.Size(); ++clique) {
     const auto size = static_cast<double>(cliques[clique].size());
     work += size * size;

@@ -41,6 +41,7 @@ struct SparsePattern {
     return &*std::ranges::lower_bound(later[place], other) - later.numbers.data();
   }
 
+  double work = 0;          ///< Multiplications, to factorise and to invert.
   std::vector<int> places;  ///< Of each entry in the order, or none if it is in no clique.
   Lists later;              ///< For each place, the later ones that its conditional reads, in order.
 };

@@ -6,14 +6,12 @@
 #include <modelc/modelc.hpp>
 #include <numbers>
 
+#include "models/support/checks.hpp"
+
 namespace modelc::test {
 namespace {
 
 using doctest::Approx;
-
-double LogNormal(double x, double mean, double variance) {
-  return -0.5 * (std::log(2 * std::numbers::pi * variance) + (x - mean) * (x - mean) / variance);
-}
 
 void CheckNear(const Gaussian& got, double mean, double variance) {
   CHECK(std::abs(got.Mean() - mean) < 0.05 * std::sqrt(variance));
@@ -119,6 +117,21 @@ TEST_CASE("An observed value may be an atom, a censored draw, or another functio
   y.Observe(2);
   const double odds = std::exp(LogNormal(std::log(2), 0, 1) - LogNormal(1.0 / 3, 0, 1)) * 3 / 2;
   CHECK(std::abs(engine.Infer<Bernoulli>(z).ProbTrue() - odds / (1 + odds)) < 0.005);
+}
+
+TEST_CASE("An observed square or size has both of its roots") {
+  const double near = std::exp(LogNormal(2, 1, 4)), far = std::exp(LogNormal(-2, 1, 4));
+  const double mean = 2 * (near - far) / (near + far);
+  for (const int form : {0, 1, 2}) {
+    CAPTURE(form);
+    const Variable<double> x = draw::Gaussian(1, 4), child = draw::Gaussian(x, 1);
+    ConstrainTrue(child < 100);
+    ConstrainEqual(form == 0 ? Abs(x) : form == 1 ? x * x : Pow(x, 2), form == 0 ? 2.0 : 4.0);
+    InferenceEngine engine;
+    CheckNear(engine.Infer<Gaussian>(x), mean, 4 - mean * mean);
+    CheckNear(engine.Infer<Gaussian>(child), mean, 5 - mean * mean);
+    CHECK(std::abs(engine.LogEvidence(x) - std::log((near + far) / (form == 0 ? 1 : 4))) < 0.05);
+  }
 }
 
 TEST_CASE("Particles test a model whose discrete variables cannot be summed out") {

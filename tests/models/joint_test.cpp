@@ -12,9 +12,6 @@
 namespace modelc::test {
 namespace {
 
-double LogNormal(double x, double mean, double variance) {
-  return -0.5 * (std::log(2 * std::numbers::pi * variance) + (x - mean) * (x - mean) / variance);
-}
 double Phi(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 
 /// Two standard Gaussians under a likelihood.

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "modelc/transforms/ir/exactness.hpp"
-#include "modelc/transforms/ir/matching.hpp"
+#include "modelc/transforms/ir/hyperparameters.hpp"
 
 namespace modelc::ir {
 namespace {
@@ -91,12 +91,6 @@ bool Ties(const FactorGraph& graph, const Statement& statement) {
   const bool defines = statement.defines && graph.IsRandom(statement.target);
   return !statement.prediction &&
          (statement.kind == Kind::kReduce || std::ssize(graph.RandomIn(statement)) > (defines ? 2 : 1));
-}
-
-double BendOf(const FactorGraph& graph, const Statement& statement) {
-  if (graph.RandomIn(statement).size() != 1 || ThroughLastGate(statement.context) > 0) return -1;
-  const std::optional<Match> match = MatchForEp(graph, ApplicationOf(graph, statement));
-  return match ? match->op->bend : -1;
 }
 
 /// The statements that give each element of a border its cavity, once. None if gates leave that unclear.

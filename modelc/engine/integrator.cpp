@@ -1,0 +1,147 @@
+#include "modelc/engine/integrator.hpp"
+
+#include <cmath>
+
+#include "modelc/runtime/quadrature/lattice.hpp"
+#include "modelc/transforms/ir/hyperparameters.hpp"
+
+namespace modelc::detail {
+namespace {
+
+using kernel::kInfinity;
+using operators::Domain;
+
+void Set(Data& data, double value) {
+  data.low = data.high = data.reals[0] = value;
+  if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(value));
+  ++data.version;
+}
+
+}  // namespace
+
+Integrator::Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options)
+    : data_(data), draws_(std::move(draws)), workshop_{options, {}, {}} {
+  workshop_.options.algorithm = Algorithm::kAutomatic;
+  workshop_.options.sweeps = 0;
+  for (const int number : draws_) {
+    const ir::Variable& variable = data.graph.variables[data.graph.statements[number].target.Id()];
+    NodePtr& node = snapshot.nodes[variable.origin];
+    nodes_.push_back(node = std::make_shared<Node>(*node));
+    node->data = {.reals = {0}, .observed = true, .where = node->where, .layout_version = 1};
+    if (variable.type < ir::Type::kReal) {
+      node->data.ints = {0};
+      node->data.bools = {0};
+    }
+    snapshot.graph.variables[variable.origin].source = ir::Variable::Source::kObserved;
+  }
+  // Those that are known now must still be computed.
+  for (ir::Variable& variable : snapshot.graph.variables) variable.queried = variable.kept;
+  inner_ = std::make_unique<Session>(std::move(snapshot), 0, ir::Inference::kPropagation, workshop_);
+  inner_->ForgoQuadrature();
+}
+
+Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, Data& value) {
+  Axis axis{&value, -kInfinity, kInfinity, 0};
+  const auto known = [&](std::size_t i, double otherwise) {
+    return data_.graph.IsKnown(draw.arguments[i]) ? data_.Evaluate(draw.arguments[i]) : otherwise;
+  };
+  if (draw.kind != ir::Statement::Kind::kDraw) return {&value, -kInfinity, kInfinity, known(0, 0)};
+  const Domain domain = draw.function->parameters[0].domain;
+  if (domain == Domain::kPositive || domain == Domain::kNonNegative || domain == Domain::kUnit) axis.low = 0;
+  if (domain == Domain::kUnit) axis.high = 1;
+  for (std::size_t i = 0; i < draw.arguments.size(); ++i) {
+    const std::string_view name = draw.function->parameters[i + 1].name;
+    if (name == "lower") axis.low = std::max(axis.low, known(i, -kInfinity));
+    if (name == "upper") axis.high = std::min(axis.high, known(i, kInfinity));
+  }
+  return axis;
+}
+
+double Integrator::LogDensity(std::span<const double> point, Location where) {
+  double log_slope = 0;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const auto [data, low, high, start] = axes_[i];
+    const double u = point[i];
+    double value = u;
+    if (std::isfinite(high - low)) {
+      value = low + (high - low) / (1 + std::exp(-u));
+      log_slope += std::log(high - low) - std::abs(u) - 2 * std::log1p(std::exp(-std::abs(u)));
+    } else if (std::isfinite(low) || std::isfinite(high)) {
+      value = std::isfinite(low) ? low + std::exp(u) : high - std::exp(u);
+      log_slope += u;
+    }
+    if (!(low < value && value < high)) return -kInfinity;
+    Set(*data, value);
+  }
+  ++points;
+  inner_->Watch();
+  try {
+    inner_->Bind();
+    if (!inner_->NeedsElimination(ir::kNone) || !inner_->Eliminate({}, where)) {
+      inner_->Solve(/*evidence=*/true, where);
+      if (inner_->RunStatus().iterated && inner_->Reconsider() && !inner_->Eliminate({}, where))
+        inner_->Solve(true, where);
+    }
+  } catch (const ValueError&) {
+    return -kInfinity;
+  } catch (const ContradictionError&) {
+    return -kInfinity;
+  } catch (const ConvergenceError&) {
+    return -kInfinity;  // Where there is weight, the lattice sees this as an edge.
+  }
+  const double log = inner_->LogEvidence() + log_slope;
+  return std::isfinite(log) ? log : -kInfinity;
+}
+
+bool Integrator::IntegrateReals(double most_seconds, Location where) {
+  std::vector<double> start;
+  start.reserve(axes_.size());
+  for (const Axis& axis : axes_) start.push_back(axis.start);
+  if (LogDensity(start, where) == -kInfinity) {
+    // A Gaussian that stands for a scale is better tried beside its mean.
+    for (double& coordinate : start) coordinate += 0.5;
+    if (LogDensity(start, where) == -kInfinity) return start.empty();
+  }
+  if (runtime::Lattice::Evaluations(start.size()) * inner_->SecondsOfRun() > most_seconds) return false;
+  runtime::Lattice lattice([&](std::span<const double> point) { return LogDensity(point, where); });
+  return lattice.FindPeak(start) && lattice.Cover([&](double log_weight) {
+    is_sure &= inner_->Eliminated() || inner_->IsSmooth() || !inner_->RunStatus().iterated;
+    beliefs_->Add(*inner_, log_weight, where);
+  });
+}
+
+bool Integrator::Run(double most_seconds, Location where) {
+  constexpr double kMostCases = 256;
+  if (!ir::IsLatentGaussian(inner_->Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
+  axes_.clear();
+  std::vector<std::pair<Data*, Interval>> choices;
+  double cases = 1;
+  for (std::size_t i = 0; i < draws_.size(); ++i) {
+    const ir::Statement& draw = data_.graph.statements[draws_[i]];
+    if (draw.target.IsContinuous()) {
+      axes_.push_back(AxisOf(draw, nodes_[i]->data));
+      continue;
+    }
+    const Interval states =
+        draw.target.ValueType() == ir::Type::kBool ? Interval{0, 1} : data_.states[draw.target.Id()];
+    choices.emplace_back(&nodes_[i]->data, states);
+    cases *= states.high - states.low + 1;
+  }
+  if (axes_.size() > kMostReals || cases > kMostCases) return false;
+  beliefs_.emplace(data_);
+  points = 0;
+  is_sure = true;
+  for (int number = 0; number < cases; ++number) {
+    int rest = number;
+    for (const auto& [data, states] : choices) {
+      const int count = static_cast<int>(states.high - states.low) + 1;
+      Set(*data, states.low + rest % count);
+      rest /= count;
+    }
+    if (!IntegrateReals(most_seconds / cases, where)) return false;
+  }
+  log_evidence = beliefs_->Finish();
+  return std::isfinite(log_evidence);
+}
+
+}  // namespace modelc::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "modelc/engine/mixed_beliefs.hpp"
+#include "modelc/engine/session.hpp"
+
+namespace modelc::detail {
+
+/// Sums over a model's few hyperparameters. For each of their values, a session of its own solves the rest.
+class Integrator {
+ public:
+  static constexpr std::size_t kMostReals = 4;
+
+  /// `draws` are their statements in the graph of `data`, which is lowered from the snapshot.
+  Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options);
+
+  /// Returns false if the rest is of the wrong kind, would take longer than that, or the lattice fails.
+  bool Run(double most_seconds, Location where);
+
+  const Session& Inner() const { return *inner_; }
+  const InferenceReport& Totals() const { return workshop_.report; }
+  const kernel::Field& BeliefsOf(int variable) const { return beliefs_->BeliefsOf(variable); }
+
+  double log_evidence = 0;
+  int points = 0;
+  bool is_sure = false;  ///< The rest was exact or smooth at each of them.
+
+ private:
+  /// A real is mapped to the whole line.
+  struct Axis {
+    Data* value;
+    double low;
+    double high;
+    double start;
+  };
+
+  Axis AxisOf(const ir::Statement& draw, Data& value);
+  /// For the values that the discrete ones have now.
+  bool IntegrateReals(double most_seconds, Location where);
+  double LogDensity(std::span<const double> point, Location where);
+
+  BoundData& data_;
+  std::vector<int> draws_;
+  std::vector<NodePtr> nodes_;  // Observed copies, by draw.
+  Workshop workshop_;
+  std::unique_ptr<Session> inner_;
+  std::vector<Axis> axes_;
+  std::optional<MixedBeliefs> beliefs_;
+};
+
+}  // namespace modelc::detail

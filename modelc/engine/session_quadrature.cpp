@@ -1,0 +1,74 @@
+// The part of Session that sums over a few hyperparameters.
+
+#include <fmt/core.h>
+
+#include "modelc/engine/integrator.hpp"
+#include "modelc/engine/stopwatch.hpp"
+
+namespace modelc::detail {
+
+const Program* Session::InnerProgram() const { return integrator_->Inner().CurrentProgram(); }
+
+const kernel::Field* Session::MixedBeliefsOf(int variable) const { return &integrator_->BeliefsOf(variable); }
+
+double Session::SecondsOfRun() const {
+  const ExactProgram* const linear = joint_ ? block_.get() : eliminated_ ? exact_.get() : nullptr;
+  const auto numbers = static_cast<double>(CountNumbers());
+  const double sweep = linear != nullptr ? 4e-8 * numbers + 2e-10 * linear->Work() : 1e-8 * numbers;
+  return sweep * (eliminated_ ? 1 : std::max(status_.sweeps, 1));
+}
+
+// Where a few weights explain many observations, those pin the hyperparameters down, and messages are right about them.
+bool Session::GainsByQuadrature() const {
+  Index latent = 0;
+  for (const ir::Statement& statement : graph_.statements) {
+    if (statement.defines && !statement.prediction && !statement.IsDeterministic() && graph_.IsRandom(statement.target))
+      latent += data_.LayoutOf(statement.target.Id()).count;
+  }
+  const Index numbers = CountNumbers();
+  return numbers > kTinyNumbers && (hyperparameters_->govern_draws || 100 * latent > numbers) &&
+         graph_.initials.empty();
+}
+
+bool Session::Integrate(Location where) {
+  constexpr double kMostSeconds = 20;
+  if (solved_) return integrated_;
+  integrated_ = false;
+  const bool named = workshop_.options.algorithm == Algorithm::kQuadrature;
+  if (!hyperparameters_) hyperparameters_ = ir::FindHyperparameters(graph_);
+  const std::vector<int>& draws = hyperparameters_->draws;
+  if (!named && (draws.empty() || draws.size() > 2 * Integrator::kMostReals)) return may_integrate_ = false;
+  if (!named && (integration_failed_ || !GainsByQuadrature())) return false;
+  const Stopwatch stopwatch;
+  try {
+    if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, draws, workshop_.options);
+    const InferenceReport before = integrator_->Totals();
+    integrated_ = data_.reaches.empty() && integrator_->Run(named ? kernel::kInfinity : kMostSeconds, where);
+    workshop_.report.programs += integrator_->Totals().programs - before.programs;
+    workshop_.report.compilations += integrator_->Totals().compilations - before.compilations;
+  } catch (const CompilerError&) {
+    throw;
+  } catch (const Error&) {
+    if (named) throw;
+  }
+  integration_failed_ = !integrated_;
+  if (!integrated_ && named) {
+    throw UnsupportedError(where,
+                           fmt::format("it is not linear Gaussian given at most {} single reals with one rounded peak",
+                                       Integrator::kMostReals),
+                           "use the No-U-Turn sampler");
+  }
+  if (!integrated_) return false;
+  ++runs;
+  ++workshop_.report.runs;
+  workshop_.report.compile_seconds = integrator_->Totals().compile_seconds;
+  workshop_.report.run_seconds = stopwatch.Seconds();
+  status_ = {};
+  status_.iterated = status_.settled = true;
+  status_.sweeps = integrator_->points;
+  status_.log_evidence = integrator_->log_evidence;
+  smooth_ = integrator_->is_sure;
+  return solved_ = true;
+}
+
+}  // namespace modelc::detail

@@ -1,0 +1,128 @@
+// Quadrature over hyperparameters, against Kalman filters and conjugate algebra on a fine grid.
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <modelc/modelc.hpp>
+#include <numbers>
+
+#include "models/support/checks.hpp"
+
+namespace modelc::test {
+namespace {
+
+struct Average {
+  void Add(double weight, double mean, double variance = 0) {
+    total += weight;
+    first += weight * mean;
+    second += weight * (variance + mean * mean);
+  }
+  template <typename Posterior>
+  void Check(const Posterior& got) const {
+    CheckGaussian(Gaussian(got.Mean(), got.Variance()), first / total, second / total - std::pow(first / total, 2),
+                  0.02);
+  }
+
+  double total = 0;
+  double first = 0;
+  double second = 0;
+};
+
+TEST_CASE("A series with an unknown memory and an unknown drift has their true posterior, at any scale") {
+  for (const double unit : {1.0, 1e5}) {
+    CAPTURE(unit);
+    modelc::Rng rng(2);
+    const Range t(120);
+    std::vector<double> y;
+    for (double state = 0; std::ssize(y) < t.Size(); state = 0.7 * state + rng.Normal())
+      y.push_back(unit * (state + rng.Normal()));
+    const Variable<double> memory = draw::Beta(2, 2), drift = draw::HalfNormal(2 * unit);
+    const VariableArray<double> x(t), readings(t);
+    ForEach(t, [&] {
+      If(t == 0, [&] { x[t] = draw::Gaussian(0, unit * unit); }).Else([&] {
+        x[t] = draw::Gaussian(memory * x[t - 1], drift * drift);
+      });
+      readings[t] = draw::Gaussian(x[t], unit * unit);
+    });
+    readings.Observe(y);
+
+    constexpr double kStep = 0.01;
+    const double log_scale = -t.Size() * (std::log(unit) + 2);
+    Average of_memory, of_drift, of_last;
+    for (int cell = 0; cell < 100 * 300; ++cell) {
+      const int row = cell / 100;
+      const double a = (cell % 100 + 0.5) * kStep, s = (row + 0.5) * kStep * unit;
+      double log = std::log(12 * a * (1 - a) * kStep * kStep * unit) + LogNormal(s, 0, 4 * unit * unit) - log_scale;
+      double mean = 0;
+      double variance = unit * unit;
+      for (int i = 0; i < t.Size(); ++i) {
+        if (i > 0) mean *= a, variance = a * a * variance + s * s;
+        log += LogNormal(y[i], mean, variance + unit * unit);
+        const double gain = variance / (variance + unit * unit);
+        mean += gain * (y[i] - mean);
+        variance *= 1 - gain;
+      }
+      of_memory.Add(std::exp(log), a);
+      of_drift.Add(std::exp(log), s);
+      of_last.Add(std::exp(log), mean, variance);
+    }
+    InferenceEngine engine;
+    of_last.Check(engine.Infer<Gaussian>(x).back());
+    CHECK(engine.Report().algorithm == Algorithm::kQuadrature);
+    of_memory.Check(engine.Infer<Beta>(memory));
+    of_drift.Check(engine.Infer<Gamma>(drift));
+    CHECK(std::abs(engine.LogEvidence(x) - std::log(of_last.total) - log_scale) < 0.01);
+  }
+}
+
+TEST_CASE("Groups that may or may not differ are enumerated and integrated, for each set of data") {
+  constexpr int kRows = 100;
+  const Range group(5), row(kRows);
+  const Variable<bool> differ = draw::Bernoulli(0.5);
+  const Variable<double> precision = draw::GammaFromShapeAndRate(3, 0.1);
+  const VariableArray<double> effect(group);
+  const VariableArray<double, 2> y(group, row);
+  ForEach(group, [&] {
+    effect[group] = draw::GaussianFromMeanAndPrecision(0, precision);
+    ForEach(row, [&] {
+      If(differ, [&] { y[group][row] = draw::Gaussian(effect[group], 1); }).Else([&] {
+        y[group][row] = draw::Gaussian(0, 1);
+      });
+    });
+  });
+  InferenceEngine engine;
+  for (const double gap : {0.05, 0.1}) {
+    std::vector<std::vector<double>> data;
+    for (int i = -2; i <= 2; ++i) data.emplace_back(kRows, gap * i);
+    y.Observe(data);
+    Average of_precision, of_effect, of_differ;
+    for (int cell = 0; cell < 4000; ++cell) {
+      const double tau = (cell + 0.5) * 0.1, prior = tau * tau * std::exp(-0.1 * tau);
+      double odds = 1;
+      for (int i = -2; i <= 2; ++i)
+        odds *= std::exp(LogNormal(gap * i, 0, 1 / tau + 1.0 / kRows) - LogNormal(gap * i, 0, 1.0 / kRows));
+      of_precision.Add(prior * (1 + odds), tau);
+      of_differ.Add(prior * (1 + odds), odds / (1 + odds));
+      of_effect.Add(prior, 0, 1 / tau);
+      of_effect.Add(prior * odds, 2 * gap * kRows / (kRows + tau), 1 / (kRows + tau));
+    }
+    of_precision.Check(engine.Infer<Gamma>(precision));
+    CHECK(engine.Report().algorithm == Algorithm::kQuadrature);
+    of_effect.Check(engine.Infer<Gaussian>(effect).back());
+    CheckClose(engine.Infer<Bernoulli>(differ).ProbTrue(), of_differ.first / of_differ.total, 1e-3);
+  }
+}
+
+TEST_CASE("Named quadrature refuses a model with more than a few hyperparameters") {
+  const Range group(10);
+  const VariableArray<double> precision(group);
+  ForEach(group, [&] {
+    precision[group] = draw::GammaFromShapeAndRate(2, 2);
+    ConstrainEqual(draw::GaussianFromMeanAndPrecision(draw::Gaussian(0, 1), precision[group]), 1.0);
+  });
+  InferenceEngine engine({.algorithm = Algorithm::kQuadrature});
+  CHECK_THROWS_AS(engine.Infer<Gamma>(precision), UnsupportedError);
+}
+
+}  // namespace
+}  // namespace modelc::test
