@@ -15,6 +15,7 @@
 namespace modelc {
 namespace detail {
 
+class RolledModel;
 class SampledSession;
 
 const char* NameOf(Algorithm algorithm);
@@ -24,7 +25,7 @@ struct SamplingIsQuicker : Error {
 };
 
 /// Each kind of question has sessions of its own, since each needs other variables of a model.
-enum class Purpose : std::uint8_t { kMarginals, kSpare, kJoint, kBest, kValidation };
+enum class Purpose : std::uint8_t { kMarginals, kSpare, kJoint, kBest, kValidation, kRolling };
 
 }  // namespace detail
 
@@ -72,6 +73,11 @@ class InferenceEngine::State {
   }
   double LogEvidence(const std::shared_ptr<detail::Model>& model, Location where);
 
+  // rolling.cpp
+  /// Puts a question to the model with its repeated statements rolled into plates, or if that fails to the model
+  /// itself.
+  void Rolling(const detail::Subject& subject, const std::function<void(const detail::Subject&)>& ask);
+
   // sampled_answers.cpp
   /// With no node, it samples the evidence.
   std::size_t Sample(const detail::Subject& subject, Location where);
@@ -117,6 +123,7 @@ class InferenceEngine::State {
   struct Entry {
     std::weak_ptr<detail::Model> model;
     std::shared_ptr<detail::Session> session;
+    std::shared_ptr<detail::RolledModel> rolled = nullptr;
   };
 
   void Recall(const detail::Model& model);

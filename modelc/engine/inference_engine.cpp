@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "modelc/engine/engine_state.hpp"
+#include "modelc/model/rolled_model.hpp"
 
 namespace modelc {
 
@@ -67,9 +68,13 @@ InferenceEngine::~InferenceEngine() = default;
   if (IsDistribution(term.kind) || (IsDistribution(distribution) && ValueKind(distribution) != term.kind)) {
     ThrowWrongFamily(term, distribution, where);
   }
-  if (!detail::IsDirect(term)) [[unlikely]] {
-    const detail::Subject subject = detail::SubjectOf(variable, where);
-    return state_->Ask(subject.model, subject.node, nullptr, where);
+  if (!detail::IsDirect(term) ||
+      variable.anchors[0]->Resolve()->records.size() >= detail::RolledModel::kFewestStatements) [[unlikely]] {
+    std::size_t position = 0;
+    state_->Rolling(detail::SubjectOf(variable, where), [&](const detail::Subject& subject) {
+      position = state_->Ask(subject.model, subject.node, subject.term, where);
+    });
+    return position;
   }
   if (term.variable->scope) detail::RequireOutsidePlates(*term.variable, where);
   return state_->Ask(variable.anchors[0]->Resolve(), term.variable, &term, where);
@@ -80,7 +85,10 @@ double InferenceEngine::EvidenceOf(const detail::Handle& variable, Location wher
   for (const std::shared_ptr<detail::Anchor>& anchor : variable.anchors) {
     const std::shared_ptr<Model>& model = anchor->Resolve();
     if (model->records.empty()) continue;
-    return state_->LogEvidence(model, where);
+    double log_evidence = 0;
+    state_->Rolling({nullptr, model, nullptr},
+                    [&](const detail::Subject& subject) { log_evidence = state_->LogEvidence(subject.model, where); });
+    return log_evidence;
   }
   throw QueryError(where, "the evidence is asked of something that no statement defines or constrains",
                    "pass a random variable of the model");

@@ -15,8 +15,6 @@ struct Subject {
   const Term* term;  ///< Gives the indices within the variable. Null for all of it.
 };
 
-inline bool IsNameable(const Node& node) { return node.asked || !node.anchor.expired(); }
-
 /// Whether it is a variable, or a part of one at fixed indices.
 inline bool IsDirect(const Term& term) {
   return term.variable &&

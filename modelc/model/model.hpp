@@ -105,6 +105,8 @@ struct Node {
   std::vector<std::weak_ptr<const Derivation>> dependents = {};  ///< What computes other data from this.
 };
 
+inline bool IsNameable(const Node& node) { return node.asked || !node.anchor.expired(); }
+
 struct Record {
   ir::Statement::Kind kind;
   TermPtr target;
