@@ -12,13 +12,6 @@ using namespace modelc;
 
 namespace {
 
-Range Ragged(const std::vector<std::vector<int>>& groups, const Range& group) {
-  std::vector<int> sizes;
-  sizes.reserve(groups.size());
-  for (const std::vector<int>& each : groups) sizes.push_back(static_cast<int>(each.size()));
-  return Range(Observed(sizes, group).Named("size")[group]).Named("n");
-}
-
 /// One Dirichlet for each index, with `count` in the state index % `states` and 1 in the others.
 std::vector<Dirichlet> Leaning(int size, int states, double count) {
   std::vector<Dirichlet> all;

@@ -19,15 +19,23 @@ inline modelc::VariableArray<double> StandardNormals(const modelc::Range& range)
 }
 
 /// The values of each key, in the order in which the keys first appear.
-inline std::vector<std::vector<int>> Group(const std::vector<int>& keys, const std::vector<int>& values) {
+template <typename T>
+std::vector<std::vector<T>> Group(const std::vector<int>& keys, const std::vector<T>& values) {
   std::map<int, std::size_t> positions;
-  std::vector<std::vector<int>> groups;
+  std::vector<std::vector<T>> groups;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const auto [position, added] = positions.try_emplace(keys[i], groups.size());
     if (added) groups.emplace_back();
     groups[position->second].push_back(values[i]);
   }
   return groups;
+}
+
+inline modelc::Range Ragged(const std::vector<std::vector<int>>& groups, const modelc::Range& group) {
+  std::vector<int> sizes;
+  sizes.reserve(groups.size());
+  for (const std::vector<int>& each : groups) sizes.push_back(static_cast<int>(each.size()));
+  return modelc::Range(modelc::Observed(sizes, group).Named("size")[group]).Named("n");
 }
 
 /// The two ends of each edge of a square grid: for each site, the edge to its right and then the one below it.

@@ -190,11 +190,13 @@ void Online(const Request& request) {
 }  // namespace
 
 std::vector<Workload> Workloads() {
-  return {
+  std::vector<Workload> all{
       {"ratings", Ratings}, {"football", Football}, {"classifier", Classifier}, {"kalman", Kalman},
       {"hmm", Hmm},         {"ising", Ising},       {"online", Online},         {"vector-classifier", VectorClassifier},
       {"items", Items},     {"crowd", Crowd},       {"mixture", Mixture},       {"topics", Topics},
       {"factors", Factors}};
+  std::ranges::copy(ExampleWorkloads(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace bench

@@ -15,6 +15,8 @@ struct Workload {
 
 std::vector<Workload> Workloads();
 
+std::vector<Workload> ExampleWorkloads();
+
 // In learning_workloads.cpp.
 void VectorClassifier(const Request& request);
 void Items(const Request& request);

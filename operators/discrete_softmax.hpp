@@ -59,7 +59,11 @@ struct DiscreteSoftmaxMeanField {
 
   static double Share(const kernel::GaussianMoments& term, double level) {
     const double exponent = kernel::Max(term.mean + 0.5 * term.variance - level, kLeastLog);
-    if (term.variance < 1e-17) return kernel::Exp(exponent);
+    // The share is W(z) / variance, for Lambert's function. Most often z is small enough for its series.
+    constexpr double kSeries[]{
+        1, -1, 3.0 / 2, -8.0 / 3, 125.0 / 24, -54.0 / 5, 16807.0 / 720, -16384.0 / 315, 531441.0 / 4480};
+    const double plain = kernel::Exp(kernel::Min(exponent, 200));
+    if (const double z = plain * term.variance; z < 0.03) return plain * kernel::Polynomial(kSeries, z);
     return kernel::WrightOmega(exponent + kernel::Log(term.variance)) / term.variance;
   }
 

@@ -27,7 +27,8 @@ bool InvertSmall(const double* entries, double* inverse, double& log_determinant
   const double determinant = matrix.determinant();
   bool definite =
       matrix.diagonal().minCoeff() > 0 && determinant > 1e-4 * matrix.diagonal().prod() && std::isnormal(determinant);
-  if constexpr (kSize == 3) definite &= matrix.template topLeftCorner<2, 2>().determinant() > 0;
+  if constexpr (kSize >= 3) definite &= matrix.template topLeftCorner<2, 2>().determinant() > 0;
+  if constexpr (kSize >= 4) definite &= matrix.template topLeftCorner<3, 3>().determinant() > 0;
   if (!definite) return false;
   Eigen::Map<Rows<kSize>>{inverse} = matrix.inverse();
   log_determinant = std::log(determinant);
@@ -36,8 +37,8 @@ bool InvertSmall(const double* entries, double* inverse, double& log_determinant
 
 double Invert(int size, const double* entries, double* result) {
   double log_determinant = std::numeric_limits<double>::quiet_NaN();
-  constexpr decltype(&InvertSmall<1>) kSmall[]{InvertSmall<1>, InvertSmall<2>, InvertSmall<3>};
-  if (size <= 3 && kSmall[size - 1](entries, result, log_determinant)) return log_determinant;
+  constexpr decltype(&InvertSmall<1>) kSmall[]{InvertSmall<1>, InvertSmall<2>, InvertSmall<3>, InvertSmall<4>};
+  if (size <= 4 && kSmall[size - 1](entries, result, log_determinant)) return log_determinant;
 
   auto& [matrix, cholesky, lu] = workspace;
   Eigen::Map<Any> inverse(result, size, size);
@@ -52,13 +53,25 @@ double Invert(int size, const double* entries, double* result) {
   return log_determinant;
 }
 
-void Solve(int size, const double* entries, double* vectors, int count) {
-  Eigen::Map<Eigen::MatrixXd> columns(vectors, size, count);
-  if (size == 2) {
-    const Eigen::Matrix2d inverse = Eigen::Map<const Rows<2>>(entries).inverse();
-    for (int i = 0; i < count; ++i) columns.col(i).head<2>() = inverse * Eigen::Vector2d(columns.col(i).head<2>());
-    return;
+template <int kSize>
+bool SolveSmall(const double* entries, double* vectors, int count) {
+  const Eigen::Map<const Rows<kSize>> matrix(entries);
+  if (const double determinant = matrix.determinant();
+      kSize > 2 &&
+      !(std::isnormal(determinant) && std::abs(determinant) > 1e-4 * matrix.cwiseAbs().rowwise().maxCoeff().prod()))
+    return false;
+  const Rows<kSize> inverse = matrix.inverse();
+  for (int i = 0; i < count; ++i) {
+    Eigen::Map<Eigen::Vector<double, kSize>> column(vectors + i * kSize);
+    column = (inverse * column).eval();
   }
+  return true;
+}
+
+void Solve(int size, const double* entries, double* vectors, int count) {
+  constexpr decltype(&SolveSmall<1>) kSmall[]{SolveSmall<1>, SolveSmall<2>, SolveSmall<3>, SolveSmall<4>};
+  if (size <= 4 && kSmall[size - 1](entries, vectors, count)) return;
+  Eigen::Map<Eigen::MatrixXd> columns(vectors, size, count);
   columns = workspace.lu.compute(Eigen::Map<const Any>(entries, size, size)).solve(columns);
 }
 

@@ -19,6 +19,9 @@ constexpr std::size_t kLeastDepth = 5;
 constexpr std::size_t kMostDepth = 20;
 /// An attempt ends after this many sweeps without a smaller step, or as many as it took to reach the smallest.
 constexpr int kPatience = 150;
+/// Steps that stay this large are a swing, not a slow drift. Where sweeps are costly it is damped sooner.
+constexpr double kSwing = 0.3;
+constexpr int kPatienceWithSwing = 25;
 /// Sweeps are cheap until they have written this many numbers, which takes a few milliseconds.
 constexpr Index kCheapNumbers = 2'000'000;
 constexpr double kSlack = 1e4;
@@ -68,7 +71,8 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   const bool last = progress.sweeps >= settings.max_sweeps;
   const bool sure = largest * monitor_.WorstGain() <= settings.tolerance * (cheap ? 1 : kSlack) || idle > 3 || last;
   if (progress.distance <= settings.tolerance && sure) return Verdict::kNear;
-  if (!last && (progress.monotone || idle <= std::max(kPatience, progress.best_sweep))) return Verdict::kGoOn;
+  const int patience = !cheap && largest > kSwing && settings.step == 1 ? kPatienceWithSwing : kPatience;
+  if (!last && (progress.monotone || idle <= std::max(patience, progress.best_sweep))) return Verdict::kGoOn;
   if (!std::isfinite(progress.distance)) progress.distance = largest;
   return Verdict::kHopeless;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "modelc/runtime/kernel/gaussian_belief.hpp"
+#include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -66,6 +67,39 @@ void VisitState(const Cycle& cycle, const TouchedBeliefs& touched, Plain plain, 
 }
 
 bool IsLinearWeight(Format format) { return format == Format::kOdds || format == Format::kWeights; }
+
+using Run = kernel::Pack<8>;
+
+void TakeLogs(std::span<const double> weights, double* logs) {
+  std::size_t i = 0;
+  if (weights.size() >= kernel::kLanes<Run>) {
+    WithWidest([&] {
+      for (; i + kernel::kLanes<Run> <= weights.size(); i += kernel::kLanes<Run>)
+        kernel::StorePack(logs + i, kernel::Log(kernel::LoadPack<Run>(&weights[i])));
+    });
+  }
+  for (; i < weights.size(); ++i) logs[i] = weights[i] == 0 ? -kernel::kInfinity : std::log(weights[i]);
+}
+
+/// A weight whose log is not finite stays as it is.
+void TakeExps(const double* logs, std::span<double> weights) {
+  std::size_t i = 0;
+  if (weights.size() >= kernel::kLanes<Run>) {
+    WithWidest([&] {
+      for (; i + kernel::kLanes<Run> <= weights.size(); i += kernel::kLanes<Run>) {
+        const Run log = kernel::LoadPack<Run>(logs + i);
+        const auto is_finite = kernel::Abs(log) < kernel::kInfinity;
+        const Run safe = kernel::Select<Run>(is_finite, log, 0);
+        if (kernel::Any(kernel::Abs(safe) > 700)) break;
+        kernel::StorePack(&weights[i],
+                          kernel::Select<Run>(is_finite, kernel::Exp(safe), kernel::LoadPack<Run>(&weights[i])));
+      }
+    });
+  }
+  for (; i < weights.size(); ++i) {
+    if (std::isfinite(logs[i])) weights[i] = std::exp(logs[i]);
+  }
+}
 
 }  // namespace
 
@@ -220,11 +254,12 @@ void SaveState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<doub
   VisitState(
       cycle, touched,
       [&](Format format, std::span<double> values) {
-        out = IsLinearWeight(format)
-                  ? std::ranges::transform(values, out,
-                                           [](double w) { return w == 0 ? -kernel::kInfinity : std::log(w); })
-                        .out
-                  : std::ranges::copy(values, out).out;
+        if (IsLinearWeight(format)) {
+          TakeLogs(values, out);
+        } else {
+          std::ranges::copy(values, out);
+        }
+        out += values.size();
       },
       [&](const CarefulGaussianBelief::Site& site) {
         *out++ = site.soft.mean_times_precision;
@@ -239,9 +274,11 @@ void RestoreState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<c
       [&](Format format, std::span<double> values) {
         if (format == Format::kGaussian || format == Format::kNatural) {
           std::copy_n(in, values.size(), values.begin());
+        } else if (IsLinearWeight(format)) {
+          TakeExps(in, values);
         } else {
           for (std::size_t i = 0; i < values.size(); ++i) {
-            if (std::isfinite(in[i])) values[i] = IsLinearWeight(format) ? std::exp(in[i]) : in[i];
+            if (std::isfinite(in[i])) values[i] = in[i];
           }
         }
         in += values.size();

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace bench {
+
+/// The file NAME.csv in that folder, for a workload of example_workloads.cpp. It is simulated first if it is missing,
+/// so that a peer can read the same rows.
+std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::string_view name);
+
+}  // namespace bench
