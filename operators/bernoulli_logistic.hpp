@@ -69,7 +69,7 @@ struct BernoulliLogistic {
                                   true,
                                   true,
                                   false,
-                                  3};
+                                  1};
 
  private:
   struct Probit {

@@ -17,7 +17,7 @@ struct PoissonExp {
   static constexpr Factor kFactor{
       "Poisson", Style::kTilted, {{"Sample"}, {"LogRate", Family::kGaussian, Use::kProjected, "Exp"}},
       true,      false,          false,
-      0.25};
+      1};
 
  private:
   [[gnu::noinline]] static kernel::Tilted<double, 2> TiltOne(double count, const GaussianMessage<double>& log_rate) {

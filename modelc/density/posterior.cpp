@@ -157,8 +157,11 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
     if (work_ + passes * static_cast<double>(sampler.target->tape.Size() + 32 * size) > most_work_)
       Spend(ground::kInfinity);
   };
-  require(kPassesOfLaplace);
+  constexpr double kPassesOfStarts = 32;
+  require(kPassesOfStarts);
   const std::vector<double> starts = FindStarts(sampler);
+  is_possible_ = true;
+  require(kPassesOfLaplace);
   if (TryLaplace(sampler, std::span(starts).first(size))) return;
   constexpr double kPassesOfChains = 5000;
   require(kPassesOfChains);

@@ -32,6 +32,8 @@ class Posterior {
   ground::Drawn Evidence(const Effort& effort, Location where);
 
   bool HasDraws() const { return count_ > 0; }
+  /// Whether a point has been found that the evidence allows.
+  bool IsPossible() const { return is_possible_; }
 
  private:
   struct Sampler {
@@ -64,6 +66,7 @@ class Posterior {
   std::array<std::vector<double>, runtime::kChains> draws_;
   int count_ = 0;
   bool started_ = false;
+  bool is_possible_ = false;
   bool may_temper_ = false;
   bool tempered_ = false;
   bool diverges_ = false;

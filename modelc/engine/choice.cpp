@@ -10,11 +10,15 @@ namespace modelc {
 namespace {
 
 using detail::Deeply;
+using detail::Index;
 using detail::SampledSession;
 
 constexpr std::size_t kMostTestedTerms = 400'000;
 /// About a second.
 constexpr density::Effort kTest{1000, 3e8};
+/// Where there is reason for doubt, a larger model is worth ten times as much.
+constexpr std::size_t kMostDoubtedTerms = 3'000'000;
+constexpr double kWorkOfDoubt = 3e9;
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
 constexpr std::string_view kAgreement = "samples agree";
@@ -73,6 +77,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     if (contradicts) std::rethrow_exception(failure);
     throw;
   } catch (const ConvergenceError&) {
+    contradicts &= !(sampled_session_ && sampled_session_->posterior && sampled_session_->posterior->IsPossible());
     sampled_session_.reset();
     if (contradicts) std::rethrow_exception(failure);
     if (!has_messages) throw;
@@ -81,13 +86,14 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   return subject.node ? Ask(subject.model, subject.node, subject.term, where) : 0;
 }
 
-SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject) {
+SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool doubts) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  if (!latest->IsSmall()) return nullptr;
+  if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < Index{kMostDoubtedTerms} / 3)) return nullptr;
   sampled = nullptr;
-  auto session = std::make_shared<SampledSession>(*subject.model, subject.node, kMostTestedTerms);
+  auto session =
+      std::make_shared<SampledSession>(*subject.model, subject.node, doubts ? kMostDoubtedTerms : kMostTestedTerms);
   session->ground.AddEvidence();
-  session->ground.sites.terms.most *= 4;
+  session->ground.sites.terms.most *= doubts ? 2 : 4;
   return (sampled_session_ = std::move(session)).get();
 }
 
@@ -98,6 +104,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
   // Separate modes are most often the same answer under other labels, of which users want one.
   density::Effort effort = kTest;
+  if (latest->IsDoubtful(variable)) effort.most_work = kWorkOfDoubt;
 
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
@@ -142,7 +149,8 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
   if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
   detail::Session::Trust& trust = latest->trust;
-  const bool is_sure = latest->IsSmooth() && (variable == ir::kNone || latest->IsInformed(*subject.node));
+  const bool doubts = latest->IsDoubtful(variable);
+  const bool is_sure = latest->IsSmooth() && !doubts && (variable == ir::kNone || latest->IsInformed(*subject.node));
   if (is_sure)
     trust.verdict = latest->IsJoint() ? "its other factors are smooth and log-concave, where that is accurate" : "";
   if (is_sure && latest->IsJoint()) return false;
@@ -161,9 +169,11 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
   std::optional<std::string> fault;
   Deeply([&] {
     SampledSession* session = nullptr;
-    if (compares) trust.verdict = "the model is too large, or not of a kind, for samples to test that";
+    if (compares)
+      trust.verdict = fmt::format("{}the model is too large, or not of a kind, for samples to test that",
+                                  doubts ? "its variances may be far off, but " : "");
     try {
-      session = SessionToTest(subject);
+      session = SessionToTest(subject, compares && doubts);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): messages have answered, so this is sampling's own limit.
     }
     if (session != nullptr && vets) RequireDefinedPrior(*session, subject, where);

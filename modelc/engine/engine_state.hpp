@@ -151,7 +151,7 @@ class InferenceEngine::State {
   /// Tests the latest answer, for the variable or the evidence. Returns whether samples must take its place.
   bool Disprove(const detail::Subject& subject, int variable, Location where);
   /// Null if the model is too large to test.
-  detail::SampledSession* SessionToTest(const detail::Subject& subject);
+  detail::SampledSession* SessionToTest(const detail::Subject& subject, bool doubts);
   std::optional<std::string> Compare(detail::SampledSession& session, const detail::Subject& subject, int variable,
                                      Location where);
 

@@ -1,8 +1,9 @@
 #include "modelc/engine/integrator.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "modelc/runtime/quadrature/lattice.hpp"
 #include "modelc/transforms/ir/hyperparameters.hpp"
 
 namespace modelc::detail {
@@ -10,6 +11,7 @@ namespace {
 
 using kernel::kInfinity;
 using operators::Domain;
+using runtime::Lattice;
 
 void Set(Data& data, double value) {
   data.low = data.high = data.reals[0] = value;
@@ -37,7 +39,8 @@ Integrator::Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draw
   // Those that are known now must still be computed.
   for (ir::Variable& variable : snapshot.graph.variables) variable.queried = variable.kept;
   inner_ = std::make_unique<Session>(std::move(snapshot), 0, ir::Inference::kPropagation, workshop_);
-  inner_->ForgoQuadrature();
+  inner_->ServeQuadrature();
+  loose_ = inner_->FindLoosePrediction();
 }
 
 Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, Data& value) {
@@ -77,7 +80,7 @@ double Integrator::LogDensity(std::span<const double> point, Location where) {
   inner_->Watch();
   try {
     inner_->Bind();
-    if (!inner_->NeedsElimination(ir::kNone) || !inner_->Eliminate({}, where)) {
+    if (!inner_->NeedsElimination(loose_) || !inner_->Eliminate({loose_}, where)) {
       inner_->Solve(/*evidence=*/true, where);
       if (inner_->RunStatus().iterated && inner_->Reconsider() && !inner_->Eliminate({}, where))
         inner_->Solve(true, where);
@@ -93,25 +96,56 @@ double Integrator::LogDensity(std::span<const double> point, Location where) {
   return std::isfinite(log) ? log : -kInfinity;
 }
 
-bool Integrator::IntegrateReals(double most_seconds, Location where) {
+Lattice::Outcome Integrator::IntegrateReals(double fineness, double most_seconds, Location where) {
+  constexpr double kQuickSeconds = 0.3;
+  constexpr double kMostNodes = 1e5;
   std::vector<double> start;
-  start.reserve(axes_.size());
-  for (const Axis& axis : axes_) start.push_back(axis.start);
+  std::vector<bool> logs;
+  for (const Axis& axis : axes_) {
+    start.push_back(axis.start);
+    logs.push_back(std::isfinite(axis.low) || std::isfinite(axis.high));
+  }
   if (LogDensity(start, where) == -kInfinity) {
     // A Gaussian that stands for a scale is better tried beside its mean.
     for (double& coordinate : start) coordinate += 0.5;
-    if (LogDensity(start, where) == -kInfinity) return start.empty();
+    if (LogDensity(start, where) == -kInfinity)
+      return start.empty() ? Lattice::Outcome::kCovered : Lattice::Outcome::kFailed;
   }
-  if (runtime::Lattice::Evaluations(start.size()) * inner_->SecondsOfRun() > most_seconds) return false;
-  runtime::Lattice lattice([&](std::span<const double> point) { return LogDensity(point, where); });
-  return lattice.FindPeak(start) && lattice.Cover([&](double log_weight) {
-    is_sure &= inner_->Eliminated() || inner_->IsSmooth() || !inner_->RunStatus().iterated;
+  const double seconds = inner_->SecondsOfRun();
+  if (Lattice::Evaluations(start.size()) * seconds > most_seconds) return Lattice::Outcome::kFailed;
+  Lattice lattice([&](std::span<const double> point) { return LogDensity(point, where); }, logs);
+  bool has_peak = lattice.Climb(start);
+  // A conflict between the prior and the data can be explained by a small scale or by a large one.
+  for (std::size_t i = 0; i < 2 * start.size() && Lattice::Evaluations(start.size()) * seconds < kQuickSeconds; ++i) {
+    std::vector<double> other = start;
+    other[i / 2] += i % 2 == 0 ? 7 : -7;
+    if (logs[i / 2]) has_peak |= lattice.Climb(other);
+  }
+  if (!has_peak) return Lattice::Outcome::kFailed;
+  bool is_peak = true;
+  return lattice.Cover(fineness, std::min(most_seconds / seconds, kMostNodes), [&](double log_weight) {
+    // A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself.
+    if (std::exchange(is_peak, false))
+      is_sure &=
+          inner_->Eliminated() || !inner_->RunStatus().iterated || (inner_->IsSmooth() && inner_->Sharpness() <= 1);
     beliefs_->Add(*inner_, log_weight, where);
   });
 }
 
+// A test on a hyperparameter is a step, which only a fine lattice places well.
+double Integrator::FirstFineness() const {
+  const bool has_step = std::ranges::any_of(data_.Used(), [&](int id) {
+    const ir::Variable& variable = data_.graph.variables[id];
+    return variable.kept && variable.IsRandom() && variable.type < ir::Type::kReal &&
+           inner_->Bound().graph.variables[id].source == ir::Variable::Source::kDerived;
+  });
+  constexpr std::array kFinenesses{1.0, 50.0, 8.0, 3.0, 1.5};
+  return has_step ? kFinenesses.at(axes_.size()) : 1;
+}
+
 bool Integrator::Run(double most_seconds, Location where) {
   constexpr double kMostCases = 256;
+  points = 0;
   if (!ir::IsLatentGaussian(inner_->Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
   axes_.clear();
   std::vector<std::pair<Data*, Interval>> choices;
@@ -128,18 +162,22 @@ bool Integrator::Run(double most_seconds, Location where) {
     cases *= states.high - states.low + 1;
   }
   if (axes_.size() > kMostReals || cases > kMostCases) return false;
-  beliefs_.emplace(data_);
-  points = 0;
-  is_sure = true;
-  for (int number = 0; number < cases; ++number) {
-    int rest = number;
-    for (const auto& [data, states] : choices) {
-      const int count = static_cast<int>(states.high - states.low) + 1;
-      Set(*data, states.low + rest % count);
-      rest /= count;
+  auto outcome = Lattice::Outcome::kTooCoarse;
+  for (int halvings = 0; outcome == Lattice::Outcome::kTooCoarse && halvings < 6; ++halvings) {
+    beliefs_.emplace(data_);
+    is_sure = true;
+    outcome = Lattice::Outcome::kCovered;
+    for (int number = 0; number < cases && outcome == Lattice::Outcome::kCovered; ++number) {
+      int rest = number;
+      for (const auto& [data, states] : choices) {
+        const int count = static_cast<int>(states.high - states.low) + 1;
+        Set(*data, states.low + rest % count);
+        rest /= count;
+      }
+      outcome = IntegrateReals(std::ldexp(FirstFineness(), halvings), most_seconds / cases / 2, where);
     }
-    if (!IntegrateReals(most_seconds / cases, where)) return false;
   }
+  if (outcome != Lattice::Outcome::kCovered) return false;
   log_evidence = beliefs_->Finish();
   return std::isfinite(log_evidence);
 }

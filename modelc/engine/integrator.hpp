@@ -4,6 +4,7 @@
 
 #include "modelc/engine/mixed_beliefs.hpp"
 #include "modelc/engine/session.hpp"
+#include "modelc/runtime/quadrature/lattice.hpp"
 
 namespace modelc::detail {
 
@@ -37,7 +38,8 @@ class Integrator {
 
   Axis AxisOf(const ir::Statement& draw, Data& value);
   /// For the values that the discrete ones have now.
-  bool IntegrateReals(double most_seconds, Location where);
+  runtime::Lattice::Outcome IntegrateReals(double fineness, double most_seconds, Location where);
+  double FirstFineness() const;
   double LogDensity(std::span<const double> point, Location where);
 
   BoundData& data_;
@@ -46,6 +48,7 @@ class Integrator {
   Workshop workshop_;
   std::unique_ptr<Session> inner_;
   std::vector<Axis> axes_;
+  int loose_ = ir::kNone;  // A prediction that needs elimination even on a tree.
   std::optional<MixedBeliefs> beliefs_;
 };
 

@@ -50,6 +50,8 @@ class Session {
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
+  /// With its data and intermediate results.
+  Index CountNumbers() const;
   /// Whether its bound data is little enough to unroll at no great cost.
   bool IsSmall() const { return CountNumbers() <= 60'000; }
   /// Roughly, for one sweep of EP. The data must be bound.
@@ -58,7 +60,11 @@ class Session {
   double SecondsOfRun() const;
   /// Solves by quadrature over the hyperparameters, if that suits the model and its bound data. Returns whether it did.
   bool TryQuadrature(Location where) { return may_integrate_ && Integrate(where); }
-  void ForgoQuadrature() { may_integrate_ = false; }
+  /// For the session inside a quadrature. It is joint even on a tree, since that measures how sharp its factors are.
+  void ServeQuadrature() {
+    may_integrate_ = false;
+    is_inner_ = true;
+  }
   /// Whether something observed depends on the variable.
   bool IsInformed(const Node& node) const;
   /// Says that its predictions bar elimination, which was found not to matter for questions like this one.
@@ -116,6 +122,14 @@ class Session {
   bool IsIntegrated() const { return integrated_; }
   /// and whether the model is of a kind on which that is accurate.
   bool IsSmooth() const { return (joint_ || integrated_) && smooth_; }
+  /// Under joint EP, the most that a cavity is wider than the edge of its factor, as a ratio of variances.
+  double Sharpness() const { return joint_ ? sharpness_ : kernel::kInfinity; }
+  /// Whether the variable is predicted from values whose correlations were ignored.
+  bool Mixes(int variable) const { return joint_ && variable != ir::kNone && split_->mixes[variable]; }
+  /// Whether there is a reason to think that the latest answer is off, for the variable or the evidence.
+  bool IsDoubtful(int variable) const;
+  /// A kept variable that messages would predict from correlated ones, or kNone.
+  int FindLoosePrediction() const;
   ir::Inference Method() const { return target_.inference; }
   const kernel::Status& RunStatus() const { return status_; }
   /// Of VMP or Gibbs sampling.
@@ -154,7 +168,6 @@ class Session {
     bool structural;  ///< It may decide which factors there are.
   };
 
-  Index CountNumbers() const;
   void Check();
   void AimAtEvidence(Location where);
   void Update(bool evidence, Location where);
@@ -219,11 +232,14 @@ class Session {
   std::map<int, std::vector<double>> cavities_;  // By the variables that the split has added for them.
   bool may_join_ = false;
   bool joint_ = false;  // `program_` is that of the split's rest.
+  bool joint_failed_ = false;
   bool smooth_ = false;
+  double sharpness_ = 0;
 
   std::optional<ir::Hyperparameters> hyperparameters_;
   std::shared_ptr<Integrator> integrator_;
   bool may_integrate_ = false;
+  bool is_inner_ = false;
   bool integrated_ = false;
   bool integration_failed_ = false;  // On the data as it was last checked.
 

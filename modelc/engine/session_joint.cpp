@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "modelc/engine/session.hpp"
+#include "modelc/engine/integrator.hpp"
 #include "modelc/engine/stopwatch.hpp"
 #include "modelc/runtime/exact/joint_sites.hpp"
 
@@ -38,6 +38,20 @@ bool IsWoven(const ir::FactorGraph& block, const BoundData& data) {
 
 }  // namespace
 
+int Session::FindLoosePrediction() const {
+  const auto found = std::ranges::find_if(data_.Used(), [&](int id) {
+    const ir::Variable& variable = graph_.variables[id];
+    return variable.kept && variable.IsRandom() && !variable.exact;
+  });
+  return found == data_.Used().end() ? ir::kNone : *found;
+}
+
+bool Session::IsDoubtful(int variable) const {
+  if (integrated_) return !integrator_->is_sure || integrator_->Inner().Mixes(variable);
+  if (!joint_) return joint_failed_ || integration_failed_;
+  return integration_failed_ || split_->evidence_mixes || Mixes(variable) || (split_->bend >= 0 && !smooth_);
+}
+
 void Session::SetJoint(bool joint) {
   if (std::exchange(joint_, joint) != joint) program_.reset();
 }
@@ -45,7 +59,7 @@ void Session::SetJoint(bool joint) {
 bool Session::HasBlock(bool named, Location where) {
   if (!split_) {
     split_ = data_.reaches.empty() ? ir::SplitGaussians(graph_) : std::nullopt;
-    may_join_ = split_ && Generate().iterates;
+    may_join_ = split_ && (split_->ties || is_inner_) && (FindLoosePrediction() != ir::kNone || Generate().iterates);
   }
   if (!may_join_ || (!named && IsWoven(split_->block, data_))) return false;
   if (block_) return true;
@@ -67,7 +81,7 @@ bool Session::RunJointly(Location where) {
   for (const ir::GaussianSplit::Border& border : split_->borders) borders.insert(border.variable);
   std::vector<LinearProgram::Site> sites;
   // With no loop in the block, plain messages have the same fixed point.
-  const bool is_forest = block_->IsForest(0);
+  const bool is_forest = !is_inner_ && block_->IsForest(0);
   runtime::LinearSolver* const solver = is_forest ? nullptr : block_->Open(borders, /*hasty=*/!named, sites);
   binding_seconds_ += stopwatch.Seconds();
   if (solver == nullptr && named && !is_forest) {
@@ -85,6 +99,7 @@ bool Session::RunJointly(Location where) {
     if (named) throw;
   }
   refusals_ += joint_ ? 0 : 1;
+  joint_failed_ = solver != nullptr && !joint_;
   return joint_;
 }
 
@@ -137,7 +152,10 @@ void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgr
   for (const int variable : block_->program.source.stored) {
     if (split_->block.variables[variable].kept && !program_->Holds(variable)) block_->Marginals({variable});
   }
-  smooth_ = split_->bend >= 0 && joint.IsSmooth(split_->bend);
+  constexpr double kSharpest = 4;
+  constexpr double kMostSkew = 0.5;
+  sharpness_ = split_->bend >= 0 ? joint.Sharpness(split_->bend) : kernel::kInfinity;
+  smooth_ = sharpness_ <= kSharpest && joint.Skew(split_->bend) <= kMostSkew;
   status_.iterated = true;
   status_.settled = settled;
   status_.sweeps = sweeps;

@@ -51,7 +51,7 @@ bool Session::Integrate(Location where) {
   } catch (const Error&) {
     if (named) throw;
   }
-  integration_failed_ = !integrated_;
+  integration_failed_ = !integrated_ && integrator_ && integrator_->points > 0;
   if (!integrated_ && named) {
     throw UnsupportedError(where,
                            fmt::format("it is not linear Gaussian given at most {} single reals with one rounded peak",

@@ -122,13 +122,44 @@ double JointSites::LogEvidence() const {
   return log;
 }
 
-bool JointSites::IsSmooth(double bend) const {
-  constexpr double kWidest = 4;
+double JointSites::Sharpness(double bend) const {
+  double most = 0;
   for (Index site = 0; site < std::ssize(weights_); ++site) {
-    if (weights_[site].precision != 0 && cavities_[site].variance > kWidest * (bend + solver_.NoiseOf(site)))
-      return false;
+    if (weights_[site].precision != 0) most = std::max(most, cavities_[site].variance / (bend + solver_.NoiseOf(site)));
   }
-  return true;
+  return most;
+}
+
+// In its tail, a factor's third derivative is its second over the width of its edge.
+double JointSites::Skew(double bend) const {
+  constexpr int kManySites = 12;
+  struct Sums {
+    int sites = 0;
+    double second = 0;
+    double third = 0;
+  };
+  const Squares& squares = solver_.AllSquares();
+  std::vector<Sums> places;
+  const int first_site = squares.places.Size() - static_cast<int>(weights_.size());
+  for (int number = 0; number < squares.places.Size(); ++number) {
+    const double precision = squares.weights[number].precision;
+    const bool is_site = number >= first_site && precision != 0;
+    const double steepness = is_site ? 1 / std::sqrt(bend + solver_.NoiseOf(number - first_site) / 2) : 0;
+    for (Index i = squares.places.starts[number]; i < squares.places.starts[number + 1]; ++i) {
+      const auto place = static_cast<std::size_t>(squares.places.numbers[i]);
+      if (place >= places.size()) places.resize(place + 1);
+      const double size = std::abs(squares.coefficients[i]);
+      places[place].second += precision * size * size;
+      if (!is_site) continue;
+      ++places[place].sites;
+      places[place].third += precision * size * size * size * steepness;
+    }
+  }
+  double most = 0;
+  for (const auto& [sites, second, third] : places) {
+    if (sites >= kManySites) most = std::max(most, third / std::pow(second, 1.5));
+  }
+  return most;
 }
 
 }  // namespace modelc::runtime

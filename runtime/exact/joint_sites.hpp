@@ -29,11 +29,13 @@ class JointSites {
   /// To the fixed point, estimated in the units of EngineOptions::tolerance.
   double Distance() const { return distance_; }
   /// Whether the changes have stopped shrinking, at a size that only rounding explains.
-  bool IsStalled() const { return stalls_ >= 6 && change_ < 1e-4; }
+  bool IsStalled() const { return stalls_ >= 6 && change_ < 3e-3; }
   /// What the block adds to the log evidence of the rest.
   double LogEvidence() const;
-  /// Whether no site is much sharper than its cavity, given this much more noise.
-  bool IsSmooth(double bend) const;
+  /// The greatest ratio of a cavity's variance to its site's noise, given this much more noise.
+  double Sharpness(double bend) const;
+  /// Roughly the greatest skewness that many weak sites could give one entry, by forming a wall. EP misses that.
+  double Skew(double bend) const;
 
  private:
   struct Site {

@@ -39,6 +39,8 @@ class LinearSolver {
 
   /// A site weighs its entry without the noise that only it sees.
   std::span<Squares::Weight> SiteWeights() { return std::span(squares_.weights).last(forms_.Sites().size()); }
+  /// The rows, and then the sites.
+  const Squares& AllSquares() const { return squares_; }
   double NoiseOf(Index site) const { return forms_.Sites()[site].variance; }
   /// The posteriors of what the sites weigh.
   void MomentsOfSites(std::span<kernel::Moments<double>> moments);

@@ -1,8 +1,11 @@
 #include "modelc/runtime/quadrature/lattice.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/LU>
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace modelc::runtime {
@@ -13,24 +16,27 @@ using Eigen::VectorXd;
 double Lattice::Evaluations(std::size_t dimensions) { return 25 * std::pow(2.8, dimensions); }
 
 // Newton's method by differences, in axes that follow the curvature found so far.
-bool Lattice::FindPeak(std::span<const double> start) {
+bool Lattice::Climb(std::span<const double> start) {
   constexpr int kMostSteps = 50;
   constexpr double kGap = 0.3;
+  constexpr double kLongestStep = 5;
   const auto size = std::ssize(start);
   const auto at = [&](const VectorXd& point) { return log_density_({point.data(), start.size()}); };
   VectorXd peak = Eigen::Map<const VectorXd>(start.data(), size);
   MatrixXd axes = (0.01 * (1 + 0.01 * peak.array().abs())).matrix().asDiagonal();
-  height_ = at(peak);
-  for (int step = 0; step < kMostSteps && size > 0; ++step) {
+  double height = at(peak);
+  if (!std::isfinite(height)) return false;
+  for (int step = 0, idle = 0; size > 0; ++step) {
+    if (step == kMostSteps) return false;
     VectorXd slope(size), ahead(size);
     MatrixXd bend(size, size);
     for (Eigen::Index i = 0; i < size; ++i) {
-      ahead[i] = at(peak + kGap * axes.col(i)) - height_;
-      const double behind = at(peak - kGap * axes.col(i)) - height_;
+      ahead[i] = at(peak + kGap * axes.col(i)) - height;
+      const double behind = at(peak - kGap * axes.col(i)) - height;
       slope[i] = (ahead[i] - behind) / (2 * kGap);
       bend(i, i) = -(ahead[i] + behind) / (kGap * kGap);
       for (Eigen::Index j = 0; j < i; ++j) {
-        const double both = at(peak + kGap * (axes.col(i) + axes.col(j))) - height_;
+        const double both = at(peak + kGap * (axes.col(i) + axes.col(j))) - height;
         bend(i, j) = bend(j, i) = (ahead[i] + ahead[j] - both) / (kGap * kGap);
       }
     }
@@ -43,56 +49,88 @@ bool Lattice::FindPeak(std::span<const double> start) {
     const bool is_round = shape.eigenvalues().minCoeff() > 0.25 && shape.eigenvalues().maxCoeff() < 4;
 
     // Far from the peak the curvature misleads, so the step is shortened or lengthened while that helps.
-    const VectorXd move = axes * slope;
+    VectorXd move = axes * slope;
+    // The rest of a model is not solved well at absurd scales, so no step along a log is long.
+    const auto along_logs = [&](const VectorXd& vector) {
+      double most = 0;
+      for (Eigen::Index i = 0; i < size; ++i) most = std::max(most, logs_[i] ? std::abs(vector[i]) : 0);
+      return most;
+    };
+    move /= std::max(along_logs(move) / kLongestStep, 1.0);
+    for (auto axis : axes.colwise()) axis /= std::max(along_logs(axis), 1.0);
     double length = 1;
     double best = at(peak + move);
-    for (; !(best > height_) && length * slope.norm() > 0.1; best = at(peak + length * move)) length /= 4;
-    for (; length >= 1 && slope.norm() > 3; length *= 2) {
+    for (; !(best > height) && length * slope.norm() > 0.1; best = at(peak + length * move)) length /= 4;
+    for (; length >= 1 && slope.norm() > 3 && length * along_logs(move) < kLongestStep; length *= 2) {
       const double further = at(peak + 2 * length * move);
       if (!(further > best)) break;
       best = further;
     }
-    const double gain = best - height_;
+    const double gain = best - height;
     if (gain > 0) {
       peak += length * move;
-      height_ = best;
+      height = best;
     }
-    if (!is_round || gain > 0.2) continue;
-    peak_.assign(peak.begin(), peak.end());
-    axes_.assign(axes.data(), axes.data() + axes.size());
-    return true;
+    // On a curved ridge the curvature never settles.
+    idle = gain > 0.2 ? 0 : idle + 1;
+    if (idle > (is_round ? 0 : 5)) break;
   }
-  return size == 0;
+  peaks_.push_back({{peak.begin(), peak.end()}, {axes.data(), axes.data() + axes.size()}, height});
+  if (height > peaks_[0].height) std::swap(peaks_[0], peaks_.back());
+  return true;
 }
 
-bool Lattice::Cover(const std::function<void(double)>& add) const {
-  const auto size = std::ssize(peak_);
+Lattice::Outcome Lattice::Cover(double fineness, double most_nodes, const std::function<void(double)>& add) const {
+  const Peak& top = peaks_[0];
+  const auto size = std::ssize(top.point);
+  if (size == 0) {
+    add(log_density_({}));
+    return Outcome::kCovered;
+  }
   // On a Gaussian, the widest of these spacings costs half a percent of a variance.
-  const double spacing = std::min(0.5 + 0.35 * static_cast<double>(size), 1.5);
-  const double least = height_ - 9 - 0.5 * static_cast<double>(size);
-  const MatrixXd steps = spacing * Eigen::Map<const MatrixXd>(axes_.data(), size, size);
-  const double log_cell = size == 0 ? 0 : std::log(std::abs(steps.determinant()));
+  const double spacing = std::min(0.5 + 0.35 * static_cast<double>(size), 1.5) / fineness;
+  const double least = top.height - 9 - 0.5 * static_cast<double>(size);
+  const Eigen::Map<const VectorXd> centre(top.point.data(), size);
+  const MatrixXd steps = spacing * Eigen::Map<const MatrixXd>(top.axes.data(), size, size);
+  const double log_cell = std::log(std::abs(steps.determinant()));
   struct Node {
     std::vector<int> place;
     double neighbour;  // The height of the node that it was reached from.
   };
-  std::vector<Node> nodes{{std::vector<int>(size), height_}};
+  std::vector<Node> nodes{{std::vector<int>(size), top.height}};
   std::set<std::vector<int>> seen{nodes[0].place};
+  std::array<double, 2> halves{};  // The weights of the two colours of a chessboard.
   for (std::size_t next = 0; next < nodes.size(); ++next) {
     const Node node = nodes[next];
-    const VectorXd point = Eigen::Map<const VectorXd>(peak_.data(), size) +
-                           steps * Eigen::Map<const Eigen::VectorXi>(node.place.data(), size).cast<double>();
-    const double height = log_density_({point.data(), peak_.size()});
-    const bool is_edge = !(height > node.neighbour - 40) && node.neighbour > height_ - 5;
-    if (is_edge || height > height_ + 3 || static_cast<double>(next) > 10 * Evaluations(size)) return false;
-    if (height > least - 10) add(height + log_cell);
-    for (Eigen::Index i = 0; i < 2 * size && height > least; ++i) {
+    const VectorXd offset = steps * Eigen::Map<const Eigen::VectorXi>(node.place.data(), size).cast<double>();
+    const VectorXd point = centre + offset;
+    const double height = log_density_({point.data(), top.point.size()});
+    const bool is_cliff = height < node.neighbour - 25 && node.neighbour > top.height - 4;
+    if ((is_cliff && std::isinf(height)) || height > top.height + 5 || static_cast<double>(next) > most_nodes)
+      return Outcome::kFailed;
+    if (is_cliff) return Outcome::kTooCoarse;
+    double reach = 0;
+    for (Eigen::Index i = 0; i < size; ++i)
+      reach = std::max(reach, logs_[i] ? std::min(3 * std::abs(offset[i]), 12.0) : 0);
+    if (height + reach > least - 10) add(height + log_cell);
+    halves.at(std::reduce(node.place.begin(), node.place.end()) & 1) += std::exp(height - top.height);
+    for (Eigen::Index i = 0; i < 2 * size && height + reach > least; ++i) {
       std::vector<int> place = node.place;
       place[i / 2] += i % 2 == 0 ? 1 : -1;
       if (seen.insert(place).second) nodes.push_back({std::move(place), height});
     }
   }
-  return true;
+  for (const Peak& other : peaks_) {
+    const VectorXd place = steps.lu()
+                               .solve(Eigen::Map<const VectorXd>(other.point.data(), size) - centre)
+                               .array()
+                               .round()
+                               .min(1e6)
+                               .max(-1e6);
+    if (other.height > top.height - 6 && !seen.contains({place.begin(), place.end()})) return Outcome::kFailed;
+  }
+  // Each colour is a coarser rule. On a Gaussian they differ by a tenth of this at most.
+  return std::abs(halves[0] - halves[1]) < 0.02 * (halves[0] + halves[1]) ? Outcome::kCovered : Outcome::kTooCoarse;
 }
 
 }  // namespace modelc::runtime

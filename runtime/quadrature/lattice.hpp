@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
@@ -12,23 +13,31 @@ class Lattice {
  public:
   /// It may be minus infinity.
   using LogDensity = std::function<double(std::span<const double>)>;
+  enum class Outcome : std::uint8_t { kCovered, kTooCoarse, kFailed };
 
-  explicit Lattice(LogDensity log_density) : log_density_(std::move(log_density)) {}
+  /// Along the `logs`, which are logs of quantities whose variances are wanted, the tails are followed further.
+  Lattice(LogDensity log_density, std::vector<bool> logs)
+      : log_density_(std::move(log_density)), logs_(std::move(logs)) {}
 
   /// Roughly, for a density that is near a Gaussian.
   static double Evaluations(std::size_t dimensions);
 
-  /// Climbs from `start`, where the density is not zero. Returns false if it finds no rounded peak.
-  bool FindPeak(std::span<const double> start);
-  /// Calls `add` with a node's log weight, right after evaluating it. Returns false if the nodes are too many, or show
-  /// an edge or a higher peak.
-  bool Cover(const std::function<void(double)>& add) const;
+  /// Climbs from `start`, and keeps the peak if it is the highest so far. Returns false if it finds none.
+  bool Climb(std::span<const double> start);
+  /// Calls `add` with a node's log weight, right after evaluating it. The usual spacing is divided by `fineness`. It
+  /// fails at an edge, past `most_nodes`, or if another peak with weight lies outside.
+  Outcome Cover(double fineness, double most_nodes, const std::function<void(double)>& add) const;
 
  private:
+  struct Peak {
+    std::vector<double> point;
+    std::vector<double> axes;  // By columns. Each is one standard deviation long.
+    double height;
+  };
+
   LogDensity log_density_;
-  std::vector<double> peak_;
-  std::vector<double> axes_;  // By columns. Each is one standard deviation long.
-  double height_ = 0;
+  std::vector<bool> logs_;
+  std::vector<Peak> peaks_;  // The highest is first.
 };
 
 }  // namespace modelc::runtime

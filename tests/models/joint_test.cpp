@@ -30,14 +30,14 @@ class Plane {
     log_evidence = std::log(evidence_ * kStep * kStep);
   }
 
-  void Check(const Gaussian& got, double of_a, double of_b) const {
+  void Check(const Gaussian& got, double of_a, double of_b, double tolerance = 0.03) const {
     double first = 0;
     double second = 0;
     for (const auto& [a, b, weight] : points_) {
       first += weight / evidence_ * (of_a * a + of_b * b);
       second += weight / evidence_ * std::pow(of_a * a + of_b * b, 2);
     }
-    CheckGaussian(got, first, second - first * first, 0.03);
+    CheckGaussian(got, first, second - first * first, tolerance);
   }
 
   double log_evidence = 0;
@@ -134,6 +134,36 @@ TEST_CASE("One engine goes between joint and plain messages as its data changes"
     plane.Check(engine.Infer<Gaussian>(skill)[0], 1, 0);
     CHECK((engine.Report().algorithm == Algorithm::kJointPropagation) == (games > 1));
   }
+}
+
+TEST_CASE("Sums and tests of smoothed states count their correlations") {
+  // The readings of a walk that stands still: all its states are one level.
+  const Range t(200);
+  const VariableArray<double> x(t), y(t);
+  ForEach(t, [&] {
+    If(t == 0, [&] { x[t] = draw::Gaussian(0, 1); }).Else([&] { x[t] = draw::Gaussian(x[t - 1], 1e-9); });
+    y[t] = draw::Gaussian(x[t], 200);
+  });
+  y.Observe(std::vector(200, 2.0));
+  InferenceEngine engine;
+  CheckGaussian(engine.Infer<Gaussian>(Sum(x)), 200, 200 * 200 / 2.0, 1e-4);
+  CheckClose(engine.Infer<Bernoulli>(x[101] - x[100] > std::sqrt(1e-9)).ProbTrue(), Phi(-1), 1e-3);
+}
+
+TEST_CASE("Two thresholds on one value are one interval") {
+  const Variable<double> z = draw::Gaussian(0, 1);
+  ConstrainTrue(z > 0.5);
+  ConstrainTrue(z <= 1);
+  CheckClose(InferenceEngine({.algorithm = Algorithm::kExpectationPropagation}).LogEvidence(z),
+             std::log(Phi(1) - Phi(0.5)));
+}
+
+TEST_CASE("A wall of many weak factors is doubted, and sampled") {
+  const Range n(150);
+  const Variable<double> a = draw::Gaussian(0, 1), b = draw::Gaussian(0, 1);
+  ForEach(n, [&] { ConstrainFalse(draw::Bernoulli(Logistic(5 * a + 0.1 * b))); });
+  const Plane plane([](double x, double y) { return -150 * std::log1p(std::exp(5 * x + 0.1 * y)); });
+  plane.Check(InferenceEngine().Infer<Gaussian>(a), 1, 0, 0.1);
 }
 
 TEST_CASE("A block past the budget is left to plain messages, or refused by name") {

@@ -113,6 +113,32 @@ TEST_CASE("Groups that may or may not differ are enumerated and integrated, for 
   }
 }
 
+TEST_CASE("Two scales that only count together lie on a ridge, and a test on one is a step") {
+  const Range n(300);
+  const Variable<double> between = draw::HalfNormal(2), within = draw::HalfNormal(2);
+  const VariableArray<double> level(n), y(n);
+  ForEach(n, [&] {
+    level[n] = draw::Gaussian(0, between * between);
+    y[n] = draw::Gaussian(level[n], within * within);
+  });
+  y.Observe(std::vector(300, 1.5));
+  // The angle between the two is uniform, and their radius has a posterior of its own.
+  double total = 0, first = 0, second = 0, above = 0;
+  for (int cell = 0; cell < 2000; ++cell) {
+    const double radius = 1 + cell * 5e-4,
+                 weight = radius * std::exp(300 * (LogNormal(1.5, 0, radius * radius) + 1.8) - radius * radius / 8);
+    total += weight;
+    first += weight * radius * 2 / std::numbers::pi;
+    second += weight * radius * radius / 2;
+    above += weight * std::acos(0.8 / radius) * 2 / std::numbers::pi;
+  }
+  const Variable<bool> is_large = between > 0.8;
+  InferenceEngine engine;
+  Average{total, first, second}.Check(engine.Infer<Gaussian>(between));
+  CHECK(engine.Report().algorithm == Algorithm::kQuadrature);
+  CheckClose(engine.Infer<Bernoulli>(is_large).ProbTrue(), above / total, 0.005);
+}
+
 TEST_CASE("Named quadrature refuses a model with more than a few hyperparameters") {
   const Range group(10);
   const VariableArray<double> precision(group);

@@ -14,8 +14,11 @@ Hyperparameters FindHyperparameters(const FactorGraph& graph) {
   const auto is_single = [&](int id) { return graph.variables[id].dimensions.empty(); };
   std::vector<bool> awkward(graph.variables.size());
   std::vector<bool> governs(graph.variables.size());
+  const std::vector<bool> informed = FindInformed(graph);
+  std::vector<bool> computed(graph.variables.size());  // Although a gate tries their states.
   for (const Statement& statement : graph.statements) {
-    if (statement.prediction || graph.Derives(statement) || IsLinear(graph, statement)) continue;
+    if (!IsInformed(graph, statement, informed) || graph.Derives(statement) || IsLinear(graph, statement)) continue;
+    if (statement.draws && statement.IsDeterministic()) computed[statement.target[0].Id()] = true;
     const bool is_latent = statement.defines && graph.IsRandom(statement.target) && !is_single(statement.target.Id());
     const auto mark = [&](const Expr& element) {
       awkward[element.Id()] = true;
@@ -34,7 +37,7 @@ Hyperparameters FindHyperparameters(const FactorGraph& graph) {
   const Dependencies dependencies(graph);
   for (const int id : dependencies.order | std::views::reverse) {
     const Variable& variable = graph.variables[id];
-    if (!variable.IsRandom() || !awkward[id] || !is_single(id)) continue;
+    if (!variable.IsRandom() || !awkward[id] || !is_single(id) || computed[id]) continue;
     for (const int number : definitions[id]) {
       const Statement& definition = graph.statements[number];
       if (!definition.IsDeterministic()) {
@@ -57,7 +60,12 @@ Hyperparameters FindHyperparameters(const FactorGraph& graph) {
 double BendOf(const FactorGraph& graph, const Statement& statement) {
   if (graph.RandomIn(statement).size() != 1 || ThroughLastGate(statement.context) > 0) return -1;
   const std::optional<Match> match = MatchForEp(graph, ApplicationOf(graph, statement));
-  return match ? match->op->bend : -1;
+  if (match) return match->op->bend;
+  // It is a power of two logistic functions, which is integrated numerically.
+  const bool is_binomial = statement.kind == Statement::Kind::kDraw &&
+                           statement.function->name == std::string_view("Binomial") &&
+                           statement.arguments[1].Calls("Logistic") && graph.IsGaussian(statement.arguments[1][0]);
+  return is_binomial ? 1 : -1;
 }
 
 bool IsLatentGaussian(const FactorGraph& graph) {

@@ -25,6 +25,9 @@ FactorGraph Fold(FactorGraph graph);
 /// Gives each random variable the family of its belief, from the domains of its definitions.
 FactorGraph InferFamilies(FactorGraph graph);
 
+/// Joins a known lower and upper bound on a Gaussian, since EP is exact on one factor and not on two.
+FactorGraph JoinBounds(FactorGraph graph);
+
 /// Where a one-to-one function of a real is observed, observes that real instead, and weighs by the slope.
 FactorGraph InvertObservations(FactorGraph graph);
 

@@ -76,9 +76,11 @@ void MarkInexactPredictions(FactorGraph& graph) {
   // The posterior parts that each prediction depends on. Two inputs that share one are correlated.
   constexpr std::size_t kMostSources = 64;
   std::vector<std::vector<std::size_t>> sources(graph.variables.size());
+  std::vector<bool> predicted(sources.size());
   for (const Statement& statement : graph.statements) {
     if (!statement.prediction) continue;
     const int target = statement.target.Id();
+    predicted[target] = true;
     bool& exact = graph.variables[target].exact;
     const bool projects = Projects(graph, statement);
     if (projects) normal[target] = false;
@@ -91,7 +93,8 @@ void MarkInexactPredictions(FactorGraph& graph) {
       if (sources[id].empty()) sources[id].push_back(linked.find_set(id));
       all.insert(all.end(), sources[id].begin(), sources[id].end());
       // The terms of a sum are independent only if each is a draw of its own.
-      if (statement.kind == Statement::Kind::kReduce) exact &= sources[id].size() == 1 && graph.variables[id].kept;
+      if (statement.kind == Statement::Kind::kReduce)
+        exact &= sources[id].size() == 1 && graph.variables[id].kept && predicted[id];
     }
     std::ranges::sort(all);
     exact &= std::ranges::adjacent_find(all) == all.end() && all.size() <= kMostSources;

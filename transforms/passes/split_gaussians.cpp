@@ -89,8 +89,7 @@ std::vector<bool> FindLinear(const FactorGraph& graph) {
 
 bool Ties(const FactorGraph& graph, const Statement& statement) {
   const bool defines = statement.defines && graph.IsRandom(statement.target);
-  return !statement.prediction &&
-         (statement.kind == Kind::kReduce || std::ssize(graph.RandomIn(statement)) > (defines ? 2 : 1));
+  return statement.kind == Kind::kReduce || std::ssize(graph.RandomIn(statement)) > (defines ? 2 : 1);
 }
 
 /// The statements that give each element of a border its cavity, once. None if gates leave that unclear.
@@ -119,6 +118,30 @@ std::vector<Statement> CavitiesOf(const FactorGraph& graph, const GaussianSplit:
   return cavities;
 }
 
+/// Finds where the rest takes two of the block's values for independent.
+void FindMeetings(GaussianSplit& split) {
+  const FactorGraph& rest = split.rest;
+  std::vector<bool> descends(rest.variables.size());
+  for (const GaussianSplit::Border& border : split.borders) descends[border.variable] = true;
+  split.mixes.resize(descends.size());
+  for (const Statement& statement : rest.statements) {
+    if (statement.kind == Kind::kGaussianPrior) continue;
+    int inputs = 0;
+    bool mixes = false;
+    const auto count = [&](const Expr& element) {
+      if (statement.defines && element == statement.target) return;
+      inputs += !descends[element.Id()] ? 0 : statement.kind == Kind::kReduce ? 2 : 1;
+      mixes |= split.mixes[element.Id()];
+    };
+    std::ranges::for_each(rest.RandomIn(statement), count);
+    std::ranges::for_each(ExprsOf(statement.context, Region::Kind::kGate), count);
+    split.evidence_mixes |= inputs > 1 && !statement.prediction;
+    if (!statement.defines || inputs == 0) continue;
+    descends[statement.target.Id()] = true;
+    if (mixes || inputs > 1) split.mixes[statement.target.Id()] = true;
+  }
+}
+
 }  // namespace
 
 std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
@@ -139,7 +162,6 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
     if (!linear[i] && !statement.prediction && !graph.Derives(statement) && !Shifts(graph, statement))
       bend = std::min(bend, BendOf(graph, statement));
   }
-  if (!ties) return std::nullopt;
 
   const std::vector<std::vector<int>> definitions = graph.Definitions();
   std::vector<GaussianSplit::Border> borders;
@@ -155,10 +177,11 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
   }
   if (borders.empty()) return std::nullopt;
   graph.statements.clear();
-  GaussianSplit split{graph, graph, std::move(borders), bend};
+  GaussianSplit split{graph, graph, std::move(borders), ties, bend};
   split.block.statements = std::move(block);
   split.rest.statements = std::move(rest);
   for (const int id : in_block) split.rest.variables[id].kept &= in_rest.contains(id);
+  FindMeetings(split);
   return split;
 }
 

@@ -19,11 +19,15 @@ struct GaussianSplit {
   FactorGraph block;  ///< The linear Gaussian statements.
   FactorGraph rest;
   std::vector<Border> borders = {};
-  /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
+  bool ties = false;  ///< Whether the block could have a loop.
+                      /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
   double bend = -1;
+  /// By variable, and for what is observed: whether it comes of several borders, whose correlations the rest ignores.
+  std::vector<bool> mixes = {};
+  bool evidence_mixes = false;
 };
 
-/// Nothing unless linear statements tie Gaussians together, and can be cut from the others. Needs lowered gates.
+/// Nothing unless there are linear statements that can be cut from the others. Needs lowered gates.
 std::optional<GaussianSplit> SplitGaussians(FactorGraph graph);
 
 }  // namespace modelc::ir
