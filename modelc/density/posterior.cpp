@@ -30,7 +30,11 @@ constexpr double kMostNumbers = 1 << 26;
 bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
   using ground::Op;
   std::vector<bool> marks(sites.terms.Size());
+  std::vector<bool> positive(marks.size());
   for (ground::Site& site : sites.all) {
+    if (const Term& test = site.value[0];
+        site.kind == ground::Site::Kind::kConstraint && site.guard.Is(1) && test.Kind() == Op::kLess && test[0].Is(0))
+      positive[test[1].id] = true;
     if (site.kind == ground::Site::Kind::kObserved || site.kind == ground::Site::Kind::kWeight)
       site.ForEachInput([&](const Term& input) {
         if (!input.IsKnown()) marks[input.id] = true;
@@ -41,7 +45,8 @@ bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
     const Term term = sites.terms.At(id);
     const Op op = marks[id] ? term.Kind() : Op::kConstant;
     if (op == Op::kCall || op == Op::kAbs || (op == Op::kLess && (term[0].IsDiffuse() || term[1].IsDiffuse())) ||
-        (op == Op::kMultiply && term[0].IsSame(term[1]) && term[0].Low() < 0 && !coordinates.has_random_scale))
+        (op == Op::kMultiply && term[0].IsSame(term[1]) && term[0].Low() < 0 && !positive[term[0].id] &&
+         !coordinates.has_random_scale))
       return true;
   }
   return coordinates.has_walls;

@@ -189,7 +189,7 @@ class Session {
   void SetJoint(bool joint);
 
   // session_quadrature.cpp
-  bool GainsByQuadrature() const;
+  bool GainsByQuadrature();
   bool Integrate(Location where);
   const Program* InnerProgram() const;
   const kernel::Field* MixedBeliefsOf(int variable) const;

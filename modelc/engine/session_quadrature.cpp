@@ -19,15 +19,17 @@ double Session::SecondsOfRun() const {
 }
 
 // Where a few weights explain many observations, those pin the hyperparameters down, and messages are right about them.
-bool Session::GainsByQuadrature() const {
+// They may still be slow.
+bool Session::GainsByQuadrature() {
+  constexpr double kSlowSweep = 0.005;
   Index latent = 0;
   for (const ir::Statement& statement : graph_.statements) {
     if (statement.defines && !statement.prediction && !statement.IsDeterministic() && graph_.IsRandom(statement.target))
       latent += data_.LayoutOf(statement.target.Id()).count;
   }
   const Index numbers = CountNumbers();
-  return numbers > kTinyNumbers && (hyperparameters_->govern_draws || 100 * latent > numbers) &&
-         graph_.initials.empty();
+  return numbers > kTinyNumbers && graph_.initials.empty() &&
+         (hyperparameters_->govern_draws || 100 * latent > numbers || SecondsOfQuadrature() > kSlowSweep);
 }
 
 bool Session::Integrate(Location where) {
