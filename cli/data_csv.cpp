@@ -32,6 +32,12 @@ std::optional<int> PlaceOf(const std::string& heading, const Values& values) {
   return numbered ? std::optional(std::stoi(suffix)) : std::nullopt;
 }
 
+csv::Header FindHeader(std::span<const csv::Line> lines, std::span<const Values> values) {
+  return csv::FindHeader(lines, [&](const std::string& heading) {
+    return std::ranges::any_of(values, [&](const Values& one) { return PlaceOf(heading, one).has_value(); });
+  });
+}
+
 class CsvReader {
  public:
   CsvReader(const network::Source& source, std::span<Values> values, char decimal_mark)
@@ -39,9 +45,7 @@ class CsvReader {
         values_(values),
         lines_(csv::SplitLines(source.Text().text, csv::kHeaderLines)),
         numbers_(decimal_mark) {
-    header_ = csv::FindHeader(lines_, [&](const std::string& heading) {
-      return std::ranges::any_of(values, [&](const Values& one) { return PlaceOf(heading, one).has_value(); });
-    });
+    header_ = FindHeader(lines_, values);
     // With one column there is no separator to find, and a comma may be the decimal mark.
     if (header_.row.fields.size() == 1 && decimal_mark == ',') header_.separator = ';';
   }
@@ -258,6 +262,10 @@ class CsvReader {
 };
 
 }  // namespace
+
+bool IsCsvHeader(const network::Source& line, std::span<const Values> values) {
+  return FindHeader(csv::SplitLines(line.Text().text, 1), values).known > 0;
+}
 
 std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark,
                                      std::int64_t skipped) try {

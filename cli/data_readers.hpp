@@ -15,6 +15,8 @@ namespace modelc::cli {
 /// `skipped` lines have been cut out below the header.
 std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark,
                                      std::int64_t skipped = 0);
+/// Whether a cell of this one line names a column of one of the values.
+bool IsCsvHeader(const network::Source& line, std::span<const Values> values);
 std::vector<std::string> ReadJsonData(const network::Source& source, std::span<Values> values);
 
 }  // namespace modelc::cli

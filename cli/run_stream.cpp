@@ -3,21 +3,42 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <utility>
 
 #include "cli/data_readers.hpp"
 #include "cli/model_results.hpp"
 #include "cli/progress.hpp"
-#include "csv/cells.hpp"
+#include "csv/header.hpp"
 
 namespace modelc::cli {
 namespace {
 
-/// One element for each array that the header names.
-csoft::Inputs ReadRow(const ModelRequest& request, const csoft::Program& program, std::string text, std::int64_t line) {
+std::vector<Values> ArraysOf(const csoft::Program& program) {
   std::vector<Values> values;
   for (const csoft::Parameter& parameter : program.Parameters()) {
     if (!parameter.extents.empty()) values.emplace_back(parameter, false);
   }
+  return values;
+}
+
+bool HasNoCell(std::string_view line) { return line.find_first_not_of(",; \t\r") == std::string_view::npos; }
+
+/// Skips any title, and counts the lines. Empty if the stream is.
+std::string ReadHeader(const csoft::Program& program, std::int64_t& lines) {
+  std::string text;
+  for (; std::cmp_less(lines, csv::kHeaderLines) && std::getline(std::cin, text); ++lines) {
+    if (HasNoCell(text) || !IsCsvHeader(network::Source(text), ArraysOf(program))) continue;
+    ++lines;
+    return text;
+  }
+  if (lines == 0) return {};
+  throw FileError({}, "standard input:1: no column has the name of an array of Model",
+                  "begin the stream with a header");
+}
+
+/// One element for each array that the header names.
+csoft::Inputs ReadRow(const ModelRequest& request, const csoft::Program& program, std::string text, std::int64_t line) {
+  std::vector<Values> values = ArraysOf(program);
   ReadCsvData(network::Source(std::move(text)), values, request.data.decimal_mark, line - 2);
   csoft::Inputs row;
   for (Values& each : values) {
@@ -31,9 +52,6 @@ csoft::Inputs ReadRow(const ModelRequest& request, const csoft::Program& program
     each.input.lengths.erase(each.input.lengths.begin());
     row.emplace(each.Parameter().name, std::move(each.input));
   }
-  if (row.empty())
-    throw FileError({}, "standard input:1: no column has the name of an array of Model",
-                    "begin the stream with a header");
   return row;
 }
 
@@ -41,13 +59,13 @@ csoft::Inputs ReadRow(const ModelRequest& request, const csoft::Program& program
 
 void RunStream(const ModelRequest& request, csoft::Program& program) {
   HideProgress();
-  std::string header;
-  std::getline(std::cin, header);
+  std::int64_t line = 0;
+  const std::string header = ReadHeader(program, line);
   std::optional<csoft::Inputs> fixed;
   bool has_printed = false;
   std::string text;
-  for (std::int64_t line = 2; std::getline(std::cin, text); ++line) {
-    if (csv::IsBlank(text) || text == "\r") continue;
+  for (++line; std::getline(std::cin, text); ++line) {
+    if (HasNoCell(text)) continue;
     const csoft::Inputs row = ReadRow(request, program, fmt::format("{}\n{}\n", header, text), line);
     if (!fixed) {
       std::vector<csoft::Parameter> others = program.Parameters();

@@ -173,7 +173,7 @@ double Session::SecondsOfQuadrature() {
 void Session::Check() {
   const Stopwatch stopwatch;
   bound_ = solved_ = listed_ = integration_failed_ = false;
-  joint_failed_ &= refusals_ > 0;
+
   data_.Refresh();
   BoundStates(data_);
   CheckShapes(data_);

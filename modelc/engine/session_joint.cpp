@@ -71,6 +71,7 @@ bool Session::HasBlock(bool named, Location where) {
 
 bool Session::RunJointly(Location where) {
   const bool named = workshop_.options.algorithm == Algorithm::kJointPropagation;
+  joint_failed_ = false;
   if ((!named && (refusals_ > 0 || CountNumbers() <= kTinyNumbers)) || !HasBlock(named, where)) {
     SetJoint(false);
     return false;
@@ -98,7 +99,7 @@ bool Session::RunJointly(Location where) {
     SetJoint(false);
     if (named) throw;
   }
-  refusals_ += joint_ ? 0 : 1;
+  refusals_ += solver == nullptr && !is_forest ? 1 : 0;
   joint_failed_ = solver != nullptr && !joint_;
   return joint_;
 }
