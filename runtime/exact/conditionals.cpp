@@ -36,8 +36,8 @@ class Eliminator {
         AddSquare(places, coefficients, weight);
         continue;
       }
-      std::vector<Term> terms;
-      for (std::size_t i = 0; i < places.size(); ++i) terms.push_back({places[i], coefficients[i]});
+      std::vector<Term> terms(places.size());
+      for (std::size_t i = 0; i < places.size(); ++i) terms[i] = {places[i], coefficients[i]};
       File({std::move(terms), weight.constant, std::abs(weight.constant), {number}});
     }
   }

@@ -63,6 +63,7 @@ bool Shifts(const FactorGraph& graph, const Statement& statement) {
 /// What is predicted from a prediction of the rest stays with it.
 std::vector<bool> FindLinear(const FactorGraph& graph) {
   std::vector<bool> linear;
+  linear.reserve(graph.statements.size());
   for (const Statement& statement : graph.statements)
     linear.push_back(!graph.Derives(statement) && IsLinear(graph, statement));
   const std::vector<std::vector<int>> readers = Readers(graph);
