@@ -22,7 +22,9 @@ ExactProgram::ExactProgram(const ir::FactorGraph& graph, const BoundData& data, 
       budget_{std::min(static_cast<double>(workshop.options.memory_budget) / sizeof(double), 0x1p31 - 1),
               kWorkForEachByte * static_cast<double>(workshop.options.memory_budget)} {}
 
-int ExactProgram::WidthOf(int variable) const { return std::max(data_.shapes[program.Original(variable)].rows, 1); }
+int ExactProgram::WidthOf(int variable) const {
+  return std::max(data_.shapes[program.source.graph.Original(variable)].rows, 1);
+}
 
 void ExactProgram::Load() {
   Index next = 0;

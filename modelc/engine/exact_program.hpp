@@ -71,7 +71,7 @@ class ExactProgram {
 
   /// Runs the generated code on the derived class's list.
   virtual void Fill(kernel::Settings settings) = 0;
-  Index CountOf(int variable) const { return data_.LayoutOf(program.Original(variable)).count; }
+  Index CountOf(int variable) const { return data_.LayoutOf(program.source.graph.Original(variable)).count; }
   /// The entries of one element.
   int WidthOf(int variable) const;
   /// The number that the list gives to the first entry of an element.

@@ -162,6 +162,7 @@ bool Integrator::Run(double most_seconds, Location where) {
     cases *= states.high - states.low + 1;
   }
   if (axes_.size() > kMostReals || cases > kMostCases) return false;
+  const double fineness = FirstFineness();
   auto outcome = Lattice::Outcome::kTooCoarse;
   for (int halvings = 0; outcome == Lattice::Outcome::kTooCoarse && halvings < 6; ++halvings) {
     beliefs_.emplace(data_);
@@ -174,7 +175,7 @@ bool Integrator::Run(double most_seconds, Location where) {
         Set(*data, states.low + rest % count);
         rest /= count;
       }
-      outcome = IntegrateReals(std::ldexp(FirstFineness(), halvings), most_seconds / cases / 2, where);
+      outcome = IntegrateReals(std::ldexp(fineness, halvings), most_seconds / cases / 2, where);
     }
   }
   if (outcome != Lattice::Outcome::kCovered) return false;

@@ -25,7 +25,7 @@ class Integrator {
 
   double log_evidence = 0;
   int points = 0;
-  bool is_sure = false;  ///< The rest was exact or smooth at each of them.
+  bool is_sure = false;  ///< The rest was exact or smooth at each peak.
 
  private:
   /// A real is mapped to the whole line.

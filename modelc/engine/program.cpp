@@ -85,7 +85,8 @@ void Program::Bind(const BoundData& data, const std::map<int, std::vector<double
   arrays_.clear();
   numbers_.clear();
   const auto original = [&](Input input) {
-    if (input.kind != Input::Kind::kExternal && input.kind != Input::Kind::kRangeSize) input.id = Original(input.id);
+    if (input.kind != Input::Kind::kExternal && input.kind != Input::Kind::kRangeSize)
+      input.id = source.graph.Original(input.id);
     return input;
   };
   for (const Input& input : source.arrays) {

@@ -42,11 +42,6 @@ class Program {
 
   /// `extra` holds the values of the variables that were added after the data was checked.
   void Bind(const BoundData& data, const std::map<int, std::vector<double>>& extra = {});
-  /// The variable whose layout this one has.
-  int Original(int variable) const {
-    const int twin = source.graph.variables[variable].twin;
-    return twin == ir::kNone ? variable : twin;
-  }
   bool Holds(int variable) const { return variable < std::ssize(numbers_of_) && numbers_of_[variable] != ir::kNone; }
   /// Returns whether a discrete weight left the range of a double.
   bool Run(const kernel::Settings& settings, kernel::Status& status) {

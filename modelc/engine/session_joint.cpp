@@ -15,9 +15,7 @@ constexpr int kMostSweeps = 200;
 /// Such a block is hardly ever within reach, and to list it would take longer than plain messages do.
 bool IsWoven(const ir::FactorGraph& block, const BoundData& data) {
   constexpr Index kLarge = 1500;
-  const auto count = [&](int id) {
-    return data.LayoutOf(block.variables[id].twin == ir::kNone ? id : block.variables[id].twin).count;
-  };
+  const auto count = [&](int id) { return data.LayoutOf(block.Original(id)).count; };
   std::map<int, Index> reads;  // By outermost plate.
   std::set<int> woven;
   for (const ir::Statement& statement : block.statements) {
@@ -115,7 +113,7 @@ void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgr
   };
   std::vector<Arrays> arrays(split_->rest.variables.size());
   for (const auto& [variable, mean, variance] : split_->borders) {
-    const Index count = data_.LayoutOf(program_->Original(variable)).count;
+    const Index count = data_.LayoutOf(split_->rest.Original(variable)).count;
     cavities_[mean].assign(count, 0);
     cavities_[variance].assign(count, kernel::kInfinity);
     arrays[variable] = {cavities_[mean].data(), cavities_[variance].data()};

@@ -23,11 +23,6 @@ OpenBlocks& Blocks() {
   return blocks;
 }
 
-void VisitTerms(const Term& term, const std::function<void(const Term&)>& visit) {
-  visit(term);
-  for (const TermPtr& argument : term.arguments) VisitTerms(*argument, visit);
-}
-
 bool Within(const Scope* scope, const Scope& block) {
   for (; scope != nullptr; scope = scope->outer.get()) {
     if (scope == &block || (scope->kind == block.kind && SameTerm(*scope->term, *block.term))) return true;
@@ -99,6 +94,11 @@ void Merge(std::shared_ptr<Model>& joined, std::shared_ptr<Model> other) {
 }
 
 }  // namespace
+
+void VisitTerms(const Term& term, const std::function<void(const Term&)>& visit) {
+  visit(term);
+  for (const TermPtr& argument : term.arguments) VisitTerms(*argument, visit);
+}
 
 const ScopePtr& OpenScope() { return Blocks().scope; }
 

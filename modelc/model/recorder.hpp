@@ -9,6 +9,9 @@
 
 namespace modelc::detail {
 
+/// Visits the term, and then its arguments.
+void VisitTerms(const Term& term, const std::function<void(const Term&)>& visit);
+
 const ScopePtr& OpenScope();
 bool IsOpen(const ScopePtr& scope, const RangeNode& range);
 

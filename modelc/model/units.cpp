@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "modelc/model/recorder.hpp"
+
 namespace modelc::detail {
 namespace {
 
@@ -22,8 +24,9 @@ std::uintptr_t Code(T value) {
 
 template <typename Visit>
 void VisitNodes(const Term& term, const Visit& visit) {
-  if (term.variable) visit(term.variable);
-  for (const TermPtr& argument : term.arguments) VisitNodes(*argument, visit);
+  VisitTerms(term, [&](const Term& part) {
+    if (part.variable) visit(part.variable);
+  });
 }
 
 template <typename Visit>

@@ -133,6 +133,8 @@ struct FactorGraph {
   int AddRange(const Expr& size);
   /// The element at the current indices of the variable's own dimensions.
   Expr ElementOf(int variable) const;
+  /// The variable whose layout this one has: its twin, or else itself.
+  int Original(int variable) const { return variables[variable].twin == kNone ? variable : variables[variable].twin; }
   bool IsRandom(const Expr& expr) const { return expr.Is(Op::kElement) && variables[expr.Id()].IsRandom(); }
   /// Of a random element, and otherwise kKnown.
   Family FamilyOf(const Expr& expr) const { return IsRandom(expr) ? variables[expr.Id()].family : Family::kKnown; }

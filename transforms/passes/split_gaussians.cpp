@@ -22,7 +22,7 @@ int AddTwin(FactorGraph& graph, int id, const char* role, Variable::Source sourc
                             .context = original.context,
                             .where = original.where,
                             .source = source,
-                            .twin = original.twin == kNone ? id : original.twin,
+                            .twin = graph.Original(id),
                             .family = source == Variable::Source::kRandom ? Family::kGaussian : Family::kKnown});
 }
 

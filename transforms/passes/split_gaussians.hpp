@@ -20,7 +20,8 @@ struct GaussianSplit {
   FactorGraph rest;
   std::vector<Border> borders = {};
   bool ties = false;  ///< Whether the block could have a loop.
-                      /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
+
+  /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
   double bend = -1;
   /// By variable, and for what is observed: whether it comes of several borders, whose correlations the rest ignores.
   std::vector<bool> mixes = {};
