@@ -126,6 +126,7 @@ void AddEngine(CLI::App& command, EngineOptions& engine, bool samples) {
       .add_option_function<double>("--tolerance", set_tolerance, "The distance from the fixed point at which to stop")
       ->type_name("X");
   AddMemory(command, engine.memory_budget);
+  AddNumber(command, "--threads", engine.threads, 1, "By default one for each core; the answers are the same");
 }
 
 void AddModel(CLI::App& command, ModelRequest& request) {
@@ -146,7 +147,14 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->type_name("FILE");
   command.add_option("--draws", request.draws, "Write the weighted samples of a sampled model here, as CSV")
       ->type_name("FILE");
+  command.add_option("--checkpoint", request.engine.checkpoint, "Keep a long run's state here, and go on from it")
+      ->type_name("FILE");
+  command.add_option("--checkpoint-seconds", request.engine.checkpoint_seconds, "The time between two checkpoints")
+      ->type_name("X")
+      ->check(CLI::NonNegativeNumber)
+      ->needs("--checkpoint");
   command.add_flag("--stream", request.streams, "Filter CSV rows from standard input as they come, and print CSV")
+      ->excludes("--checkpoint")
       ->excludes("--output")
       ->excludes("--draws")
       ->excludes("--format");

@@ -3,6 +3,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt 9 CONFIG)
 find_dependency(ICU COMPONENTS uc)
 find_dependency(pugixml 1.11 CONFIG)
+find_dependency(TBB 2021 CONFIG)
 find_dependency(Threads)
 find_dependency(ZLIB)
 

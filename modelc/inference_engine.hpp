@@ -74,6 +74,11 @@ struct EngineOptions {
   std::shared_ptr<detail::Catalogue> catalogue = {};  // NOLINT(readability-redundant-member-init)
   /// Runs, particles or draws, for any method of sampling but Gibbs's. With zero it goes on until it is precise.
   std::int64_t samples = 0;
+  /// The most threads to use, or zero for one on each core. The answers do not depend on it.
+  int threads = 0;
+  /// If not empty, a long run keeps its state in this file, and goes on from there when it is started again.
+  std::string checkpoint = {};     // NOLINT(readability-redundant-member-init)
+  double checkpoint_seconds = 60;  ///< The time between two writings of it.
 };
 
 /// What the engine did for the latest question.
@@ -219,6 +224,8 @@ class InferenceEngine {
   const std::string& GeneratedSource() const;
   /// That program's intermediate representation after each pass.
   std::vector<PassDump> Passes() const;
+  /// Writes one HTML page that shows the model of the latest question, its posteriors and how they were found.
+  void WriteReport(const std::string& path, Location where = std::source_location::current());
 
  private:
   class State;

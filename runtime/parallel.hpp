@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace modelc::runtime {
+
+/// What `EngineOptions::threads` comes to: at most the cores that the process may use, and for zero all of them.
+int CountThreads(int threads);
+
+/// Calls `task` on each number below `count`, on up to `threads` threads. It behaves as the loop would: the caller gets
+/// the exception of the first task that throws, and the floating-point flags that any has raised. Waking a thread takes
+/// some 50 microseconds, so pass one for small jobs.
+void RunTasks(int threads, std::int64_t count, const std::function<void(std::int64_t)>& task);
+
+}  // namespace modelc::runtime
