@@ -1,0 +1,72 @@
+#pragma once
+
+// Lets a long iteration keep its state from time to time, and go on from there in a later process.
+
+#include <chrono>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "modelc/runtime/cycle_state.hpp"
+
+namespace modelc::runtime {
+
+class Sweeper;
+
+/// Where the iterations of one problem keep their states.
+class Shelf {
+ public:
+  explicit Shelf(double seconds_between) : seconds(seconds_between) {}
+  Shelf(const Shelf&) = delete;
+  Shelf& operator=(const Shelf&) = delete;
+  virtual ~Shelf() = default;
+
+  /// The name of the iteration that began with these numbers.
+  virtual std::string KeyOf(std::span<const double> early) = 0;
+  /// Empty if nothing is kept under that name.
+  virtual std::vector<double> Find(const std::string& key) = 0;
+  virtual void Store(const std::string& key, std::span<const double> state) = 0;
+
+  /// The one that iterations on this thread use, or null.
+  static Shelf*& Current();
+
+  const double seconds;
+};
+
+/// Says when so many seconds have passed since it was made or last rewound.
+class Timer {
+ public:
+  bool HasRun(double seconds) const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() >= seconds;
+  }
+  void Rewind() { *this = {}; }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// One iteration's place on the current shelf. With no shelf it does nothing.
+///
+/// An iteration is known by an early state, which differs between the cycles and the attempts of one problem, and with
+/// any change in how the state is laid out.
+class Bookmark {
+ public:
+  /// Before each sweep of EP, when `sweeps` are done. Returns whether it has moved the cycle and `sweeps` on.
+  bool Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, const kernel::Settings& settings, int& sweeps);
+
+  /// After VMP has started. Returns the number of sweeps by which it has moved the sweeper on.
+  int Resume(Sweeper& sweeper);
+  /// After each of its sweeps.
+  void Pass(const Sweeper& sweeper, int sweeps);
+
+ private:
+  /// Replaces the early state by the kept one, and returns its number of sweeps. Returns zero if none is kept.
+  int Open(std::vector<double>& state, double variant);
+  bool IsDue() const;
+  void Store(std::vector<double>& state, int sweeps);
+
+  std::string key_;
+  Timer timer_;
+};
+
+}  // namespace modelc::runtime
