@@ -2,29 +2,7 @@
 
 #include "modelc/csoft/forms.hpp"
 #include "modelc/csoft/questions.hpp"
-
-namespace modelc {
-
-struct detail::FlatReader {
-  /// The posteriors of all the elements of a variable of any rank.
-  template <typename Posterior>
-  static std::vector<Posterior> Infer(InferenceEngine& engine, const Handle& variable, Location where) {
-    InferenceEngine::Span span{0, 1};
-    if constexpr (std::is_same_v<Posterior, WeightedSample>) {
-      span.first = engine.AskForDraws(variable, where);
-    } else {
-      span.first = engine.Ask(variable, KindOf<Posterior>(), where);
-    }
-    for (int rank = variable.term->variable->rank; rank > 0 && span.count > 0; --rank) {
-      const InferenceEngine::Span last = engine.Parts(span.first + span.count - 1, rank);
-      const std::size_t first = engine.Parts(span.first, rank).first;
-      span = {first, last.first + last.count - first};
-    }
-    return engine.Read<Posterior>(span);
-  }
-};
-
-}  // namespace modelc
+#include "modelc/engine/flat_reader.hpp"
 
 namespace modelc::csoft {
 namespace {
