@@ -78,6 +78,11 @@ void AddMemory(CLI::App& command, std::int64_t& bytes) {
       ->transform(WholeNumber(0, 1 << 30));
 }
 
+CLI::Option* AddReport(CLI::App& command, std::string& file) {
+  return command.add_option("--report", file, "Write an HTML page with the graph, the posteriors and the code")
+      ->type_name("FILE");
+}
+
 void AddData(CLI::App& command, ModelRequest& request) {
   DataOptions& data = request.data;
   command.add_option("--data", request.data_files, "CSV or JSON with Model's parameters by name; - is standard input")
@@ -147,6 +152,7 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->type_name("FILE");
   command.add_option("--draws", request.draws, "Write the weighted samples of a sampled model here, as CSV")
       ->type_name("FILE");
+  AddReport(command, request.report);
   command.add_option("--checkpoint", request.engine.checkpoint, "Keep a long run's state here, and go on from it")
       ->type_name("FILE");
   command.add_option("--checkpoint-seconds", request.engine.checkpoint_seconds, "The time between two checkpoints")
@@ -157,6 +163,7 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->excludes("--checkpoint")
       ->excludes("--output")
       ->excludes("--draws")
+      ->excludes("--report")
       ->excludes("--format");
   command.footer(Footer(R"(  modelc run heights.cpp
   modelc run ratings.cpp --data games.csv --output skills.csv
@@ -222,6 +229,7 @@ void AddNetwork(CLI::App& app, NetworkRequest& request, int& status) {
   AddNumber(command, "--seed", request.engine.seed, 0, "Fixes the draws");
   AddMemory(command, request.engine.memory_budget);
   AddFormat(command, request.format);
+  AddReport(command, request.report)->excludes(cases);
   command.footer(Footer(R"(  modelc network asia.bif --evidence xray=no --query lung
   modelc network asia.bif --cases patients.csv --format csv)"));
   command.callback([&] { status = RunNetwork(request); });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "cli/network_cases.hpp"
 #include "cli/network_evidence.hpp"
 #include "cli/option_names.hpp"
+#include "cli/report_pages.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network_engine.hpp"
 
@@ -44,12 +46,19 @@ class NetworkCommand {
         printer_(MakePrinter(request, engine_.Structure(), queries_)) {}
 
   int Run() {
+    std::error_code ignored;
+    for (const std::string& input : {request_.file, request_.evidence_file.value_or("")}) {
+      if (!std::filesystem::equivalent(input, request_.report, ignored)) continue;
+      throw FileError({}, fmt::format("cannot write {}: it is an input of this run", request_.report),
+                      "give --report another name");
+    }
     if (request_.cases_file) {
       AnswerCases();
     } else {
       Show(Ask({}));
     }
     printer_->Finish();
+    if (!request_.report.empty()) WriteFile(request_.report, NetworkPage(request_.file, engine_, evidence_, queries_));
     return status_;
   }
 

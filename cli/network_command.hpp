@@ -18,6 +18,7 @@ struct NetworkRequest {
   std::vector<std::string> queries;
   std::optional<std::string> cases_file;
   std::vector<std::string> ignored_columns;
+  std::string report;
   bool joint = false;
   bool most_probable = false;
   int samples = 0;

@@ -13,7 +13,7 @@
 #include "cli/progress.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network/source.hpp"
-#include "modelc/runtime/errors.hpp"
+#include "modelc/runtime/distributions/whole_file.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -43,6 +43,11 @@ void Print(std::string_view text) {
 
 void Flush() {
   if (std::fflush(stdout) != 0) FailToWrite();
+}
+
+void WriteFile(const std::string& path, std::string_view bytes) {
+  const Uninterrupted scope;
+  dist::ReplaceFile(path, bytes, {});
 }
 
 std::string PrintableLines(std::string_view message) {

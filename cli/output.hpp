@@ -14,6 +14,8 @@ enum class Format : std::uint8_t { kTable, kCsv, kJson };
 /// Both write to standard output, and throw FileError if that fails.
 void Print(std::string_view text);
 void Flush();
+/// Replaces a file as a whole or not at all, even at Ctrl-C.
+void WriteFile(const std::string& path, std::string_view bytes);
 
 /// The lines of a message, each with an ending, and with any control characters in them spelt out.
 std::string PrintableLines(std::string_view message);

@@ -12,6 +12,7 @@ struct RunRequest : ModelRequest {
   std::optional<Format> format;  ///< By default what the extension of `output` says, or else a table.
   std::string output = "-";
   std::string draws;
+  std::string report;
   bool streams = false;
 };
 

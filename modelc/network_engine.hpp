@@ -51,6 +51,7 @@ class NetworkEngine {
   /// Of the latest question. It says whether the answer is exact.
   const InferenceReport& Report() const;
   const std::string& GeneratedSource() const;
+  std::vector<PassDump> Passes() const;
 
  private:
   class State;

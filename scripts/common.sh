@@ -29,7 +29,7 @@ require_packages() {
 
 # Installs what the build needs, and configures build/ unless Ninja already builds this checkout there.
 configure() {
-  require_packages clang-19 cmake ninja-build libclang-19-dev libclang-cpp19-dev llvm-19-dev \
+  require_packages clang-19 cmake graphviz ninja-build libclang-19-dev libclang-cpp19-dev llvm-19-dev \
     doctest-dev libboost-graph-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libicu-dev libpugixml-dev \
     librandom123-dev libtbb-dev libxxhash-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev
   if [[ ! -f $build_dir/build.ninja ]] ||

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ std::optional<fs::path> FindExecutable(const std::string& name) {
   return std::nullopt;
 }
 
-Outcome RunChild(std::vector<std::string> command, const fs::path& log) {
+Outcome RunChild(std::vector<std::string> command, const fs::path& log, int most_seconds) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (std::string& word : command) arguments.push_back(word.data());
@@ -47,6 +48,10 @@ Outcome RunChild(std::vector<std::string> command, const fs::path& log) {
   outcome.start_error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (outcome.start_error != 0) return outcome;
+  if (most_seconds > 0) {
+    const rlimit limit{static_cast<rlim_t>(most_seconds), static_cast<rlim_t>(most_seconds)};
+    prlimit(child, RLIMIT_CPU, &limit, nullptr);
+  }
 
   // If the host ignores SIGCHLD, this still waits for the child, and then fails and leaves the status at zero.
   int status = 0;

@@ -19,6 +19,7 @@ struct Outcome {
 };
 
 /// Runs the executable `command[0]`, with no shell and no input, and waits for it. Its output passes through `log`.
-Outcome RunChild(std::vector<std::string> command, const std::filesystem::path& log);
+/// If `most_seconds` is above zero, the child is killed once it has used that much processor time.
+Outcome RunChild(std::vector<std::string> command, const std::filesystem::path& log, int most_seconds = 0);
 
 }  // namespace modelc::detail

@@ -268,5 +268,6 @@ bool NetworkEngine::IsIndependent(int a, int b, const std::vector<int>& given, L
 
 const InferenceReport& NetworkEngine::Report() const { return state_->engine.Report(); }
 const std::string& NetworkEngine::GeneratedSource() const { return state_->engine.GeneratedSource(); }
+std::vector<PassDump> NetworkEngine::Passes() const { return state_->engine.Passes(); }
 
 }  // namespace modelc
