@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "modelc/engine/cache_directory.hpp"
+#include "modelc/engine/cache_size.hpp"
 #include "modelc/engine/cpu.hpp"
 #include "modelc/engine/digest.hpp"
 #include "modelc/engine/files.hpp"
@@ -48,10 +49,12 @@ Library Load(const std::string& source, const Toolchain& toolchain, const fs::pa
   const fs::path object_path = cache / (key + ".so");
   Library library{.source_path = cache / (key + ".cpp")};
 
+  MarkUsed(object_path);
+  MarkUsed(library.source_path);
   // Clang reads the source where it is kept, so its diagnostics name a file that stays.
   if (ReadFile(library.source_path) != source) TemporaryFolder(cache).Publish(library.source_path, source);
   if (!ReadSealed(object_path, key)) {
-    TemporaryFolder::RemoveStale(cache);
+    TrimCache(cache);
     const TemporaryFolder scratch(cache);
     scratch.Publish(object_path, Seal(key, toolchain.Build(library.source_path, scratch.Path())));
     library.compiled = true;

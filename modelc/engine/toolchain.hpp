@@ -13,6 +13,7 @@ class Toolchain {
   /// Finds `compiler`, or else $MODELC_CXX, or else clang++-19, and runs nothing. Errors are reported at `where`.
   Toolchain(const std::string& compiler, bool scalar_messages, Location where);
 
+  const std::filesystem::path& Compiler() const { return compiler_; }
   /// Text that changes when the compiler's file or the flags do.
   std::string Identity() const;
 

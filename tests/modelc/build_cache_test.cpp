@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "modelc/engine/cache_size.hpp"
 #include "modelc/engine/child_process.hpp"
 #include "modelc/engine/embedded_headers.hpp"
 #include "modelc/engine/files.hpp"
@@ -165,6 +166,31 @@ TEST_CASE_FIXTURE(Cache, "A damaged source is written again without compiling") 
   SUBCASE("truncated") { fs::resize_file(source, 10); }
   CHECK_FALSE(Load(Source(5)).compiled);
   CHECK(ReadFile(source) == Source(5));
+}
+
+TEST_CASE_FIXTURE(Cache, "Past its limit the cache drops the entries that were used longest ago, and no other file") {
+  const ScopedVariable limit("MODELC_CACHE_MIB", "1");
+  const fs::path used = ObjectOf(Load(Source(1)));
+  const auto add = [&](const std::string& name, int hours) {
+    fs::path path = scratch.Write(folder / name, std::string(600'000, 'x'));
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(hours));
+    return path;
+  };
+  const fs::path newer = add(std::string(32, 'a') + ".so", 1);
+  const fs::path older = add(std::string(32, 'b') + ".csoft", 2);
+  const fs::path own = add("notes.cpp", 3);
+  fs::last_write_time(used, fs::last_write_time(own));
+  CHECK_FALSE(Load(Source(1)).compiled);
+  Load(Source(2));
+  CHECK(fs::exists(used));
+  CHECK(fs::exists(newer));
+  CHECK_FALSE(fs::exists(older));
+
+  ClearCache(folder);
+  CHECK(CacheSize(folder) == 0);
+  CHECK(fs::exists(own));
+  const ScopedVariable wrong("MODELC_CACHE_MIB", "1G");
+  CHECK_THROWS_WITH_AS(Load(Source(1)), Contains("MODELC_CACHE_MIB is '1G'"), CompilerError);
 }
 
 TEST_CASE_FIXTURE(Cache, "A cache that is removed between calls comes back") {

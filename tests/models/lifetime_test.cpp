@@ -72,6 +72,24 @@ TEST_CASE("Models and their data are freed while the engine and shared data live
   CHECK(engine.Report().programs == 1);
 }
 
+TEST_CASE("A service that builds and drops 100,000 models does not grow") {
+  InferenceEngine engine;
+  double worst = 0;
+  const auto serve = [&](int requests) {
+    for (int request = 0; request < requests; ++request) {
+      const auto mean = draw::Gaussian(0, 1).Named("mean");
+      draw::Gaussian(mean, 1).Observe(request);
+      worst = std::max(worst, std::abs(engine.Infer<Gaussian>(mean).Mean() - request / 2.0));
+    }
+  };
+  serve(10);
+  const std::size_t before = BytesInUse();
+  serve(100'000);
+  CHECK(BytesInUse() < before + 100'000);
+  CHECK(worst < 1e-9);
+  CHECK(engine.Report().programs == 1);
+}
+
 TEST_CASE("A chain of 100,000 statements is stated and freed on a small stack") {
   RunOnSmallStack([] {
     const std::size_t before = BytesInUse();
