@@ -26,5 +26,5 @@ add_executable(modelc::front_end ALIAS modelc_csoft)
 install(TARGETS modelc_csoft EXPORT modelc-targets)
 
 modelc_embed_headers(modelc_csoft ModelHeaders modelc/ ${PROJECT_SOURCE_DIR}
-  modelc/*.hpp runtime/distributions.hpp runtime/errors.hpp runtime/distributions/*.hpp)
+  modelc/*.hpp modelc/models/*.hpp runtime/distributions.hpp runtime/errors.hpp runtime/distributions/*.hpp)
 modelc_embed_headers(modelc_csoft LibraryHeaders "" ${CMAKE_CURRENT_SOURCE_DIR}/library * bits/*)

@@ -10,6 +10,16 @@ using namespace clang;
 
 namespace {
 
+/// ": " and the first string literal in it, if it has one.
+std::string MessageOf(const Stmt* thrown) {
+  if (const auto* it = dyn_cast<StringLiteral>(thrown); it != nullptr && it->isOrdinary())
+    return ": " + it->getString().str();
+  for (const Stmt* child : thrown->children()) {
+    if (std::string message = child != nullptr ? MessageOf(child) : ""; !message.empty()) return message;
+  }
+  return "";
+}
+
 /// The expression that this one only wraps, if it does.
 const Expr* Unwrapped(const Expr* expression) {
   if (const auto* it = dyn_cast<ParenExpr>(expression)) return it->getSubExpr();
@@ -122,7 +132,7 @@ Node Translator::Compute(const Expr* expression) {
     return literal->isGLValue() ? Cell(std::move(text)) : text;
   }
   if (isa<CXXThrowExpr>(expression)) {
-    return Unsupported("the model throws an exception here",
+    return Unsupported("the model throws an exception here" + MessageOf(expression),
                        "correct the data that leads here, or rule the case out with 'constrain(false)'");
   }
   if (const auto* made = dyn_cast<CXXNewExpr>(expression)) {

@@ -1,4 +1,4 @@
-// Runs Clang, and checks the signature of `Model`.
+// Runs Clang, and checks the signature of `Model`, or of `Predict` if the macro MODELC_PREDICT is defined.
 
 #include "read_model.hpp"
 
@@ -60,12 +60,12 @@ void Report(ASTContext& context, SourceLocation location, const std::string& cau
   llvm::errs() << "fix: " << fix << "\n";
 }
 
-const FunctionDecl* FindModel(ASTContext& context) {
-  const auto found = context.getTranslationUnitDecl()->lookup(&context.Idents.get("Model"));
+const FunctionDecl* FindModel(ASTContext& context, const std::string& name) {
+  const auto found = context.getTranslationUnitDecl()->lookup(&context.Idents.get(name));
   if (found.empty()) {
     const SourceManager& sources = context.getSourceManager();
-    Report(context, sources.getLocForStartOfFile(sources.getMainFileID()), "there is no function 'Model'",
-           "define 'void Model(...)' outside any namespace, with the data as its parameters");
+    Report(context, sources.getLocForStartOfFile(sources.getMainFileID()), "there is no function '" + name + "'",
+           "define 'void " + name + "(...)' outside any namespace, with the data as its parameters");
     return nullptr;
   }
   const NamedDecl* first = found.front()->getUnderlyingDecl();
@@ -74,15 +74,15 @@ const FunctionDecl* FindModel(ASTContext& context) {
   if (!found.isSingleResult()) {
     const NamedDecl* last = *std::max_element(
         found.begin(), found.end(), [](const Decl* a, const Decl* b) { return a->getLocation() < b->getLocation(); });
-    Report(context, last->getLocation(), "'Model' is overloaded", "keep one, and give the others other names");
+    Report(context, last->getLocation(), "'" + name + "' is overloaded", "keep one, and give the others other names");
   } else if (declared == nullptr) {
-    Report(context, first->getLocation(), "'Model' is not a plain function",
-           "define 'void Model(...)' with a type, not 'auto', for each parameter");
+    Report(context, first->getLocation(), "'" + name + "' is not a plain function",
+           "define 'void " + name + "(...)' with a type, not 'auto', for each parameter");
   } else if (model == nullptr || !model->hasBody()) {
-    Report(context, first->getLocation(), "'Model' has no body",
+    Report(context, first->getLocation(), "'" + name + "' has no body",
            "define it in this file or in a header that it includes");
   } else if (!model->getReturnType()->isVoidType()) {
-    Report(context, model->getLocation(), "nothing receives the value that 'Model' returns",
+    Report(context, model->getLocation(), "nothing receives the value that '" + name + "' returns",
            "make it return void, and pass the value to 'infer'");
   } else {
     return model;
@@ -147,7 +147,8 @@ class Consumer : public SemaConsumer {
 
   void HandleTranslationUnit(ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
-    const FunctionDecl* model = FindModel(context);
+    const FunctionDecl* model =
+        FindModel(context, sema_->getPreprocessor().isMacroDefined("MODELC_PREDICT") ? "Predict" : "Model");
     if (model == nullptr) return;
     // Nothing calls Model, so Clang has not yet instantiated the templates that its default arguments need.
     for (const ParmVarDecl* it : model->parameters()) {

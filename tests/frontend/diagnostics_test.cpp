@@ -94,6 +94,7 @@ TEST_CASE("statements and expressions that have no translation") {
   CheckRefusals({
       {"void Model() { @goto end; end:; }", "cannot use 'goto'", "use a loop"},
       {"void Model() { @try {} catch (...) {} }", "cannot catch exceptions", "test for the failure"},
+      {"void Model() { @throw \"no rows\"; }", "throws an exception here: no rows", "correct the data"},
       {"void Model() { @throw 1; }", "throws an exception here", "constrain(false)"},
       {"#include <cassert>\nvoid Model() { int n = 1; @assert(n > 1); }", "the assertion 'n > 1' can fail",
        "constrain"},
