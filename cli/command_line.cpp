@@ -21,7 +21,9 @@
 #include "cli/network_command.hpp"
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
+#include "cli/ready_models.hpp"
 #include "cli/run_command.hpp"
+#include "cli/upkeep_commands.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -135,7 +137,9 @@ void AddEngine(CLI::App& command, EngineOptions& engine, bool samples) {
 }
 
 void AddModel(CLI::App& command, ModelRequest& request) {
-  command.add_option("MODEL", request.file, "A C++ file that defines the function Model")
+  const auto set_file = [&request](const std::string& name) { request.file = FindModel(name); };
+  command
+      .add_option_function<std::string>("MODEL", set_file, "A C++ file that defines Model, or one of 'modelc models'")
       ->type_name("FILE")
       ->required();
   AddRepeated(command, "-I", request.source.include_directories, "FOLDER", "Look for headers here too");
@@ -144,15 +148,55 @@ void AddModel(CLI::App& command, ModelRequest& request) {
   AddEngine(command, request.engine, command.get_name() != "export");
 }
 
-void AddRun(CLI::App& app, RunRequest& request, int& status) {
-  CLI::App& command = *app.add_subcommand("run", "Print the posteriors that a Csoft model asks for");
+/// An option that gives one parameter some text each time.
+void AddAssignments(CLI::App& command, const char* option, const char* type, const char* help,
+                    const std::function<bool(const std::string&, const std::string&)>& assign) {
+  const auto add = [=](const std::vector<std::string>& assignments) {
+    for (const std::string& text : assignments) {
+      const std::size_t sign = text.find('=');
+      if (sign == std::string::npos) throw CLI::ValidationError(option, std::string("it takes ") + type);
+      if (!assign(text.substr(0, sign), text.substr(sign + 1)))
+        throw CLI::ValidationError(option, "it names '" + text.substr(0, sign) + "' twice");
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(option, add, help)->allow_extra_args(false)->type_name(type);
+}
+
+/// What `run` and `predict` share.
+void AddAnswering(CLI::App& command, RunRequest& request) {
   AddModel(command, request);
+  Sources& sources = request.sources;
+  AddAssignments(command, "--column", "NAME=COLUMN,...", "Fill a parameter from these columns",
+                 [&sources](const std::string& name, const std::string& list) {
+                   return sources.columns.emplace(name, CLI::detail::split(list, ',')).second;
+                 });
+  AddAssignments(command, "--set", "NAME=VALUE", "Give a parameter one value",
+                 [&sources](const std::string& name, const std::string& value) {
+                   return sources.settings.emplace(name, value).second;
+                 });
   AddFormat(command, request.format);
   command.add_option("-o,--output", request.output, "Write the results here; .csv or .json also sets the format")
       ->type_name("FILE");
   command.add_option("--draws", request.draws, "Write the weighted samples of a sampled model here, as CSV")
       ->type_name("FILE");
   AddReport(command, request.report);
+}
+
+void AddPredict(CLI::App& app, RunRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("predict", "Predict for new rows, from what a model has learned");
+  AddAnswering(command, request);
+  command.add_option("--load", request.load, "What 'modelc run --save' wrote")
+      ->type_name("FILE")
+      ->required()
+      ->check([](const std::string& file) { return file.empty() ? "it takes the name of a file" : ""; });
+  command.footer(Footer("  modelc predict ratings --load league.json --data fixtures.csv"));
+  command.callback([&] { status = RunModel(request); });
+}
+
+void AddRun(CLI::App& app, RunRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("run", "Print the posteriors that a Csoft model asks for");
+  AddAnswering(command, request);
+  command.add_option("--save", request.save, "Write what it has learned here, for 'modelc predict'")->type_name("FILE");
   command.add_option("--checkpoint", request.engine.checkpoint, "Keep a long run's state here, and go on from it")
       ->type_name("FILE");
   command.add_option("--checkpoint-seconds", request.engine.checkpoint_seconds, "The time between two checkpoints")
@@ -163,7 +207,7 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->excludes("--checkpoint")
       ->excludes("--output")
       ->excludes("--draws")
-      ->excludes("--report")
+      ->excludes("--report", "--save", "--column", "--set")
       ->excludes("--format");
   command.footer(Footer(R"(  modelc run heights.cpp
   modelc run ratings.cpp --data games.csv --output skills.csv
@@ -235,6 +279,39 @@ void AddNetwork(CLI::App& app, NetworkRequest& request, int& status) {
   command.callback([&] { status = RunNetwork(request); });
 }
 
+void AddModels(CLI::App& app, std::string& name) {
+  CLI::App& command = *app.add_subcommand("models", "List the ready models, or print the source of one");
+  command.add_option("MODEL", name, "One of the list")->type_name("NAME");
+  command.footer(Footer("  modelc models\n  modelc models ratings > my_ratings.cpp"));
+  command.callback([&] { ShowReadyModels(name); });
+}
+
+/// The subcommands of `app` must all have been added when this one runs.
+void AddUpkeep(CLI::App& app, int& status) {
+  app.add_subcommand("doctor", "Check the compiler, the headers, the cache and the CPU")
+      ->footer(Footer("  modelc doctor"))
+      ->callback([&] { status = RunDoctor(); });
+
+  CLI::App& cache = *app.add_subcommand("cache", "Show where compiled models are kept, and their size");
+  const CLI::Option* clear = cache.add_flag("--clear")->description("Remove them all");
+  cache.footer(Footer("  modelc cache --clear"))->callback([clear] { RunCache(clear->count() > 0); });
+
+  CLI::App& completion =
+      *app.add_subcommand("completion", "Print a script that completes these commands in bash or zsh");
+  completion.footer(Footer("  source <(modelc completion)"))->callback([&app] {
+    std::vector<CommandWords> commands;
+    for (const CLI::App* command : app.get_subcommands(nullptr)) {
+      CommandWords& words = commands.emplace_back(CommandWords{command->get_name()});
+      for (const CLI::Option* option : command->get_options()) {
+        words.takes_model |= option->get_name() == "MODEL";
+        for (const std::string& name : option->get_lnames())
+          words.options.emplace_back("--" + name, option->get_type_name());
+      }
+    }
+    Print(CompletionScript(commands, ReadyModelNames()));
+  });
+}
+
 }  // namespace
 
 int RunCommandLine(int argc, char** argv) {
@@ -247,6 +324,10 @@ int RunCommandLine(int argc, char** argv) {
   app.require_subcommand(0, 1);
   RunRequest run;
   AddRun(app, run, status);
+  RunRequest predict;
+  AddPredict(app, predict, status);
+  std::string ready_model;
+  AddModels(app, ready_model);
   ExplainRequest explain;
   AddExplain(app, explain, status);
   CheckRequest check;
@@ -255,6 +336,7 @@ int RunCommandLine(int argc, char** argv) {
   AddExport(app, exported, status);
   NetworkRequest network;
   AddNetwork(app, network, status);
+  AddUpkeep(app, status);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);

@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <map>
 
+#include "cli/learned.hpp"
 #include "cli/model_results.hpp"
+#include "cli/named_results.hpp"
 #include "cli/progress.hpp"
 #include "cli/report_pages.hpp"
 #include "cli/run_stream.hpp"
@@ -26,9 +28,11 @@ Format FormatOf(const RunRequest& request) {
 
 void CheckOutputs(const RunRequest& request, const csoft::Program& program) {
   std::map<fs::path, const char*> options;
+  if (!request.load.empty()) options[fs::weakly_canonical(fs::absolute(request.load))] = "--load";
   for (const auto& [option, file] : {std::pair("--output", request.output == "-" ? "" : request.output),
                                      {"--draws", request.draws},
-                                     {"--report", request.report}}) {
+                                     {"--report", request.report},
+                                     {"--save", request.save}}) {
     if (file.empty()) continue;
     CheckOutput(request, program, file);
     if (const auto [other, added] = options.emplace(fs::weakly_canonical(fs::absolute(file)), option); !added)
@@ -36,15 +40,68 @@ void CheckOutputs(const RunRequest& request, const csoft::Program& program) {
   }
 }
 
+csoft::SourceOptions ForPredict(csoft::SourceOptions options) {
+  options.definitions.emplace_back("MODELC_PREDICT");
+  return options;
+}
+
+/// What was learned, and the new data under the numberings and the columns of the old.
+csoft::Inputs BindToLearned(RunRequest& request, const csoft::Program& program, const Directives& directives) {
+  Learned learned = ReadLearned(request.load, request.file, program.Parameters());
+  std::vector<csoft::Parameter> open;
+  for (csoft::Parameter parameter : program.Parameters()) {
+    const std::string& name = parameter.name;
+    if (learned.values.contains(name)) {
+      if (!parameter.extents.empty()) continue;
+      parameter.has_default = true;  // A single value may be given anew.
+    } else if (learned.columns.contains(name) && !request.sources.settings.contains(name)) {
+      request.sources.columns.emplace(name, learned.columns[name]);
+    }
+    open.push_back(std::move(parameter));
+  }
+  for (const Numbering& numbering : directives.numberings) {
+    if (std::ranges::count(learned.numberings, numbering.parameters, &Numbering::parameters) == 0)
+      learned.numberings.push_back(numbering);
+  }
+  csoft::Inputs inputs = BindNamedData(open, request.data_files, request.data, request.sources, learned.numberings);
+  for (const std::string& name : learned.numbers) {
+    if (!inputs.contains(name) || !inputs[name].categories) continue;
+    throw ValueError({}, fmt::format("'{}' holds names, but held numbers when the model was learned", name),
+                     "give numbers here too");
+  }
+  inputs.merge(learned.values);
+  return inputs;
+}
+
+/// Runs the model, saves what it has learned if that is asked for, and returns what is to be shown.
+std::vector<csoft::Series> Answer(RunRequest& request, csoft::Program& program, const Directives& directives) {
+  std::vector<csoft::Parameter> wanted;
+  if (!request.save.empty())
+    wanted = csoft::Program(csoft::Translate(request.file, ForPredict(request.source))).Parameters();
+  ShowProgress("reading the data");
+  const csoft::Inputs inputs = request.load.empty()
+                                   ? BindNamedData(program.Parameters(), request.data_files, request.data,
+                                                   request.sources, directives.numberings)
+                                   : BindToLearned(request, program, directives);
+  std::vector<csoft::Series> results = program.Run(inputs);
+  if (!request.save.empty())
+    WriteFile(request.save, FormatLearned({request.file, directives, request.sources, inputs, results}, wanted));
+  return NameResults(std::move(results), directives, inputs, request.sources, program.Sampling() != nullptr);
+}
+
 }  // namespace
 
-int RunModel(const RunRequest& request) {
+int RunModel(RunRequest request) {
+  const Directives directives = ReadDirectives(request.file);
+  if (request.engine.algorithm == Algorithm::kAutomatic)
+    request.engine.algorithm = request.load.empty() ? directives.algorithm : directives.predicting_algorithm;
+  if (!request.load.empty()) request.source = ForPredict(request.source);
   return WithModel(request, [&](csoft::Program& program) {
     if (request.streams) return RunStream(request, program);
     CheckOutputs(request, program);
     std::optional<ModelPage> page;
     if (!request.report.empty()) page.emplace(program);
-    const std::vector<csoft::Series> results = program.Run(ReadData(request, program));
+    const std::vector<csoft::Series> results = Answer(request, program, directives);
     ShowProgress("writing the results");
     const std::string text = FormatResults(results, FormatOf(request), program.Sampling());
     HideProgress();

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/model_command.hpp"
+#include "cli/named_data.hpp"
 #include "cli/output.hpp"
 
 namespace modelc::cli {
@@ -13,10 +14,13 @@ struct RunRequest : ModelRequest {
   std::string output = "-";
   std::string draws;
   std::string report;
+  std::string save;
+  std::string load;  ///< If set, `Predict` runs on what that file holds.
+  Sources sources;
   bool streams = false;
 };
 
-/// `modelc run`. Returns the exit status.
-int RunModel(const RunRequest& request);
+/// `modelc run` and `modelc predict`. Returns the exit status.
+int RunModel(RunRequest request);
 
 }  // namespace modelc::cli

@@ -13,3 +13,9 @@ endforeach()
 # Never built here: it gives clang-tidy and editors the files' compile commands.
 add_library(package_user OBJECT EXCLUDE_FROM_ALL ${own_program} user/exported.cpp)
 target_link_libraries(package_user PRIVATE exported_triangle exported_weighing)
+
+foreach(page tutorial ready-models command-line)
+  add_test(NAME docs/${page}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs $<TARGET_FILE:modelc_cli> ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+  set_tests_properties(docs/${page} PROPERTIES ENVIRONMENT MODELC_CACHE_DIR=${cache_dir})
+endforeach()

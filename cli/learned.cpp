@@ -1,0 +1,170 @@
+#include "cli/learned.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/data_readers.hpp"
+#include "cli/named_results.hpp"
+#include "modelc/network/names.hpp"
+
+namespace modelc::cli {
+namespace {
+
+using nlohmann::json;
+using Texts = std::vector<std::string>;
+
+constexpr int kVersion = 1;
+
+std::string ModelName(const std::string& file) { return std::filesystem::path(file).stem(); }
+
+json ToJson(double number) {
+  if (std::isfinite(number)) return number;
+  return std::isnan(number) ? "NaN" : (number > 0 ? "Inf" : "-Inf");
+}
+
+json ToJson(std::span<const double> numbers) {
+  json list = json::array();
+  for (const double number : numbers) list.push_back(ToJson(number));
+  return list;
+}
+
+json ToJson(const Matrix& matrix) {
+  json rows = json::array();
+  for (int row = 0; row < matrix.Rows(); ++row)
+    rows.push_back(ToJson(std::span(matrix.Data() + row * matrix.Columns(), matrix.Columns())));
+  return rows;
+}
+
+json ToJson(const Vector& vector) { return ToJson(std::span(vector.Data(), vector.Size())); }
+
+/// Null if the family has no such field.
+template <typename Posterior>
+json FieldOf(const Posterior& posterior, std::string_view field, int lowest) {
+  if constexpr (std::is_same_v<Posterior, Discrete>) {
+    if (field == "mean") return lowest + posterior.Mean();
+    if (field == "probabilities") return ToJson(Vector(posterior.Probs()));
+  } else if constexpr (std::is_same_v<Posterior, VectorGaussian>) {
+    if (field == "covariance") return ToJson(posterior.Covariance());
+  } else if constexpr (std::is_same_v<Posterior, Dirichlet>) {
+    if (field == "counts") return ToJson(posterior.Counts());
+  }
+  if (field == "mean") return ToJson(posterior.Mean());
+  return field == "variance" ? ToJson(posterior.Variance()) : json();
+}
+
+/// The field of every posterior, nested as they are indexed.
+json FieldOf(const csoft::Series& series, std::string_view field) {
+  json nested = json::array();
+  const auto fill = [&](const auto& all) {
+    for (std::size_t position = 0; position < all.size(); ++position) {
+      json* place = &nested;
+      for (const int index : IndicesOf(series, position)) {
+        if (index < 0) return false;
+        place = &(*place)[index];
+      }
+      *place = FieldOf(all[position], field, series.lowest);
+      if (place->is_null()) return false;
+    }
+    return true;
+  };
+  if (std::visit(fill, series.posteriors)) return nested;
+  throw QueryError(
+      series.where, fmt::format("Predict takes '{0}_{1}', but '{0}' has no {1} to save", series.name, field),
+      "infer a whole array or a Vector, and take its mean and variance, covariance, counts or probabilities");
+}
+
+json OnlyValue(const csoft::Input& input) {
+  if (!input.present.empty() && !input.present[0]) return nullptr;
+  if (!input.bools.empty()) return static_cast<bool>(input.bools[0]);
+  if (!input.ints.empty()) return input.ints[0];
+  return input.reals.empty() ? json(input.texts.at(0)) : ToJson(input.reals[0]);
+}
+
+json NumberingsOf(const Lesson& lesson) {
+  std::vector<Numbering> all;
+  for (const auto& [name, input] : lesson.inputs) {
+    if (!input.categories) continue;
+    const auto holds = [](const std::string& parameter) {
+      return [&](const Numbering& each) { return std::ranges::count(each.parameters, parameter) > 0; };
+    };
+    if (std::ranges::any_of(all, holds(name))) continue;
+    const auto directed = std::ranges::find_if(lesson.directives.numberings, holds(name));
+    Numbering& numbering = all.emplace_back(directed != lesson.directives.numberings.end() ? *directed : Numbering());
+    numbering.names = *input.categories;
+    for (const auto& [other, value] : lesson.inputs) {
+      if (value.categories == input.categories && !holds(other)(numbering)) numbering.parameters.push_back(other);
+    }
+  }
+  json list = json::array();
+  for (const Numbering& each : all) {
+    if (each.is_saved) list.push_back({{"parameters", each.parameters}, {"names", each.names}});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string FormatLearned(const Lesson& lesson, std::span<const csoft::Parameter> wanted) {
+  json file;
+  Texts numbers;
+  for (const auto& [name, input] : lesson.inputs) {
+    if (!input.ints.empty() && !input.categories) numbers.push_back(name);
+  }
+  file["modelc"] = {{"version", kVersion},
+                    {"model", ModelName(lesson.file)},
+                    {"columns", lesson.sources.columns},
+                    {"names", NumberingsOf(lesson)},
+                    {"numbers", numbers}};
+  for (const csoft::Parameter& parameter : wanted) {
+    const std::string& name = parameter.name;
+    const auto given = lesson.inputs.find(name);
+    if (given != lesson.inputs.end() && parameter.extents.empty() && given->second.lengths.empty() &&
+        !given->second.categories)
+      file[name] = OnlyValue(given->second);
+    const std::size_t split = name.rfind('_');
+    const std::string field = split != std::string::npos ? name.substr(split + 1) : "";
+    if (std::ranges::count(Texts{"mean", "variance", "covariance", "counts", "probabilities"}, field) == 0) continue;
+    for (const csoft::Series& series : lesson.results) {
+      if (series.name == name.substr(0, split)) file[name] = FieldOf(series, field);
+    }
+  }
+  return file.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace) + '\n';
+}
+
+Learned ReadLearned(const std::string& path, const std::string& model_file, std::span<const csoft::Parameter> wanted) {
+  const network::Source source(path, {});
+  Learned learned;
+  try {
+    const json file = json::parse(source.Text().text);
+    const json& head = file.at("modelc");
+    const auto version = head.at("version").get<double>();
+    if (version != kVersion) {
+      source.Fail(fmt::format("it has version {} of the format, and this release reads version {}", version, kVersion),
+                  "use the release of modelc that saved it, or a later one");
+    }
+    if (const auto model = head.at("model").get<std::string>(); model != ModelName(model_file)) {
+      source.Fail(fmt::format("it was learned by the model {}, not {}", network::Quoted(model),
+                              network::Quoted(ModelName(model_file))),
+                  R"(name that model; if it has been renamed, change "model" in this file)");
+    }
+    head.at("columns").get_to(learned.columns);
+    head.at("numbers").get_to(learned.numbers);
+    for (const json& each : head.at("names")) learned.numberings.push_back({each.at("parameters"), each.at("names")});
+  } catch (const json::exception& error) {
+    source.Fail(fmt::format("it is damaged, or was not written by --save ({})", error.what()),
+                "give the file that 'modelc run --save' wrote");
+  }
+  std::vector<Values> values;
+  for (const csoft::Parameter& parameter : wanted) values.emplace_back(parameter, /*is_category=*/false);
+  ReadJsonData(source, values);
+  for (Values& each : values) {
+    if (!each.file.empty()) learned.values.emplace(each.Parameter().name, std::move(each.input));
+  }
+  return learned;
+}
+
+}  // namespace modelc::cli

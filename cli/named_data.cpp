@@ -1,0 +1,204 @@
+#include "cli/named_data.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+
+#include "cli/data_values.hpp"
+#include "cli/output.hpp"
+#include "csv/rows.hpp"
+#include "modelc/network/names.hpp"
+#include "modelc/network/source.hpp"
+
+namespace modelc::cli {
+namespace {
+
+using csoft::Input;
+using csoft::Parameter;
+using network::Quoted;
+using Texts = std::vector<std::string>;
+
+const Parameter& Require(const char* option, const std::string& name, std::span<const Parameter> parameters) {
+  const auto found = std::ranges::find(parameters, name, &Parameter::name);
+  if (found != parameters.end()) return *found;
+  std::vector<std::string_view> names;
+  for (const Parameter& parameter : parameters) names.push_back(parameter.name);
+  throw ValueError({}, fmt::format("{} names {}, which is no parameter of the model", option, Quoted(name)),
+                   network::Suggestion(name, names));
+}
+
+Input Setting(const Parameter& parameter, const std::string& text) try {
+  if (!parameter.extents.empty()) throw csv::InputError(0, "it is an array", "give it in a file, with --data");
+  Values value(parameter, /*is_category=*/false);
+  NumberReader numbers(0);
+  value.AddText(text, numbers);
+  if (!value.names.empty()) throw csv::InputError(0, Quoted(text) + " is not a number", "give a whole number");
+  return std::move(value.input);
+} catch (const csv::InputError& error) {
+  throw ValueError({}, fmt::format("--set {}: {}", parameter.name, error.cause), error.fix);
+}
+
+/// A table whose rows have one value of each column.
+Input SideBySide(const std::vector<Input>& columns, const Parameter& parameter) {
+  const std::size_t rows = columns[0].lengths.at(0).at(0);
+  if (std::ranges::any_of(columns, [&](const Input& each) { return each.lengths != columns[0].lengths; }))
+    throw SizeError({}, fmt::format("the columns of '{}' differ in length", parameter.name), "take them from one file");
+  Input table;
+  table.lengths = {{rows}, std::vector(rows, columns.size())};
+  table.categories = columns[0].categories;
+  const auto weave = [&](auto member) {
+    for (std::size_t row = 0; row < (columns[0].*member).size(); ++row) {
+      for (const Input& column : columns) (table.*member).push_back((column.*member)[row]);
+    }
+  };
+  weave(&Input::bools);
+  weave(&Input::ints);
+  weave(&Input::reals);
+  weave(&Input::texts);
+  weave(&Input::present);
+  return table;
+}
+
+/// Gives the inputs one numbering: `names`, and then the others in order, with those that are numbers by value.
+void Renumber(const std::vector<Input*>& members, Texts names) {
+  std::unordered_map<std::string, int> numbers;
+  for (int i = 0; i < std::ssize(names); ++i) numbers.emplace(names[i], i);
+  std::set<std::tuple<double, std::string, std::string>> fresh;
+  for (const Input* member : members) {
+    for (const std::string& name : *member->categories) {
+      const double value = network::ParseNumber(name).value_or(NAN);
+      if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, network::Folded(name), name);
+    }
+  }
+  std::unordered_map<std::string, std::string> likenesses;
+  for (const std::string& name : names) likenesses.emplace(network::Folded(name), name);
+  bool has_warned = false;
+  for (const auto& [value, folded, name] : fresh) {
+    if (const auto [twin, added] = likenesses.emplace(folded, name); !added && !std::exchange(has_warned, true)) {
+      Warn(fmt::format("{} and {} differ only in letter case, and count as two names", Quoted(twin->second),
+                       Quoted(name)),
+           "spell them alike if they are one");
+    }
+    numbers.emplace(name, static_cast<int>(names.size()));
+    names.push_back(name);
+  }
+  const auto shared = std::make_shared<const Texts>(std::move(names));
+  for (Input* member : members) {
+    std::vector<int> renumbered;
+    for (const std::string& name : *member->categories) renumbered.push_back(numbers.at(name));
+    for (std::size_t i = 0; i < member->ints.size(); ++i) {
+      if (member->present.empty() || member->present[i]) member->ints[i] = renumbered[member->ints[i]];
+    }
+    member->categories = shared;
+  }
+}
+
+/// Has BindData read each chosen column as a parameter of its own.
+class Binder {
+ public:
+  Binder(std::span<const Parameter> parameters, const Sources& sources) : parameters_(parameters), sources_(sources) {
+    for (const auto& [name, text] : sources.settings) Require("--set", name, parameters);
+    for (const auto& [name, columns] : sources.columns) AddColumns(Require("--column", name, parameters), columns);
+    for (const Parameter& parameter : parameters) {
+      if (sources.columns.contains(parameter.name) || sources.settings.contains(parameter.name)) continue;
+      // A column that was chosen for one parameter does not fill another that can do without.
+      if (!parameter.has_default || !IsRead(parameter.name)) Add(parameter.name, parameter);
+    }
+  }
+
+  csoft::Inputs Bind(std::span<const std::string> files, const DataOptions& given,
+                     std::span<const Numbering> numberings) {
+    DataOptions options = given;
+    options.categories = ColumnsOf(given.categories);
+    options.apart = ColumnsOf(given.apart);
+    for (Texts& list : options.same) list = ColumnsOf(list);
+    Texts named;
+    for (const Numbering& numbering : numberings) {
+      for (const std::string& name : numbering.parameters) {
+        if (columns_.contains(name)) std::ranges::copy(columns_[name], std::back_inserter(named));
+      }
+    }
+    for (Texts* list : {&options.categories, &options.apart}) list->insert(list->end(), named.begin(), named.end());
+    for (const auto& [name, columns] : columns_) {
+      const bool is_integer = Require("", name, parameters_).element == Parameter::Element::kInt;
+      if (is_integer && columns.size() > 1 && std::ranges::count(named, columns[0]) == 0)
+        options.same.push_back(columns);
+    }
+    csoft::Inputs read = BindData(read_, files, options);
+    for (const Numbering& numbering : numberings) {
+      std::vector<Input*> members;
+      for (const std::string& column : ColumnsOf(numbering.parameters)) {
+        if (read.contains(column) && read[column].categories) members.push_back(&read[column]);
+      }
+      Renumber(members, numbering.names);
+    }
+    return Gather(std::move(read));
+  }
+
+ private:
+  bool IsRead(const std::string& column) const { return std::ranges::count(read_, column, &Parameter::name) > 0; }
+
+  void Add(const std::string& owner, Parameter column) {
+    if (IsRead(column.name))
+      throw ValueError({}, fmt::format("the column {} would be read twice", Quoted(column.name)),
+                       "give each parameter columns of its own with --column");
+    columns_[owner].push_back(column.name);
+    read_.push_back(std::move(column));
+  }
+
+  void AddColumns(const Parameter& parameter, const Texts& columns) {
+    const bool is_table = parameter.extents.size() == 2;
+    if (columns.empty() || (!is_table && columns.size() > 1)) {
+      throw ValueError({}, fmt::format("--column gives '{}' {} columns", parameter.name, columns.size()), "name one");
+    }
+    for (const std::string& name : columns) {
+      Parameter column = parameter;
+      column.name = name;
+      column.has_default = false;
+      column.where = {};
+      if (is_table) column.extents.pop_back();
+      Add(parameter.name, std::move(column));
+    }
+  }
+
+  Texts ColumnsOf(const Texts& names) const {
+    Texts all;
+    for (const std::string& name : names) {
+      const auto found = columns_.find(name);
+      std::ranges::copy(found != columns_.end() ? found->second : Texts{name}, std::back_inserter(all));
+    }
+    return all;
+  }
+
+  csoft::Inputs Gather(csoft::Inputs read) const {
+    csoft::Inputs inputs;
+    for (const Parameter& parameter : parameters_) {
+      const std::string& name = parameter.name;
+      if (sources_.settings.contains(name)) inputs[name] = Setting(parameter, sources_.settings.at(name));
+      if (!columns_.contains(name) || !read.contains(columns_.at(name)[0])) continue;
+      std::vector<Input> columns;
+      for (const std::string& column : columns_.at(name)) columns.push_back(std::move(read.at(column)));
+      const bool is_woven = sources_.columns.contains(name) && parameter.extents.size() == 2;
+      inputs[name] = is_woven ? SideBySide(columns, parameter) : std::move(columns[0]);
+    }
+    return inputs;
+  }
+
+  std::span<const Parameter> parameters_;
+  const Sources& sources_;
+  std::vector<Parameter> read_;
+  std::map<std::string, Texts> columns_;  // By parameter: the names in `read_` that make it up.
+};
+
+}  // namespace
+
+csoft::Inputs BindNamedData(std::span<const Parameter> parameters, std::span<const std::string> files,
+                            const DataOptions& options, const Sources& sources, std::span<const Numbering> numberings) {
+  return Binder(parameters, sources).Bind(files, options, numberings);
+}
+
+}  // namespace modelc::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+// A linear score of standardised columns, an intercept and the effect of a group. The weights are one Vector, in that
+// order, so that predictions get their correlations.
+
+#include <modelc/models/common.hpp>
+
+namespace modelc::models {
+
+constexpr double kGroupVariance = 1;
+
+/// Slopes and the intercept come from N(0, `variance`).
+inline Vector RegressionWeights(int columns, int groups, double variance) {
+  const int size = columns + 1 + groups;
+  Matrix covariance = Matrix::Identity(size, kGroupVariance);
+  for (int j = 0; j <= columns; ++j) covariance(j, j) = variance;
+  return random(VectorGaussian(Vector::Zero(size), covariance));
+}
+
+/// What each row multiplies the weights by. A group from `groups` up has no weight.
+inline std::vector<Vector> Design(const Table& x, const Scales& scales, const std::vector<int>& group, int groups) {
+  const int columns = static_cast<int>(scales.centre.size());
+  std::vector<Vector> rows = Standardised(x, scales, columns + 1 + groups);
+  for (std::size_t n = 0; n < rows.size(); ++n) {
+    rows[n][columns] = 1;
+    for (int g = 0; g < groups && !group.empty(); ++g) rows[n][columns + 1 + g] = group[n] == g ? 1 : 0;
+  }
+  return rows;
+}
+
+/// The weights in the units of the data. The intercept is that of the average group, and effects are measured from it.
+struct Coefficients {
+  std::vector<double> slope;
+  double intercept;
+  std::vector<double> effect;
+};
+
+inline Coefficients CoefficientsOf(const Vector& weights, const Scales& scales, int groups, Scale score) {
+  const int columns = static_cast<int>(scales.centre.size());
+  std::vector<double> slope(columns);
+  std::vector<double> effect(groups);
+  Vector origin = Vector::Zero(columns + 1 + groups);
+  origin[columns] = 1;
+  for (int j = 0; j < columns; ++j) origin[j] = -scales.centre[j] / scales.spread[j];
+  for (int j = 0; j < columns; ++j) slope[j] = weights[j] * (score.spread / scales.spread[j]);
+  for (int g = 0; g < groups; ++g) origin[columns + 1 + g] = 1.0 / groups;
+  std::vector<Vector> contrast(groups, Vector::Zero(columns + 1 + groups));
+  for (int g = 0; g < groups; ++g) {
+    for (int h = 0; h < groups; ++h) contrast[g][columns + 1 + h] = score.spread * ((g == h ? 1 : 0) - 1.0 / groups);
+  }
+  for (int g = 0; g < groups; ++g) effect[g] = InnerProduct(weights, contrast[g]);
+  return {slope, score.Original(InnerProduct(weights, origin)), effect};
+}
+
+/// The scores of new rows, with added noise of that variance. A group that is new, or not given, has its prior.
+inline std::vector<double> ForecastScores(const Table& x, const Scales& scales, const std::vector<int>& group,
+                                          const Vector& mean, const Matrix& covariance, double noise) {
+  const int groups = mean.Size() - static_cast<int>(scales.centre.size()) - 1;
+  const std::vector<Vector> design = Design(x, scales, group, groups);
+  const Vector weights = random(VectorGaussian(mean, covariance));
+  std::vector<double> scores(x.size());
+  for (std::size_t n = 0; n < x.size(); ++n) {
+    const bool is_new = groups > 0 && (group.empty() || group[n] >= groups);
+    scores[n] = random(Gaussian(InnerProduct(weights, design[n]), noise + (is_new ? kGroupVariance : 0)));
+  }
+  return scores;
+}
+
+}  // namespace modelc::models

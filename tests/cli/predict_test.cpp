@@ -1,0 +1,87 @@
+// Saving and predicting, and the options that let a ready model read any table. docs/ready-models.md runs each model.
+
+#include <cmath>
+
+#include "command_folder.hpp"
+
+namespace modelc::testing {
+namespace {
+
+constexpr const char* kOwnModel = R"(// modelc: names who
+#include <algorithm>
+#include <modelc/csoft.hpp>
+using namespace modelc;
+void Model(const std::vector<int>& who, const std::vector<std::vector<double>>& x, double noise = 9) {
+  std::vector<double> level(1 + std::ranges::max(who));
+  for (double& each : level) each = random(Gaussian(0, 1));
+  for (std::size_t n = 0; n < x.size(); ++n) observe(Gaussian(level[who[n]], noise), x[n][0] - x[n][1]);
+  infer(level);
+}
+void Predict(const std::vector<double>& level_mean, const std::vector<int>& who, double noise = 9) {
+  for (const int each : who) infer(each < std::ssize(level_mean) ? level_mean[each] : -noise);
+})";
+
+/// A file of the first version of the format.
+constexpr const char* kRatingsVersion1 = R"({"modelc": {"version": 1, "model": "ratings", "numbers": [],
+  "columns": {"first": ["home"]}, "names": [{"parameters": ["first", "second"], "names": ["Zed", "7"]}]},
+  "skill_mean": [1.5, -0.5], "skill_variance": [0.5, 1.5], "draw_margin_mean": 1})";
+
+void CheckMeans(const std::string& csv, const Texts& indices, const std::vector<double>& means) {
+  INFO(csv);
+  const std::vector<Texts> rows = Rows(csv);
+  REQUIRE(rows.size() == means.size() + 1);
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    CHECK(rows[i + 1].at(1) == indices[i]);
+    CHECK(std::abs(std::stod(rows[i + 1].at(2)) - means[i]) < 1e-9);
+  }
+}
+
+TEST_CASE("What is saved keeps names, columns and settings for new rows") {
+  const CommandFolder folder("run");
+  folder.Write("own.cpp", kOwnModel);
+  folder.Write("old.csv", "Staff Number,out,in\n1000,1,7\n20,1,3\n1000,0,3\n");
+  folder.Write("new.csv", "staff number\n1000\n5\n20\n");
+  const Texts run = {"own.cpp", "--data",  "old.csv", "--column", "who=staff_number", "--column", "x=in,out",
+                     "--set",   "noise=1", "--save",  "saved",    "--format",         "csv"};
+  CheckMeans(folder.Output(run), {"20", "1000"}, {1, 3});
+  const auto predict = [&](const std::string& more) {
+    return folder.RunInShell(R"("$1" predict own.cpp --load saved --data new.csv --format csv >out )" + more, {});
+  };
+  CheckMeans(predict("").out, {"0", "1", "2"}, {3, -1, 1});
+  CheckMeans(predict("--set noise=4").out, {"0", "1", "2"}, {3, -4, 1});
+  CheckRefusal(predict("--output saved"), 1, "error: --output and --load name one file");
+
+  const auto refuse = [&](const char* option, const char* value, int status, const char* message) {
+    CheckRefusal(folder.Run({"own.cpp", "--data", "old.csv", option, value}), status, message);
+  };
+  refuse("--set", "nois=1", 1, "error: --set names 'nois', which is no parameter of the model\nfix: use one of these");
+  refuse("--set", "noise", 2, "error: --set: it takes NAME=VALUE");
+  refuse("--column", "who=in,out", 1, "error: --column gives 'who' 2 columns");
+  refuse("--column", "x=in,in", 1, "error: the column 'in' would be read twice");
+  folder.Write("own.cpp", "// modelc: show x[\n");
+  refuse("--seed", "1", 1, "error: own.cpp:1: '// modelc: show x[' is no directive");
+}
+
+TEST_CASE("Each version of the saved format opens, and a later one is refused") {
+  const CommandFolder folder("predict");
+  folder.Write("games.csv", "home,second\nZed,7\nnew,7\n");
+  const auto predict = [&](const std::string& saved, const char* model = "ratings") {
+    folder.Write("saved.json", saved);
+    return folder.Run({model, "--load", "saved.json", "--data", "games.csv", "--format", "csv"});
+  };
+  // The leads are N(2, 4) and N(0.5, 4.5), and the margin is 1.
+  const auto above = [](double mean, double variance) { return std::erfc(-mean / std::sqrt(2 * variance)) / 2; };
+  CheckMeans(predict(kRatingsVersion1).out, {"0", "1", "0", "1", "0", "1"},
+             {above(1, 4), above(-0.5, 4.5), above(3, 4) - above(1, 4), above(1.5, 4.5) - above(-0.5, 4.5),
+              above(-3, 4), above(-1.5, 4.5)});
+
+  CheckRefusal(predict(R"({"modelc": {"version": 2}})"), 1, "error: saved.json: it has version 2 of the format");
+  CheckRefusal(predict(std::string(kRatingsVersion1, 150)), 1, "error: saved.json: it is damaged");
+  CheckRefusal(predict(R"({"skill_mean": [1]})"), 1, "error: saved.json: it is damaged, or was not written by --save");
+  CheckRefusal(predict(kRatingsVersion1, "ratings_through_time"), 1,
+               "error: saved.json: it was learned by the model 'ratings', not 'ratings_through_time'");
+  CheckRefusal(predict(kRatingsVersion1, "rating"), 1, "error: there is no file or ready model 'rating'");
+}
+
+}  // namespace
+}  // namespace modelc::testing
