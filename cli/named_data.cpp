@@ -47,10 +47,10 @@ Input SideBySide(const std::vector<Input>& columns, const Parameter& parameter) 
   const std::size_t rows = columns[0].lengths.at(0).at(0);
   if (std::ranges::any_of(columns, [&](const Input& each) { return each.lengths != columns[0].lengths; }))
     throw SizeError({}, fmt::format("the columns of '{}' differ in length", parameter.name), "take them from one file");
-  Input table;
+  Input table = columns[0];
   table.lengths = {{rows}, std::vector(rows, columns.size())};
-  table.categories = columns[0].categories;
   const auto weave = [&](auto member) {
+    (table.*member).clear();
     for (std::size_t row = 0; row < (columns[0].*member).size(); ++row) {
       for (const Input& column : columns) (table.*member).push_back((column.*member)[row]);
     }
@@ -73,6 +73,11 @@ void Renumber(const std::vector<Input*>& members, Texts names) {
       const double value = network::ParseNumber(name).value_or(NAN);
       if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, network::Folded(name), name);
     }
+  }
+  if (!names.empty() && !fresh.empty()) {
+    const std::string example = Quoted(std::get<2>(*fresh.begin()));
+    Tell(fresh.size() == 1 ? fmt::format("note: the name {} is new", example)
+                           : fmt::format("note: {} names are new, such as {}", fresh.size(), example));
   }
   std::unordered_map<std::string, std::string> likenesses;
   for (const std::string& name : names) likenesses.emplace(network::Folded(name), name);
