@@ -12,7 +12,8 @@ using modelc::Algorithm;
 using modelc::csoft::Input;
 using modelc::csoft::Inputs;
 
-void Measure(const Request& request, const Inputs& inputs, const modelc::EngineOptions& options = Propagation()) {
+void Measure(const Request& request, const Inputs& inputs, modelc::EngineOptions options = Propagation()) {
+  options.threads = request.threads;
   const std::filesystem::path source = std::filesystem::path(MODELC_CSOFT_WORKLOADS) / (request.workload + ".cpp");
   modelc::csoft::Program program(modelc::csoft::Translate(source), options);
   std::vector<modelc::csoft::Series> results = program.Run(inputs);

@@ -9,7 +9,7 @@
 namespace {
 
 int Usage() {
-  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto]\nworkloads:";
+  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto] [threads=N]\nworkloads:";
   for (const bench::Workload& workload : bench::Workloads()) std::cerr << ' ' << workload.name;
   std::cerr << '\n';
   return 2;
@@ -19,11 +19,13 @@ int Usage() {
 
 int main(int argc, char** argv) try {
   constexpr std::string_view kMeans = "means=";
+  constexpr std::string_view kThreads = "threads=";
   if (argc < 3) return Usage();
   bench::Request request{.inputs = argv[1], .workload = argv[2]};
   for (const std::string_view option : std::span(argv, argc).subspan(3)) {
     request.is_automatic |= option == "auto";
-    if (option == "auto") continue;
+    if (option.starts_with(kThreads)) request.threads = std::stoi(std::string(option.substr(kThreads.size())));
+    if (option == "auto" || option.starts_with(kThreads)) continue;
     if (!option.starts_with(kMeans) || option == kMeans) return Usage();
     request.means_file = option.substr(kMeans.size());
   }

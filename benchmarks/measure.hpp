@@ -21,6 +21,7 @@ struct Request {
   std::string workload;
   std::filesystem::path means_file;  ///< Empty if the means are not wanted.
   bool is_automatic = false;         ///< The engine chooses the algorithm.
+  int threads = 1;
 };
 
 struct Measurement {
@@ -72,10 +73,11 @@ double Time(Posteriors& posteriors, const Run& run) {
 /// `run(engine)` observes all the data, infers, and returns posteriors. It is called once to compile, and
 /// then against the clock.
 template <typename Run>
-void Measure(const Request& request, const Run& run, const modelc::EngineOptions& options = Propagation(),
+void Measure(const Request& request, const Run& run, modelc::EngineOptions options = Propagation(),
              const std::function<double(modelc::InferenceEngine&)>& lower_bound = {}) {
-  modelc::InferenceEngine engine(
-      request.is_automatic ? modelc::EngineOptions{.tolerance = options.tolerance, .sweeps = options.sweeps} : options);
+  if (request.is_automatic) options = {.tolerance = options.tolerance, .sweeps = options.sweeps};
+  options.threads = request.threads;
+  modelc::InferenceEngine engine(options);
   auto posteriors = run(engine);
   Measurement measurement{.first = engine.Report()};
   measurement.run_seconds = Time(posteriors, [&] { return run(engine); });

@@ -166,7 +166,7 @@ void Compare(const std::string& name, modelc::Algorithm method) {
   }
   fmt::print("{{\"y\":[{}]}}\n", fmt::join(y, ","));  // For a peer.
   Program program(Translate(std::filesystem::path(MODELC_PARTICLE_WORKLOADS) / (name + ".cpp")),
-                  {.algorithm = method, .samples = kParticles});
+                  {.algorithm = method, .samples = kParticles, .threads = 1});
   const Inputs inputs{{"y", Input(y)}};
   std::vector<Series> results;
   const double seconds = bench::Time(results, [&] { return program.Run(inputs); });

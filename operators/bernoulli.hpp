@@ -1,7 +1,7 @@
 #pragma once
 
 #include "modelc/operators/factor.hpp"
-#include "modelc/runtime/kernel/tilted.hpp"
+#include "modelc/runtime/kernel/scalar_families.hpp"
 
 namespace modelc::operators {
 
@@ -28,21 +28,45 @@ struct BernoulliConjugate {
 };
 MODELC_REGISTER(BernoulliConjugate);
 
-/// A random sample. The tilted probability is a mixture of two Betas.
+/// A random sample, for a probability with the cavity Beta(a, b).
 struct BernoulliFromBeta {
-  template <typename W>
-  static kernel::Outcomes<W> Tilt(const Weights<2, W>& sample, const kernel::BetaNatural& probability) {
-    const double total = probability.ones + probability.zeros + 2;
-    return {sample, [&](double outcome) {
-              const kernel::Spread<1> x = SummaryOf(Product(probability, BernoulliConjugate::ToProbability(outcome)));
-              const double count = 1 + (outcome != 0 ? probability.ones : probability.zeros);
-              return kernel::Tilted<double, 2>{
-                  {{}, {x.mean[0], x.variance}}, kernel::Log(count / total), Proper(probability)};
-            }};
+  template <typename W, typename T>
+  MODELC_INLINE static Weights<2, W> ToSample(const kernel::BetaMessage<T>& probability) {
+    const T a = Count(probability.ones);
+    const T b = Count(probability.zeros);
+    const T scale = 1 / (a + b);
+    return {{W(b * scale), W(a * scale)}};
   }
 
-  static constexpr Factor kFactor{
-      "Bernoulli", Style::kTilted, {{"Sample", Family::kBool}, {"Probability", Family::kBeta}}};
+  /// If the sample is true with the chance p = 1 - q, the tilted probability is p Beta(a + 1, b) + q Beta(a, b + 1).
+  /// The Beta with its moments has (a + p, b + q) times 1 - loss. If `keep_proper`, neither count falls. An improper
+  /// cavity gets a flat message, and so shows in the belief.
+  template <typename T, typename W>
+  MODELC_INLINE static kernel::BetaMessage<T> ToProbability(const Weights<2, W>& sample,
+                                                            const kernel::BetaMessage<T>& probability,
+                                                            bool keep_proper) {
+    const T a = Count(probability.ones);
+    const T b = Count(probability.zeros);
+    const Weights<2, W> chances = Normalised(Product(sample, Weights<2, W>{{W(b), W(a)}}));
+    const T p = kernel::Linear(chances[1]);
+    const T q = kernel::Linear(chances[0]);
+    T loss = p * q * (a + b + 2) / ((a + p) * (b + q) + p * q * (a + b + 1));
+    if (keep_proper) loss = kernel::Min(loss, kernel::Min(p / (a + p), q / (b + q)));
+    const auto sound = kernel::Min(probability.ones, probability.zeros) > -1 && p >= 0;
+    return {kernel::Select<T>(sound, p - (a + p) * loss, 0), kernel::Select<T>(sound, q - (b + q) * loss, 0)};
+  }
+
+  static constexpr Factor kFactor{"Bernoulli",
+                                  Style::kMessages,
+                                  {{"Sample", Family::kBool}, {"Probability", Family::kBeta, Use::kProjected}},
+                                  false,
+                                  true};
+
+ private:
+  template <typename T>
+  MODELC_INLINE static T Count(T power) {
+    return kernel::Max(power + 1, 1e-16);
+  }
 };
 MODELC_REGISTER(BernoulliFromBeta);
 

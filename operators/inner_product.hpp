@@ -51,6 +51,29 @@ struct InnerProduct {
 };
 MODELC_REGISTER(InnerProduct);
 
+/// The same for a known direction, which has no covariance to multiply by.
+struct ProjectionMeanField {
+  template <int kSize>
+  MODELC_INLINE static kernel::GaussianMoments ToResult(const kernel::VectorMoments<kSize>& vector, Entries direction) {
+    const auto x = kernel::CopyOf<kernel::Column<kSize>>(direction);
+    return {Inner(vector.mean, x), Inner(x, Times(x, vector.covariance))};
+  }
+  template <int kSize>
+  MODELC_INLINE static kernel::VectorNatural<kSize> ToVector(const kernel::GaussianNatural& result, Entries direction) {
+    const auto x = kernel::CopyOf<kernel::Column<kSize>>(direction);
+    kernel::VectorNatural<kSize> message;
+    message.location = Multiple(x, result.mean_times_precision);
+#pragma GCC unroll 8
+    for (int i = 0; i < kSize; ++i) message.precision[i] = Multiple(x, result.precision * x[i]);
+    return message;
+  }
+
+  static constexpr Factor kFactor{"InnerProduct",
+                                  Style::kMeanField,
+                                  {{"Result", Family::kGaussian}, {"Vector", Family::kVectorGaussian}, {"Direction"}}};
+};
+MODELC_REGISTER(ProjectionMeanField);
+
 /// EP's messages for a known direction, along which the vector is the result itself.
 struct Projection {
   template <int kSize>

@@ -3,14 +3,15 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 #include <cmath>
+#include <cstring>
 #include <limits>
+
+#include "modelc/runtime/kernel/matrix.hpp"
 
 namespace modelc::runtime {
 namespace {
 
-template <int kSize>
-using Rows = Eigen::Matrix<double, kSize, kSize, kSize == 1 ? Eigen::ColMajor : Eigen::RowMajor>;
-using Any = Rows<Eigen::Dynamic>;
+using Any = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Kept from call to call, so that a sweep allocates nothing.
 struct Workspace {
@@ -20,17 +21,12 @@ struct Workspace {
 };
 thread_local Workspace workspace;
 
-/// Eigen's closed forms, which are accurate where the matrix is well away from singular.
 template <int kSize>
 bool InvertSmall(const double* entries, double* inverse, double& log_determinant) {
-  const Eigen::Map<const Rows<kSize>> matrix(entries);
-  const double determinant = matrix.determinant();
-  bool definite =
-      matrix.diagonal().minCoeff() > 0 && determinant > 1e-4 * matrix.diagonal().prod() && std::isnormal(determinant);
-  if constexpr (kSize >= 3) definite &= matrix.template topLeftCorner<2, 2>().determinant() > 0;
-  if constexpr (kSize >= 4) definite &= matrix.template topLeftCorner<3, 3>().determinant() > 0;
-  if (!definite) return false;
-  Eigen::Map<Rows<kSize>>{inverse} = matrix.inverse();
+  auto matrix = kernel::CopyOf<kernel::Square<kSize>>({entries, kSize, kSize});
+  const double determinant = kernel::Eliminate</*kSymmetric=*/true>(matrix);
+  if (determinant == 0) return false;
+  std::memcpy(inverse, &matrix, sizeof matrix);
   log_determinant = std::log(determinant);
   return true;
 }
@@ -38,7 +34,7 @@ bool InvertSmall(const double* entries, double* inverse, double& log_determinant
 double Invert(int size, const double* entries, double* result) {
   double log_determinant = std::numeric_limits<double>::quiet_NaN();
   constexpr decltype(&InvertSmall<1>) kSmall[]{InvertSmall<1>, InvertSmall<2>, InvertSmall<3>, InvertSmall<4>};
-  if (size <= 4 && kSmall[size - 1](entries, result, log_determinant)) return log_determinant;
+  if (size <= kernel::kMostEliminated && kSmall[size - 1](entries, result, log_determinant)) return log_determinant;
 
   auto& [matrix, cholesky, lu] = workspace;
   Eigen::Map<Any> inverse(result, size, size);
@@ -53,24 +49,7 @@ double Invert(int size, const double* entries, double* result) {
   return log_determinant;
 }
 
-template <int kSize>
-bool SolveSmall(const double* entries, double* vectors, int count) {
-  const Eigen::Map<const Rows<kSize>> matrix(entries);
-  if (const double determinant = matrix.determinant();
-      kSize > 2 &&
-      !(std::isnormal(determinant) && std::abs(determinant) > 1e-4 * matrix.cwiseAbs().rowwise().maxCoeff().prod()))
-    return false;
-  const Rows<kSize> inverse = matrix.inverse();
-  for (int i = 0; i < count; ++i) {
-    Eigen::Map<Eigen::Vector<double, kSize>> column(vectors + i * kSize);
-    column = (inverse * column).eval();
-  }
-  return true;
-}
-
 void Solve(int size, const double* entries, double* vectors, int count) {
-  constexpr decltype(&SolveSmall<1>) kSmall[]{SolveSmall<1>, SolveSmall<2>, SolveSmall<3>, SolveSmall<4>};
-  if (size <= 4 && kSmall[size - 1](entries, vectors, count)) return;
   Eigen::Map<Eigen::MatrixXd> columns(vectors, size, count);
   columns = workspace.lu.compute(Eigen::Map<const Any>(entries, size, size)).solve(columns);
 }

@@ -29,12 +29,14 @@ std::span<double> Anderson::NextState() {
   return {states.col(history_->seen % states.cols()).data(), static_cast<std::size_t>(states.rows())};
 }
 
-std::span<const double> Anderson::Mix(std::span<const double> residual) {
+std::span<const double> Anderson::Mix(std::span<const double> residual,
+                                      const std::function<void(std::span<double>)>& add_up) {
   auto& [states, residuals, gram, mixed, seen] = *history_;
   const Eigen::Index newest = seen++ % states.cols();
   const Eigen::Index count = std::min(seen, states.cols());
   residuals.col(newest) = Eigen::Map<const Eigen::VectorXd>(residual.data(), residuals.rows());
   gram.col(newest).head(count) = residuals.leftCols(count).transpose() * residuals.col(newest);
+  if (add_up) add_up({gram.col(newest).data(), static_cast<std::size_t>(count)});
   gram.row(newest) = gram.col(newest).transpose().eval();
 
   // Minimises c' G c subject to sum(c) = 1. The ridge bounds c where the residuals are nearly dependent.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -19,7 +20,9 @@ class Anderson {
   /// Where the caller writes the newest state before it calls `Mix`.
   std::span<double> NextState();
   /// Takes the residual of the sweep that gave the newest state. The result is valid until the next call.
-  std::span<const double> Mix(std::span<const double> residual);
+  /// If other processes hold the rest of the state and the residual, `add_up` sums some numbers over all of them.
+  std::span<const double> Mix(std::span<const double> residual,
+                              const std::function<void(std::span<double>)>& add_up = nullptr);
 
  private:
   struct History;

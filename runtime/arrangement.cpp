@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <climits>
+#include <numeric>
 #include <ranges>
 #include <span>
 #include <tuple>
+
+#include "modelc/runtime/batching.hpp"
+#include "modelc/runtime/parallel.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -14,13 +18,6 @@ using kernel::Format;
 using kernel::Index;
 using kernel::Rows;
 using kernel::Step;
-
-/// A belief with this many sites for each lane is crowded.
-constexpr int kCrowd = 16;
-
-std::span<const int> TouchedBy(const Rows& rows, int row) {
-  return {rows.touched.Data() + (row == 0 ? 0 : rows.ends[row - 1]), rows.touched.Data() + rows.ends[row]};
-}
 
 /// Appends a step, or lengthens the last one if this continues it.
 void Extend(std::vector<Step>& steps, int kernel, int row) {
@@ -39,29 +36,28 @@ Step Reversed(const Step& step) {
   return {step.kernel, step.first + (step.count - 1) * step.stride, step.count, -step.stride};
 }
 
-/// Lays the columns out by batch. `order` holds the rows of each batch in turn, and `rows.counts` their numbers.
-void Transpose(Rows& rows, const std::vector<int>& order) {
-  const std::vector<int> listed(rows.columns.begin(), rows.columns.end());
+/// All the rows as one task, or those of a chain as one for each index of its plate.
+Division::Sorted AsListed(const Rows& rows) {
+  const int size = static_cast<int>(rows.ends.Size());
+  Division::Sorted sorted{std::vector<int>(size), {0}};
+  std::iota(sorted.rows.begin(), sorted.rows.end(), 0);
   const Index columns = rows.traits.columns;
-  const int lanes = rows.traits.lanes;
-  rows.columns.Resize(rows.counts.Size() * columns * lanes);
-  int* out = rows.columns.Data();
-  const int* batch = order.data();
-  for (const int count : rows.counts) {
-    for (Index column = 0; column < columns; ++column) {
-      for (int lane = 0; lane < lanes; ++lane) *out++ = listed[batch[lane < count ? lane : 0] * columns + column];
-    }
-    batch += count;
+  for (int row = 1; rows.traits.chain && row < size; ++row) {
+    if (rows.columns[row * columns] != rows.columns[(row - 1) * columns]) sorted.starts.push_back(row);
   }
+  sorted.starts.push_back(size);
+  return sorted;
 }
 
 }  // namespace
 
 void Arrangement::Arrange(Cycle& cycle) {
   steps_.clear();
+  stages_.stages.clear();
+  stages_.copied.clear();
   forest_ = CountDegrees(cycle) <= 0 && PeelForest(cycle);
   if (!forest_) OrderCycles(cycle);
-  if (steps_.empty()) forest_ = true;
+  if (steps_.empty() && stages_.stages.empty()) forest_ = true;
   for (const int belief : all_touched_) degree_[belief] = mark_[belief] = 0;
 }
 
@@ -79,22 +75,20 @@ Index Arrangement::CountDegrees(const Cycle& cycle) {
     }
   }
 
-  field_starts_.assign(1, 0);
-  for (const kernel::Field& field : cycle.beliefs) {
-    field_starts_.push_back(field_starts_.back() + static_cast<int>(field.count));
-  }
   touched_.resize(cycle.beliefs.Size());
   for (std::vector<int>& elements : touched_) elements.clear();
-  std::size_t field = 0;
+  // Where most beliefs are touched, listing them in order is as quick, and they are then read in order.
+  if (4 * std::ssize(all_touched_) > cycle.belief_count) {
+    all_touched_.clear();
+    for (int belief = 0; belief < cycle.belief_count; ++belief) {
+      if (degree_[belief] > 0) all_touched_.push_back(belief);
+    }
+  }
   for (const int belief : all_touched_) {
-    if (belief < field_starts_[field] || belief >= field_starts_[field + 1]) field = FieldOf(belief);
-    touched_[field].push_back(belief - field_starts_[field]);
+    const Index field = cycle.FieldNumberOf(belief);
+    touched_[field].push_back(static_cast<int>(belief - cycle.firsts[field]));
   }
   return excess - static_cast<Index>(all_touched_.size());
-}
-
-std::size_t Arrangement::FieldOf(int belief) const {
-  return std::ranges::upper_bound(field_starts_, belief) - field_starts_.begin() - 1;
 }
 
 // Takes away, level by level, the rows that share at most one belief with the rest. A row whose message to that
@@ -120,7 +114,7 @@ bool Arrangement::PeelForest(Cycle& cycle) {
     if (queued[number] || shared[number] > 1) return;
     const Rows& rows = *cycle.kernels[all[number].kernel];
     const auto projected = [&](int belief) {
-      const Format format = cycle.beliefs[static_cast<Index>(FieldOf(belief))].format;
+      const Format format = cycle.beliefs[cycle.FieldNumberOf(belief)].format;
       return degree_[belief] > 1 &&
              (format == Format::kGaussian || format == Format::kCarefulGaussian || format == Format::kNatural);
     };
@@ -161,7 +155,10 @@ bool Arrangement::PeelForest(Cycle& cycle) {
   auto first = order.begin();
   for (const std::size_t end : level_ends) {
     const auto last = order.begin() + static_cast<Index>(end);
-    std::ranges::sort(first, last, {}, [](const Row& row) { return std::tuple(row.root, row.kernel, row.index); });
+    std::ranges::sort(first, last, {}, [&](const Row& row) {
+      const std::span<const int> lengths = LengthsOf(*cycle.kernels[row.kernel], row.index);
+      return std::tuple(row.root, row.kernel, lengths.empty() ? 0 : lengths[0], row.index);
+    });
     first = last;
   }
   OrderForest(cycle, order, level_ends);
@@ -184,7 +181,8 @@ void Arrangement::OrderForest(Cycle& cycle, const std::vector<Row>& order, const
       } else {
         position = static_cast<int>(rows.counts.Size());
         int count = 0;
-        for (; i < end && count < rows.traits.lanes && order[i].kernel == row.kernel && order[i].root == row.root;
+        for (; i < end && count < rows.traits.lanes && order[i].kernel == row.kernel && order[i].root == row.root &&
+               std::ranges::equal(LengthsOf(rows, order[i].index), LengthsOf(rows, row.index));
              ++i) {
           batched[row.kernel].push_back(order[i].index);
           ++count;
@@ -202,17 +200,38 @@ void Arrangement::OrderForest(Cycle& cycle, const std::vector<Row>& order, const
 }
 
 void Arrangement::OrderCycles(Cycle& cycle) {
+  const int threads = ThreadsOf(cycle);
+  std::optional<Division> division = cycle.crew == nullptr ? std::nullopt : Divide(cycle, degree_, threads);
+  if (division) stages_.stages.resize(division->rounds * division->stage_ends.size());
+  for (int field = 0; division && field < cycle.beliefs.Size(); ++field) {
+    if (!division->copied[field]) continue;
+    stages_.copied.push_back(field);
+    for (const int element : touched_[field]) degree_[cycle.firsts[field] + element] = INT_MAX;  // So it is crowded.
+  }
+
   const int kernels = static_cast<int>(cycle.kernels.Size());
   for (int first = 0, last = 0; first < kernels; first = last) {
     Rows& rows = *cycle.kernels[first];
     while (last < kernels && cycle.kernels[last]->traits.group == rows.traits.group) ++last;
     if (last - first > 1) {
+      for (Rows* member : std::span(&cycle.kernels[first], last - first)) {
+        if (member->traits.lanes > 1) Batch(*member, AsListed(*member), {}, 1);
+      }
       Interleave(cycle, first, last);
       continue;
     }
-    if (rows.traits.lanes > 1) BatchWithoutConflicts(rows);
-    if (rows.Size() > 0) steps_.push_back({first, 0, static_cast<int>(rows.Size()), 1});
+    std::vector<int> starts{0, static_cast<int>(rows.ends.Size())};
+    const bool divided = division && !division->kernels[first].starts.empty();
+    if (divided) {
+      starts = Batch(rows, std::move(division->kernels[first]), division->stage_ends, threads);
+      AddToStages(first, *division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes);
+    } else if (rows.traits.lanes > 1) {
+      starts = Batch(rows, AsListed(rows), {}, 1);
+    }
+    const int rest = divided ? starts.end()[-2] : 0;
+    if (rest < starts.back()) steps_.push_back({first, rest, starts.back() - rest, 1});
   }
+  for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
   for (std::size_t i = steps_.size(); i-- > 0;) {
     if (cycle.kernels[steps_[i].kernel]->traits.chain) steps_.push_back(Reversed(steps_[i]));
   }
@@ -225,7 +244,7 @@ void Arrangement::Interleave(const Cycle& cycle, int first, int last) {
   const auto index_of = [&](int k) {
     const Rows& rows = *cycle.kernels[k];
     const Index row = next[k - first];
-    return row < rows.ends.Size() ? rows.columns[row * rows.traits.columns] : INT_MAX;
+    return row < rows.Size() ? rows.columns[row * rows.traits.columns * rows.traits.lanes] : INT_MAX;
   };
   while (true) {
     int index = INT_MAX;
@@ -242,44 +261,55 @@ void Arrangement::Interleave(const Cycle& cycle, int first, int last) {
   }
 }
 
-// Each lane walks its own stretch of the rows, since neighbouring rows tend to share beliefs. A row that conflicts
-// with its batch waits for the next round.
-void Arrangement::BatchWithoutConflicts(Rows& rows) {
-  const int lanes = rows.traits.lanes;
-  const int size = static_cast<int>(rows.ends.Size());
-  const int crowded = kCrowd * lanes;
-  std::vector<int> order;
-  std::vector<int> waiting;
-  order.reserve(size);
-  rows.counts.Resize(0);
-  int batch = 1;
-  int count = 0;
-  const auto close = [&] {
-    if (count > 0) rows.counts.Append(count);
-    count = 0;
-    ++batch;
-  };
-  const auto place = [&](int row) {
-    const std::span<const int> beliefs = TouchedBy(rows, row);
-    for (const int belief : beliefs) {
-      if (mark_[belief] == batch && degree_[belief] < crowded) return waiting.push_back(row);
-    }
-    for (const int belief : beliefs) mark_[belief] = batch;
-    order.push_back(row);
-    if (++count == lanes) close();
-  };
-
-  const int stretch = (size + lanes - 1) / lanes;
-  for (int offset = 0; offset < stretch; ++offset) {
-    for (int row = offset; row < size; row += stretch) place(row);
+// The tasks of one stage mark different beliefs, so they are batched side by side.
+std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads) {
+  if (rows.traits.lanes == 1) {
+    if (!stage_ends.empty()) Transpose(rows, sorted.rows, threads);
+    return std::move(sorted.starts);
   }
-  for (std::vector<int> round; close(), !waiting.empty();) {
-    round.swap(waiting);
-    waiting.clear();
-    for (const int row : round) place(row);
+  std::vector<std::vector<int>> counts(sorted.starts.size() - 1);
+  const auto batch = [&](Index task) {
+    const int start = sorted.starts[task];
+    counts[task] = BatchWithoutConflicts(rows, std::span(sorted.rows).subspan(start, sorted.starts[task + 1] - start),
+                                         degree_, mark_, start + 1);
+  };
+  int first = 0;
+  for (const int end : stage_ends) {
+    RunTasks(threads, end - first, [&](Index task) { batch(first + task); });
+    first = end;
   }
+  for (; first < std::ssize(counts); ++first) batch(first);
   for (const int belief : all_touched_) mark_[belief] = 0;
-  Transpose(rows, order);
+
+  std::vector<int> starts{0};
+  rows.counts.Resize(0);
+  for (const std::vector<int>& of_task : counts) {
+    for (const int count : of_task) rows.counts.Append(count);
+    starts.push_back(static_cast<int>(rows.counts.Size()));
+  }
+  Transpose(rows, sorted.rows, threads);
+  return starts;
+}
+
+void Arrangement::AddToStages(int kernel, const Division& division, const std::vector<int>& starts,
+                              double nanoseconds_of_batch) {
+  auto stage = stages_.stages.begin();
+  for (Index round = 0; round < division.rounds; ++round) {
+    int task = 0;
+    for (const int end : division.stage_ends) {
+      stage->tasks.resize(end - task);
+      for (std::vector<Step>& steps : stage->tasks) {
+        const auto at = [&](Index i) {
+          return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * i / division.rounds);
+        };
+        const int count = at(round + 1) - at(round);
+        if (count > 0) steps.push_back({kernel, at(round), count, 1});
+        stage->nanoseconds += count * nanoseconds_of_batch;
+        ++task;
+      }
+      ++stage;
+    }
+  }
 }
 
 }  // namespace modelc::runtime

@@ -28,6 +28,11 @@ class Convergence {
   void NoteJump(const kernel::Cycle& seen, const TouchedBeliefs& touched);
   /// Forgets the sweeps that extrapolation has seen, and looks again.
   void Forget(const kernel::Cycle& seen, const TouchedBeliefs& touched);
+  /// Follows the iteration afresh from a state that a checkpoint has put in place.
+  void Resume(const kernel::Cycle& seen, const TouchedBeliefs& touched) {
+    progress_ = {.monotone = progress_.monotone};
+    Forget(seen, touched);
+  }
 
   const Monitor& Looks() const { return monitor_; }
   int Sweeps() const { return progress_.sweeps; }

@@ -44,22 +44,36 @@ class Monitor {
   kernel::Index Collapsed() const { return collapsed_; }
 
  private:
-  template <typename Belief>
-  void LookAtGaussians(const kernel::Field& field, std::span<const int> elements, kernel::Index first_belief);
-  void LookAtEntries(const kernel::Field& field, std::span<const int> elements);
-  void LookAtGaussian(double location, double precision, kernel::Index belief);
-  void LookAtOdds(const kernel::Field& field, std::span<const int> elements);
-  void LookAtWeights(const kernel::Field& field, std::span<const int> elements);
+  /// Some elements of one field, at which one thread looks.
+  struct alignas(64) Piece {
+    int field;
+    std::size_t first;  ///< Among those that are touched.
+    std::size_t count;
+    std::size_t start;  ///< Of its coordinates.
+    // What the latest look has found.
+    std::size_t next = 0;
+    double squares = 0;
+    double largest = 0;
+    double worst_gain = 0;
+    bool improper = false;
+    kernel::Index collapsed = -1;
+  };
 
-  std::vector<kernel::Moments<double>> entries_;
+  void LookAt(Piece& piece, const kernel::Field& field, std::span<const int> elements, kernel::Index first_belief);
+  template <typename Belief>
+  void LookAtGaussians(Piece& piece, const kernel::Field& field, std::span<const int> elements,
+                       kernel::Index first_belief);
+  void LookAtEntries(Piece& piece, const kernel::Field& field, std::span<const int> elements);
+  void LookAtGaussian(Piece& piece, double location, double precision, kernel::Index belief);
+  void LookAtOdds(Piece& piece, const kernel::Field& field, std::span<const int> elements);
+  void LookAtWeights(Piece& piece, const kernel::Field& field, std::span<const int> elements);
+
+  std::vector<Piece> pieces_;
   std::vector<double> values_;
   std::vector<double> moves_;
   std::vector<double> field_moves_;
-  std::vector<double> early_precisions_;
-  std::vector<double> anchor_variances_;
+  std::vector<double> history_;  // Beside a Gaussian's two values: its early precision, and its variance at the start.
   double worst_gain_ = 1;
-  std::size_t next_ = 0;
-  std::size_t next_gaussian_ = 0;
   int looks_ = 0;
   bool improper_ = false;
   kernel::Index collapsed_ = -1;

@@ -79,12 +79,14 @@ bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status)
     status.improper |= improper_before_;
     return false;
   }
+  if (bookmark_.Pass(cycle, touched, settings, sweeps_)) convergence_.Resume(cycle, touched);
   if (settings.step < 1 && sweeps_ > 0) {
     before_.resize(StateSize(cycle, touched));
     SaveState(cycle, touched, before_);
   }
   status.improper = false;
   ++sweeps_;
+  arrangement_.Divided().Sweep(cycle, /*in_turn=*/settings.step < 1, status);
   return true;
 }
 

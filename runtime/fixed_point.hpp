@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "modelc/runtime/arrangement.hpp"
+#include "modelc/runtime/bookmark.hpp"
 #include "modelc/runtime/convergence.hpp"
 
 namespace modelc::runtime {
@@ -13,7 +14,7 @@ class FixedPoint {
   kernel::Steps Arrange(kernel::Cycle& cycle);
   /// See kernel::Services.
   bool Initialise(const kernel::Cycle& cycle);
-  /// Returns whether to sweep again.
+  /// Returns whether to sweep again, and then runs the part of that sweep which is divided into tasks.
   bool Advance(kernel::Cycle& cycle, const kernel::Settings& settings, kernel::Status& status);
 
  private:
@@ -26,6 +27,7 @@ class FixedPoint {
 
   Arrangement arrangement_;
   Convergence convergence_;
+  Bookmark bookmark_;
   int sweeps_ = 0;
   bool improper_before_ = false;
   bool nudged_ = false;

@@ -51,6 +51,8 @@ const kernel::Services& HostServices() {
                     kernel::Status& status) { return SolverOf(cycle).Advance(cycle, settings, status); },
       .release = [](Cycle& cycle) { delete static_cast<FixedPoint*>(cycle.solver); },
       .initialise = [](Cycle& cycle) { return SolverOf(cycle).Initialise(cycle); },
+      .share = [](void* crew, kernel::SharedLoop& loop, Index count, void* closure,
+                  void (*work)(void*, Index, Index)) { static_cast<Crew*>(crew)->Share(loop, count, closure, work); },
       .algebra = &HostAlgebra(),
       .integration = &HostIntegration()};
   static const kernel::Services* const kInstalled = kernel::services = &kServices;  // For this side's own buffers.

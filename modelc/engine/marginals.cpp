@@ -134,7 +134,10 @@ VectorGaussian Marginals::One(Index position) const {
   if (std::isnan(runtime::HostAlgebra().invert(size, natural + size, covariance.Data()))) Proper(Gaussian::Uniform());
   Vector mean = Vector::Zero(size);
   for (int i = 0; i < size; ++i) mean[i] = std::inner_product(natural, natural + size, &covariance(i, 0), 0.0);
-  return {Unchecked{}, std::move(mean), SymmetricAt(covariance.Data(), size)};
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < i; ++j) covariance(j, i) = covariance(i, j);
+  }
+  return {Unchecked{}, std::move(mean), std::move(covariance)};
 }
 
 template <>

@@ -8,7 +8,6 @@
 #include "modelc/engine/own_stack.hpp"
 #include "modelc/runtime/mean_field/variational.hpp"
 #include "modelc/runtime/range_watch.hpp"
-#include "modelc/runtime/services.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -16,6 +15,8 @@ namespace {
 using ir::Input;
 
 constexpr std::size_t kStackBytesForEachNumber = 1024;
+/// The threads of oneTBB have stacks of 4 MiB.
+constexpr Index kWidestOnWorkersStack = 3072;
 
 const Library& LibraryFor(const ir::GeneratedSource& generated, Workshop& workshop, Location where) {
   const std::string& source = generated.text;
@@ -70,16 +71,15 @@ Index NumberFor(const BoundData& data, const ir::FactorGraph& graph, const Input
 Program::Program(ir::GeneratedSource generated, Workshop& workshop, Location where)
     : source(std::move(generated)),
       library(LibraryFor(source, workshop, where)),
-      interface_(static_cast<const kernel::ProgramInterface*>(library.entry)),
-      instance_(interface_->create(&runtime::HostServices())),
+      crew_(*static_cast<const kernel::ProgramInterface*>(library.entry)),
       beliefs_(source.stored.size()) {
+  // A user's own factors may not be safe to call from two threads.
+  crew_.threads = source.externals.empty() ? workshop.options.threads : 1;
   for (int number = 0; number < std::ssize(source.stored); ++number) {
     numbers_of_.resize(std::max<std::size_t>(numbers_of_.size(), source.stored[number] + 1), ir::kNone);
     numbers_of_[source.stored[number]] = number;
   }
 }
-
-Program::~Program() { interface_->destroy(instance_); }
 
 void Program::Bind(const BoundData& data, const std::map<int, std::vector<double>>& extra) {
   arrays_.clear();
@@ -100,7 +100,8 @@ void Program::Bind(const BoundData& data, const std::map<int, std::vector<double
     widest_ = std::max(
         {widest_, Index{variable.capacity}, variable.family == ir::Family::kDirichlet ? 2 * rows : rows * rows});
   }
-  interface_->bind(instance_, arrays_.data(), numbers_.data(), beliefs_.data());
+  if (widest_ > kWidestOnWorkersStack) crew_.threads = 1;
+  crew_.Bind(arrays_.data(), numbers_.data(), beliefs_);
 }
 
 void Program::WithStack(const std::function<void()>& work) const {
@@ -135,14 +136,15 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
   runtime::Ending ending;
   WithStack([&] {
     kernel::Status status;
-    runtime::Sweeper sweeper(*interface_->mean_field, instance_, std::move(plans), program.order, program.sampling,
+    runtime::Sweeper sweeper(*crew_.interface.mean_field, crew_.lead, std::move(plans), program.order, program.sampling,
                              status);
     if (status.repeats != kernel::Status::kNone) {
       throw UnsupportedError(source.graph.statements[status.repeats].where,
                              "for this data, one use of this statement reads the same random element twice",
                              "combine the two uses into one");
     }
-    ending = program.sampling ? RunGibbs(sweeper, sampling, draws_) : RunVariational(sweeper, settings, options.seed);
+    ending =
+        program.sampling ? RunGibbs(crew_, sweeper, sampling, draws_) : RunVariational(sweeper, settings, options.seed);
   });
   return ending;
 }
@@ -154,7 +156,7 @@ std::span<const double> Program::DrawsOf(int variable) const {
 
 bool Program::RunWatchingRange(const kernel::Settings& settings, kernel::Status& status) {
   bool left_range = false;
-  WithStack([&] { left_range = runtime::LeavesRange([&] { interface_->run(instance_, settings, status); }); });
+  WithStack([&] { left_range = runtime::LeavesRange([&] { crew_.interface.run(crew_.lead, settings, status); }); });
   return left_range && source.has_weights;
 }
 

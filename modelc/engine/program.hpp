@@ -9,6 +9,7 @@
 #include "modelc/engine/bound_data.hpp"
 #include "modelc/engine/build_cache.hpp"
 #include "modelc/inference_engine.hpp"
+#include "modelc/runtime/crew.hpp"
 #include "modelc/runtime/kernel/gaussian_belief.hpp"
 #include "modelc/runtime/mean_field/gibbs.hpp"
 #include "modelc/transforms/compile.hpp"
@@ -38,7 +39,7 @@ class Program {
   Program(ir::GeneratedSource generated, Workshop& workshop, Location where);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  ~Program();
+  ~Program() = default;
 
   /// `extra` holds the values of the variables that were added after the data was checked.
   void Bind(const BoundData& data, const std::map<int, std::vector<double>>& extra = {});
@@ -46,14 +47,14 @@ class Program {
   /// Returns whether a discrete weight left the range of a double.
   bool Run(const kernel::Settings& settings, kernel::Status& status) {
     if (!source.has_weights && widest_ <= kWidestOnOwnStack) {
-      interface_->run(instance_, settings, status);
+      crew_.interface.run(crew_.lead, settings, status);
       return false;
     }
     return RunWatchingRange(settings, status);
   }
   /// Iterates VMP or samples, which comes before `Run`. Throws UnsupportedError if a row reads one element twice.
   runtime::Ending Iterate(const BoundData& data, const EngineOptions& options, const kernel::Settings& settings);
-  double Bound() const { return interface_->mean_field->bound(instance_); }
+  double Bound() const { return crew_.interface.mean_field->bound(crew_.lead); }
   /// Of a kept variable, as runtime::Draws lays them out.
   std::span<const double> DrawsOf(int variable) const;
   const kernel::Field& BeliefsOf(int variable) const { return beliefs_.at(numbers_of_.at(variable)); }
@@ -70,8 +71,7 @@ class Program {
   void WithStack(const std::function<void()>& work) const;
   bool RunWatchingRange(const kernel::Settings& settings, kernel::Status& status);
 
-  const kernel::ProgramInterface* interface_;
-  void* instance_;
+  runtime::Crew crew_;
   std::vector<int> numbers_of_;
   std::vector<kernel::Field> beliefs_;
   std::vector<const void*> arrays_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "modelc/engine/bounds.hpp"
+#include "modelc/engine/checkpoint.hpp"
 #include "modelc/engine/cpu.hpp"
 #include "modelc/engine/failures.hpp"
 #include "modelc/engine/integrator.hpp"
@@ -293,6 +294,8 @@ void Session::Update(bool evidence, Location where) {
   if (evidence) AimAtEvidence(where);
   try {
     if (!solved_ && !(may_join_ && RunJointly(where))) {
+      std::optional<Checkpointing> checkpointing;
+      if (!workshop_.options.checkpoint.empty()) checkpointing.emplace(workshop_.options, snapshot_, where);
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
     }

@@ -43,28 +43,37 @@ class Scattered {
 
   MODELC_INLINE void Replace(Site& site, const Message& message, Status& /*status*/, int /*statement*/) const {
     const Site fresh = Site::SiteOf(message);
-    const Site change = Site::Change(site, fresh);
-    site = fresh;
     const auto live = FirstLanes<T>(live_);
-    if constexpr (Site::kFormat == Format::kGaussian) {
-      const T first = Select<T>(live, change.mean_times_precision, 0);
-      const T second = Select<T>(live, change.precision, 0);
-#pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes<T>; ++lane) at_[lane]->Multiply({first[lane], second[lane]});
-    } else {
-      const T odds = Select<T>(live, change.odds, 1);
+    if constexpr (Site::kFormat == Format::kOdds) {
+      const T odds = Select<T>(live, Site::Change(site, fresh).odds, 1);
 #pragma GCC unroll 16
       for (int lane = 0; lane < kLanes<T>; ++lane) at_[lane]->Multiply({odds[lane]});
+    } else {
+      const auto before = __builtin_bit_cast(Pair, site);
+      const auto after = __builtin_bit_cast(Pair, fresh);
+      const T first = Select<T>(live, after.first - before.first, 0);
+      const T second = Select<T>(live, after.second - before.second, 0);
+#pragma GCC unroll 16
+      for (int lane = 0; lane < kLanes<T>; ++lane) Numbers(lane) += Pack<2>{first[lane], second[lane]};
     }
+    site = fresh;
   }
 
  private:
+  /// The natural parameters of a Gaussian or a Beta.
+  struct Pair {
+    T first;
+    T second;
+  };
+  typedef Pack<2> Unaligned __attribute__((aligned(8), may_alias));  // NOLINT(modernize-use-using)
+
+  MODELC_INLINE Unaligned& Numbers(int lane) const { return *reinterpret_cast<Unaligned*>(at_[lane]); }
   MODELC_INLINE Site Load() const {
-    if constexpr (Site::kFormat == Format::kGaussian) {
-      return {Gather<T>([&](int lane) { return at_[lane]->mean_times_precision; }),
-              Gather<T>([&](int lane) { return at_[lane]->precision; })};
-    } else {
+    if constexpr (Site::kFormat == Format::kOdds) {
       return {Gather<T>([&](int lane) { return at_[lane]->odds; })};
+    } else {
+      return __builtin_bit_cast(Site, (Pair{Gather<T>([&](int lane) { return Numbers(lane)[0]; }),
+                                            Gather<T>([&](int lane) { return Numbers(lane)[1]; })}));
     }
   }
 

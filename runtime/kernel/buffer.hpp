@@ -12,7 +12,7 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() {
-    if (memory_.data != nullptr) services->reserve(memory_, 0);
+    if (memory_.bytes > 0) services->reserve(memory_, 0);
   }
 
   MODELC_INLINE T* Data() const { return static_cast<T*>(memory_.data); }
@@ -33,6 +33,16 @@ class Buffer {
     if (size * kBytes > memory_.bytes) services->reserve(memory_, 0);
     Resize(size);
   }
+  /// From now on it only shows elements that something else owns, and cannot be resized.
+  MODELC_INLINE void Borrow(void* elements) { memory_.Borrow(elements); }
+  void Swap(Buffer& other) {
+    const Memory memory = memory_;
+    const Index size = size_;
+    memory_ = other.memory_;
+    size_ = other.size_;
+    other.memory_ = memory;
+    other.size_ = size;
+  }
   MODELC_INLINE void Fill(const T& value) const {
     T* const data = Data();
     const Index size = size_;
@@ -48,6 +58,11 @@ class Buffer {
   MODELC_INLINE void Append(const T& value) {
     Resize(size_ + 1);
     Data()[size_ - 1] = value;
+  }
+  template <int kCount>
+  MODELC_INLINE void Append(const T* values) {
+    Resize(size_ + kCount);
+    for (int i = 0; i < kCount; ++i) Data()[size_ - kCount + i] = values[i];
   }
 
  private:

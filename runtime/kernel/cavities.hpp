@@ -61,6 +61,16 @@ MODELC_INLINE GammaMessage<double> Lane(const GammaMessage<T>& message, int lane
   return {Lane(message.power, lane), Lane(message.rate, lane)};
 }
 
+template <typename T, int kCount>
+MODELC_INLINE void SetLane(Tilted<T, kCount>& all, int lane, const Tilted<double, kCount>& one) {
+  for (int k = 0; k < kCount; ++k) {
+    all.of[k].mean[lane] = one.of[k].mean;
+    all.of[k].variance[lane] = one.of[k].variance;
+  }
+  all.log_average[lane] = one.log_average;
+  all.proper = all.proper && one.proper;
+}
+
 /// Runs the scalar operator `tilt` on each lane of its arguments.
 template <typename T, int kCount, typename... Parameters, typename... Arguments>
 MODELC_INLINE Tilted<T, kCount> TiltEachLane(Tilted<double, kCount> (*tilt)(Parameters...),
@@ -70,15 +80,7 @@ MODELC_INLINE Tilted<T, kCount> TiltEachLane(Tilted<double, kCount> (*tilt)(Para
   } else {
     Tilted<T, kCount> all{};
 #pragma GCC unroll 1
-    for (int lane = 0; lane < kLanes<T>; ++lane) {
-      const Tilted<double, kCount> one = tilt(Lane(arguments, lane)...);
-      for (int k = 0; k < kCount; ++k) {
-        all.of[k].mean[lane] = one.of[k].mean;
-        all.of[k].variance[lane] = one.of[k].variance;
-      }
-      all.log_average[lane] = one.log_average;
-      all.proper = all.proper && one.proper;
-    }
+    for (int lane = 0; lane < kLanes<T>; ++lane) SetLane(all, lane, tilt(Lane(arguments, lane)...));
     return all;
   }
 }

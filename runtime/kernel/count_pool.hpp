@@ -24,15 +24,18 @@ class CountPool {
 
   MODELC_INLINE void Weigh(Index value, Each& log_weights) const { Add(log_weights, logs_[value]); }
 
+  /// Each thread takes some eights of the components.
   template <typename Function>
-  MODELC_INLINE void Collect(Function rows) {
+  MODELC_INLINE void Collect(void* crew, Function rows) {
     sums_.Assign(kValues, {});
-    Each* const sums = sums_.Data();
-    rows([&](Index value, const Each& q) { Add(sums[value], q); });
-    for (int value = 0; value < kValues; ++value) {
+    Share(crew, loop_, kStates / 8, [&](Index first, Index end) {
+      Each* const sums = sums_.Data();
+      rows([=](Index value, const Each& q) { Add(sums[value], q, first, end); });
+      for (int value = 0; value < kValues; ++value) {
 #pragma GCC unroll 1
-      for (int state = 0; state < kStates; ++state) counts_[state].of[value] = sums[value][state];
-    }
+        for (Index state = 8 * first; state < 8 * end; ++state) counts_[state].of[value] = sums[value][state];
+      }
+    });
   }
 
   /// The counts hold the weights already.
@@ -45,13 +48,15 @@ class CountPool {
     double stagger[8];  // As in DirichletMoments.
   };
 
-  MODELC_INLINE static void Add(Each& into, const Each& more) {
-    for (int i = 0; i < kStates; i += 8) SetEight(into, i, EightAt(into, i) + EightAt(more, i));
+  MODELC_INLINE static void Add(Each& into, const Each& more, Index first = 0, Index end = kStates / 8) {
+    for (int i = static_cast<int>(8 * first); i < 8 * end; i += 8)
+      SetEight(into, i, EightAt(into, i) + EightAt(more, i));
   }
 
   Buffer<Each> logs_;
   Buffer<Each> sums_;
   Buffer<Row> counts_;
+  SharedLoop loop_{.scans = true};
 };
 
 }  // namespace modelc::kernel

@@ -9,8 +9,10 @@ namespace modelc::kernel {
 /// What the compiler knows of a kernel in a cycle.
 struct KernelTraits {
   int statement;     ///< Its last statement, for errors.
-  int columns;       ///< Integers in each row: its loop indices, then the first site of each port of varying size.
+  int columns;       ///< Integers in each row: its loop indices, the indices that data gives it, and its lengths.
+  int lengths;       ///< Its ports whose number of sites varies.
   int lanes;         ///< Rows in each batch.
+  int cost;          ///< Roughly, the nanoseconds of each site's update.
   int group;         ///< Kernels of one group take turns, index by index of their outermost plate.
   bool chain;        ///< It reads what other rows of its group define, so sweeps go both ways.
   bool approximate;  ///< Its messages to continuous variables depend on their own cavities.
@@ -24,6 +26,7 @@ struct Rows {
 
   KernelTraits traits{};
   Buffer<int> columns;  ///< Row by row. Once arranged: batch by batch, then column by column, then lane by lane.
+  Buffer<int> listed;   ///< Room for them while they are arranged.
   Buffer<int> touched;  ///< The beliefs that the rows touch, numbered across the cycle's fields.
   Buffer<int> ends;     ///< Where each row's part of `touched` ends.
   Buffer<int> counts;   ///< The live lanes of each batch. The other lanes repeat the first.
@@ -35,15 +38,33 @@ struct Rows {
     ends.Resize(0);
   }
   [[gnu::noinline]] void Touch(Index belief) { touched.Append(static_cast<int>(belief)); }
-  template <typename... Columns>
-  [[gnu::noinline]] void Add(Columns... values) {
+  /// Ends a row. The first `kTouches` values are further beliefs that it touches, and the rest are its columns.
+  template <int kTouches = 0, typename... Values>
+  [[gnu::noinline]] void Add(Values... values) {
     // Unlike a fold expression, a list has no limit on its length.
-    const int all[]{0, static_cast<int>(values)...};
-    for (unsigned i = 1; i <= sizeof...(values); ++i) columns.Append(all[i]);
+    const int all[]{static_cast<int>(values)..., 0};
+    touched.template Append<kTouches>(all);
+    columns.template Append<sizeof...(values) - kTouches>(all + kTouches);
     ends.Append(static_cast<int>(touched.Size()));
   }
   /// Rows, or batches once a SIMD kernel is arranged.
   Index Size() const { return traits.lanes == 1 ? ends.Size() : counts.Size(); }
+  /// Once they are arranged: turns a column of lengths into one of first sites. Returns the number of sites.
+  [[gnu::noinline]] Index NumberSites(int column) {
+    Index sites = 0;
+#pragma GCC unroll 1
+    for (Index row = 0; row < Size(); ++row) {
+      int& entry = columns[(row * traits.columns + column) * traits.lanes];
+      const int length = entry;
+      entry = static_cast<int>(sites);
+      sites += length;
+    }
+    return sites;
+  }
+  void Borrow(const Rows& rows) {
+    columns.Borrow(rows.columns.Data());
+    counts.Borrow(rows.counts.Data());
+  }
   /// Whether the next row should list `count` beliefs that all rows share.
   bool ListsShared(Index count) const { return count < 2 || ends.Size() < kSharedRows; }
 };
@@ -53,8 +74,12 @@ struct Cycle {
   Buffer<Field> beliefs;
   Buffer<Field> sites;
   Buffer<int> selectors;  ///< The fields that choose between random components, which may be interchangeable.
+  Buffer<int> unlisted;   ///< Those that more rows touch than list them.
+  Buffer<Index> firsts;   ///< The number of each field's first belief.
   Index belief_count = 0;
-  void* solver = nullptr;  ///< Belongs to the precompiled runtime.
+  // These belong to the precompiled runtime. A cycle with a crew can be divided among threads.
+  void* solver = nullptr;
+  void* crew = nullptr;
 
   Cycle() = default;
   Cycle(const Cycle&) = delete;
@@ -68,6 +93,8 @@ struct Cycle {
     beliefs.Resize(0);
     sites.Resize(0);
     selectors.Resize(0);
+    unlisted.Resize(0);
+    firsts.Resize(0);
     belief_count = 0;
   }
   [[gnu::noinline]] void AddKernel(Rows& rows, const KernelTraits& traits) {
@@ -78,9 +105,19 @@ struct Cycle {
   template <typename Belief>
   [[gnu::noinline]] Index AddBeliefs(const Buffer<Belief>& buffer, int variable, bool selects = false) {
     if (selects) selectors.Append(static_cast<int>(beliefs.Size()));
-    beliefs.Append(FieldOf(buffer, variable));
-    belief_count += buffer.Size();
-    return belief_count - buffer.Size();
+    return AddField(FieldOf(buffer, variable));
+  }
+  [[gnu::noinline]] Index AddField(const Field& field) {
+    beliefs.Append(field);
+    firsts.Append(belief_count);
+    belief_count += field.count;
+    return belief_count - field.count;
+  }
+  Index FieldNumberOf(Index belief) const {
+    Index field = 0;
+    for (Index count = firsts.Size(); count > 1; count -= count / 2)
+      field += firsts[field + count / 2] <= belief ? count / 2 : 0;
+    return field;
   }
   /// Makes `count` flat sites.
   template <typename Site>

@@ -165,9 +165,15 @@ inline constexpr double kSmoothnessOfExp = 0.6;
 
 /// A distance within which exp(-d) - 1 + d reaches `depth`. For x ~ Gamma(shape) the log density of log(x) falls by
 /// shape times that function below its peak, and by shape times the next one above.
-inline double GammaReachBelow(double depth) { return 0.5 * (depth + Sqrt(depth * (depth + 8))); }
+template <typename T>
+MODELC_INLINE T GammaReachBelow(T depth) {
+  return 0.5 * (depth + Sqrt(depth * (depth + 8)));
+}
 /// A distance within which exp(d) - 1 - d reaches `depth`.
-inline double GammaReachAbove(double depth) { return __builtin_log1p(depth + Sqrt(2 * depth)); }
+template <typename T>
+MODELC_INLINE T GammaReachAbove(T depth) {
+  return Log1p(depth + Sqrt(2 * depth));
+}
 
 template <int kCount>
 MODELC_INLINE Tilted<double, kCount> TiltedOf(const Integral& integral) {
@@ -193,6 +199,40 @@ Tilted<double, kCount> Mix(Line line, const Given& given) {
   };
   line.SetIntegrand(write);
   return TiltedOf<kCount>(services->integration->line(line));
+}
+
+/// The same for a pack of easy integrals, by the trapezoid rule. Each is analytic, vanishes beyond `from` and `to`, and
+/// is resolved by `step`, which is zero in a lane that is not wanted. Returns 1 in the lanes where the even and the odd
+/// nodes agree to 1e-4. All of them together then square that error.
+template <typename T, int kCount, typename Given>
+MODELC_INLINE T MixInLanes(T from, T to, T step, Tilted<T, kCount>& tilted, const Given& given) {
+  constexpr double kMostNodes = 128;
+  constexpr double kMostLog = 200;
+  const auto wanted = to - from < kMostNodes * step;
+  if (!Any(wanted)) return T{};
+  const int nodes = 1 + static_cast<int>(MaxLanes(Select<T>(wanted, (to - from) / step, 0)));
+  from = Select<T>(wanted, from, 0);
+  step = Select<T>(wanted, (to - from) / nodes, 0);
+  T mass{};
+  T alternating{};
+  Moments<T> sums[kCount]{};
+#pragma GCC unroll 1
+  for (int node = 0; node < nodes; ++node) {
+    // Off centre, because the two halves of a symmetric grid would agree on any symmetric integrand.
+    const Tilted<T, kCount> part = given(from + (node + 0.75) * step);
+    const T weight = Exp(Min(Max(part.log_average, -kMostLog), kMostLog));
+    mass += weight;
+    alternating = weight - alternating;
+    const T share = weight / mass;
+    for (int k = 0; k < kCount; ++k) {
+      const T gap = part.of[k].mean - sums[k].mean;  // Welford's update, which does not cancel.
+      sums[k].mean += share * gap;
+      sums[k].variance += weight * (part.of[k].variance + (1 - share) * gap * gap);
+    }
+  }
+  for (int k = 0; k < kCount; ++k) tilted.of[k] = {sums[k].mean, sums[k].variance / mass};
+  tilted.log_average = Log(mass * step);
+  return Select<T>(wanted && Abs(alternating) < 1e-4 * mass && Abs(tilted.log_average) < 0.75 * kMostLog, 1, 0);
 }
 
 }  // namespace modelc::kernel

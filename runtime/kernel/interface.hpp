@@ -76,7 +76,9 @@ struct Field {
 
 struct Memory {
   void* data = nullptr;
-  Index bytes = 0;
+  Index bytes = 0;  ///< Zero unless it owns them.
+
+  void Borrow(void* other);
 };
 
 /// `count` rows of one kernel, from `first`, forwards or backwards. For a SIMD kernel they are batches of rows.
@@ -104,6 +106,12 @@ struct Steps {
 
   const Step* begin() const { return first; }  // NOLINT(readability-identifier-naming)
   const Step* end() const { return last; }     // NOLINT(readability-identifier-naming)
+};
+
+/// Part of a sweep, which one thread runs.
+struct Task {
+  Steps steps;
+  void* const* beliefs;  ///< For each field of the cycle.
 };
 
 struct Cycle;
@@ -137,12 +145,20 @@ struct Random {
   double LogGamma(double shape) const { return log_gamma(generator, shape); }
 };
 
+/// A loop whose stretches can run on any threads, since its result does not depend on how it is cut.
+struct SharedLoop {
+  bool scans = false;  ///< Each stretch has a cost that does not shrink with it, so they had better be few.
+  // The runtime's notes on whether threads are worth waking.
+  double seconds = 0;
+  unsigned calls = 0;
+};
+
 /// The precompiled part of the runtime. A sweep calls it only to factorise, to integrate and to solve a loopy case
 /// of a gate. Buffers grow only while data is bound or a gate meets its largest case.
 struct Services {
   /// Keeps the contents. Zero bytes frees the memory.
   void (*reserve)(Memory& memory, Index bytes);
-  /// Orders the cycle's rows and packs them into batches. Returns the steps of one sweep.
+  /// Orders the cycle's rows and packs them into batches. Returns the steps of one sweep that `advance` leaves.
   Steps (*arrange)(Cycle& cycle);
   /// Called before each sweep. Returns false once the fixed point is near or out of reach.
   bool (*advance)(Cycle& cycle, const Settings& settings, Status& status);
@@ -150,17 +166,21 @@ struct Services {
   /// Called before the beliefs are multiplied by their initial values, which are divided out after the first sweep.
   /// Returns false if there is nothing to iterate, and so nothing to initialise.
   bool (*initialise)(Cycle& cycle);
+  /// Calls `work(closure, first, end)` on stretches that cover the numbers below `count`.
+  void (*share)(void* crew, SharedLoop& loop, Index count, void* closure, void (*work)(void*, Index, Index));
   const Algebra* algebra;
   const Integration* integration;
 };
 
 /// The symbol `modelc_program` of a generated library.
 struct ProgramInterface {
-  void* (*create)(const Services* services);
+  void* (*create)(const Services* services, void* crew);
   void (*destroy)(void* program);
   /// Takes data and sizes, in the order of the program's inputs. Says where each stored variable's beliefs will be.
   void (*bind)(void* program, const void* const* arrays, const Index* numbers, Field* beliefs);
   void (*run)(void* program, const Settings& settings, Status& status);
+  /// Has another instance run a task on the rows and sites of `lead`.
+  void (*help)(void* program, const void* lead, const Task& task, Status& status);
   /// For VMP and Gibbs sampling. Under VMP, `run` then predicts what nothing observed depends on.
   const MeanFieldInterface* mean_field;
 };
@@ -168,13 +188,26 @@ struct ProgramInterface {
 /// Set once, by the first program that a library creates.
 inline const Services* services = nullptr;
 
+[[gnu::noinline]] inline void Memory::Borrow(void* other) {
+  if (bytes > 0) services->reserve(*this, 0);
+  data = other;
+}
+
+template <typename Work>
+MODELC_INLINE void Share(void* crew, SharedLoop& loop, Index count, Work work) {
+  services->share(crew, loop, count, &work,
+                  [](void* closure, Index first, Index end) { (*static_cast<Work*>(closure))(first, end); });
+}
+
 /// The interface of the generated class `Program`.
 template <typename Program>
 constexpr ProgramInterface InterfaceOf(const MeanFieldInterface* mean_field = nullptr) {
-  return {[](const Services* host) -> void* {
+  return {[](const Services* host, void* crew) -> void* {
             const Services* unset = nullptr;
             __atomic_compare_exchange_n(&services, &unset, host, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-            return new Program();
+            auto* program = new Program();
+            program->crew = crew;
+            return program;
           },
           [](void* program) { delete static_cast<Program*>(program); },
           [](void* program, const void* const* arrays, const Index* numbers, Field* beliefs) {
@@ -188,6 +221,15 @@ constexpr ProgramInterface InterfaceOf(const MeanFieldInterface* mean_field = nu
             self.Run();
             status = self.status;
           },
+          [](void* program, const void* lead, const Task& task, Status& status) {
+            if constexpr (requires { &Program::Help; }) {
+              Program& self = *static_cast<Program*>(program);
+              self.settings = static_cast<const Program*>(lead)->settings;
+              self.status = status;
+              self.Help(*static_cast<const Program*>(lead), task);
+              status = self.status;
+            }
+          },
           mean_field};
 }
 
@@ -195,6 +237,7 @@ constexpr ProgramInterface InterfaceOf(const MeanFieldInterface* mean_field = nu
 struct ProgramBase {
   Settings settings;
   Status status;
+  void* crew = nullptr;  ///< The runtime's threads.
 
   static void* operator new(decltype(sizeof 0) bytes) {
     Memory memory;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Small square matrices. Factorising one is left to the precompiled runtime.
+// Small square matrices. Factorising any but the smallest is left to the precompiled runtime.
 
 #include "modelc/runtime/kernel/natural.hpp"
 
@@ -80,6 +80,34 @@ MODELC_INLINE void AddOuter(Square<kSize>& into, const Column<kSize>& x, double 
   for (int i = 0; i < kSize; ++i) Accumulate(into[i], x, weight * x[i]);
 }
 
+inline constexpr int kMostEliminated = 4;
+
+/// Inverts a matrix of at most that size in place, by Gauss-Jordan elimination with no pivoting. Returns its
+/// determinant. Where a pivot is not safely positive it returns zero instead, and `a` is spoilt. A positive definite
+/// matrix is safe unless it is nearly singular, and any other only while its pivots are not small in their rows.
+template <bool kSymmetric, int kSize>
+MODELC_INLINE double Eliminate(Square<kSize>& a) {
+  const Square<kSize> given = a;
+  double determinant = 1;
+#pragma GCC unroll 4
+  for (int k = 0; k < kSize; ++k) {
+    const double pivot = a[k][k];
+    const bool stands_out = kSymmetric ? pivot > 1e-8 * given[k][k] : 1e4 * pivot * pivot > Inner(given[k], given[k]);
+    if (!(stands_out && pivot > 1e-70 && pivot < 1e70)) return 0;
+    determinant *= pivot;
+    a[k][k] = 1;
+    Raise(a[k], 1 / pivot);
+#pragma GCC unroll 4
+    for (int i = 0; i < kSize; ++i) {
+      if (i == k) continue;
+      const double multiple = a[i][k];
+      a[i][k] = 0;
+      Accumulate(a[i], a[k], -multiple);
+    }
+  }
+  return determinant;
+}
+
 template <int kSize>
 struct Inversion {
   Square<kSize> inverse;
@@ -92,6 +120,15 @@ template <int kSize>
   Inversion<kSize> result;
   result.log_determinant = services->algebra->invert(kSize, a.Data(), result.inverse.Data());
   return result;
+}
+
+/// The same without the determinant.
+template <int kSize>
+MODELC_INLINE Square<kSize> Inverse(const Square<kSize>& a) {
+  if constexpr (kSize <= kMostEliminated) {
+    if (Square<kSize> inverse = a; Eliminate</*kSymmetric=*/true>(inverse) > 0) return inverse;
+  }
+  return Invert(a).inverse;
 }
 
 /// As a pure function it costs nothing where only the matrix itself is used.

@@ -18,6 +18,13 @@ MODELC_INLINE auto& NaturalIn(Belief& belief) {
   return belief.natural;
 }
 
+MODELC_INLINE bool IsWithin(Index i, Index first, Index end) { return i >= first && i < end; }
+
+template <typename Expectations>
+MODELC_INLINE bool Differ(const Expectations& a, const Expectations& b) {
+  return __builtin_memcmp(&a, &b, sizeof a) != 0;  // NOLINT(bugprone-suspicious-memory-comparison): bits will do.
+}
+
 /// A proper member of each family, from which a search can start.
 inline void Standardise(GaussianNatural& m) { m = {0, 1}; }
 inline void Standardise(GammaNatural& m) { m = {1, 1}; }
@@ -102,6 +109,7 @@ struct Widths {
 struct MeanFieldBase : ProgramBase, Sweeping {
   enum Totals : unsigned char { kStale, kMeans, kFresh };
   Totals totals = kStale;  ///< How much of the stored sums is up to date.
+  int latest_block = -1;   ///< That of the latest update, unless the engine has made a change since.
 
   /// The probabilities of the first `count` states. None is tiny unless it is zero, so that products do not underflow.
   template <int kStates>
@@ -328,6 +336,7 @@ inline constexpr MeanFieldInterface kMeanFieldOf{
       Program& self = *static_cast<Program*>(program);
       self.status = {};
       self.totals = Program::kStale;
+      self.latest_block = -1;
       self.Prepare(blocks);
       status = self.status;
       return &self;

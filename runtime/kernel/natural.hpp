@@ -35,8 +35,14 @@ inline constexpr int kNumbers = sizeof(M) / sizeof(double);
 /// Multiplies `into` by `message` to the power `weight`.
 template <typename M>
 MODELC_INLINE void Accumulate(M& into, const M& message, double weight = 1) {
-  for (int i = 0; i < kNumbers<M>; ++i) {
-    reinterpret_cast<double*>(&into)[i] += weight * reinterpret_cast<const double*>(&message)[i];
+  auto* sums = reinterpret_cast<double*>(&into);
+  const auto* terms = reinterpret_cast<const double*>(&message);
+  if constexpr (kNumbers<M> <= 48) {
+    // Unrolled, a small message stays in registers. Read back in other pieces than it was written in, it would stall.
+#pragma GCC unroll 48
+    for (int i = 0; i < kNumbers<M>; ++i) sums[i] += weight * terms[i];
+  } else {
+    for (int i = 0; i < kNumbers<M>; ++i) sums[i] += weight * terms[i];
   }
 }
 
@@ -102,6 +108,7 @@ double LogDensityAt(const M& message, const M& at) {
 // The terms of the evidence, as gaussian_message.hpp describes them.
 
 template <ExponentialFamily M>
+  requires requires(M m) { PointOf(m); }
 double UseTerm(const M& cavity, const M& belief) {
   return LogDensityAt(belief, belief) - LogDensityAt(cavity, belief);
 }

@@ -44,6 +44,8 @@ struct GammaMoments {
 MODELC_INLINE double Times(double weight, double log) { return weight == 0 ? 0 : weight * log; }
 
 using GammaNatural = GammaMessage<double>;
+template <typename T>
+using GammaBelief = NaturalBelief<GammaMessage<T>>;
 
 MODELC_INLINE GammaMoments KnownGamma(double x) { return {x, Log(x), kInfinity}; }
 inline bool Proper(const GammaNatural& m) { return m.power > -1 && m.rate > 0; }
@@ -58,12 +60,15 @@ inline Spread<1> SummaryOf(const GammaNatural& m) {
   const double mean = (m.power + 1) / m.rate;
   return {{mean}, mean / m.rate};
 }
-inline void Fit(const Spread<1>& x, GammaNatural& m) {
-  const double rate = x.mean[0] / x.variance;
-  m = {x.mean[0] * rate - 1, rate};
+template <typename T>
+MODELC_INLINE void Fit(const Moments<T>& x, GammaMessage<T>& m) {
+  const T rate = x.mean / x.variance;
+  m = {x.mean * rate - 1, rate};
 }
-inline void Concentrate(GammaNatural& m, const GammaNatural& cavity) {
-  const double gain = Max(Max((cavity.power + 1) / (m.power + 1), cavity.rate / m.rate), 1);
+inline void Fit(const Spread<1>& x, GammaNatural& m) { Fit(Moments<double>{x.mean[0], x.variance}, m); }
+template <typename T>
+MODELC_INLINE void Concentrate(GammaMessage<T>& m, const GammaMessage<T>& cavity) {
+  const T gain = Max(Max((cavity.power + 1) / (m.power + 1), cavity.rate / m.rate), 1);
   m = {gain * (m.power + 1) - 1, gain * m.rate};
 }
 inline GammaMoments Draw(const GammaNatural& m, const Random& random) {
@@ -89,6 +94,8 @@ struct BetaMoments {
 };
 
 using BetaNatural = BetaMessage<double>;
+template <typename T>
+using BetaBelief = NaturalBelief<BetaMessage<T>>;
 
 MODELC_INLINE BetaMoments KnownBeta(double x) { return {x, Log(x), __builtin_log1p(-x), kInfinity}; }
 inline bool Proper(const BetaNatural& m) { return m.ones > -1 && m.zeros > -1; }
@@ -131,6 +138,18 @@ void Describe(const M& m, Moments<double>* out) {
   const Spread<1> x = SummaryOf(m);
   const bool flat = x.variance == kInfinity;
   *out = {x.mean[0], Proper(m) || flat ? x.variance : -1};
+}
+
+/// For a pack of Gammas or of Betas.
+template <template <typename> typename Message, typename T>
+  requires(kLanes<T> > 1 && ExponentialFamily<Message<T>>)
+T UseTerm(const Message<T>& cavity, const Message<T>& belief) {
+  const auto& [a, b] = cavity;
+  const auto& [c, d] = belief;
+  T terms;
+#pragma GCC unroll 1
+  for (int i = 0; i < kLanes<T>; ++i) terms[i] = UseTerm(Message<double>{a[i], b[i]}, Message<double>{c[i], d[i]});
+  return terms;
 }
 
 }  // namespace modelc::kernel

@@ -144,18 +144,20 @@ MODELC_INLINE T Trigamma(T x) {
 }
 
 /// The w for which w + log(w) = x, for a finite x.
-inline double WrightOmega(double x) {
-  if (x < -36) return ExpAnywhere(x);
+template <typename T>
+T WrightOmega(T x) {
   // A guess within 2%, and steps of fourth order by the method of Fritsch, Shafer and Crowley.
-  const double soft = x > 36 ? x : Log(1 + Exp(x));
-  double w = x < -4 ? Exp(x) : soft * (1 - Log(1 + soft) / (2 + soft));
-  for (double change = 1; Abs(change) > 1e-4;) {
-    const double newton = (x - w - Log(w)) / (1 + w);
-    const double bend = 2 * (1 + w) + (4.0 / 3) * newton;
+  const T y = Max(x, -36.0);
+  const T plain = Exp(Min(y, 36.0));
+  const T soft = Select<T>(y > 36, y, Log(1 + plain));
+  T w = Select<T>(y < -4, plain, soft * (1 - Log(1 + soft) / (2 + soft)));
+  for (T change = Splat<T>(1); Any(Abs(change) > 1e-4);) {
+    const T newton = (y - w - Log(w)) / (1 + w);
+    const T bend = 2 * (1 + w) + (4.0 / 3) * newton;
     change = newton * (bend - newton) / (bend - 2 * newton);
     w += w * change;
   }
-  return w;
+  return Any(x < -36) ? Select<T>(x < -36, ExpAnywhere(x), w) : w;
 }
 
 }  // namespace modelc::kernel

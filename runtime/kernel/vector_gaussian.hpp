@@ -41,7 +41,7 @@ MODELC_INLINE const VectorMoments<kSize>& Expect(const VectorMoments<kSize>& x) 
 }
 template <int kSize>
 [[gnu::noinline]] VectorMoments<kSize> Expect(const VectorNatural<kSize>& m) {
-  const Square<kSize> covariance = Invert(m.precision).inverse;
+  const Square<kSize> covariance = Inverse(m.precision);
   return {Times(m.location, covariance), covariance};
 }
 
@@ -114,8 +114,14 @@ VectorMoments<kSize> Deconvolved(const VectorMoments<kSize>& message, const Vect
 template <int kSize>
 [[gnu::noinline]] VectorNatural<kSize> Deconvolved(const VectorNatural<kSize>& message,
                                                    const VectorMoments<kSize>& noise) {
-  const Square<kSize> system = Combined(Square<kSize>::Diagonal(1), Times(message.precision, noise.covariance));
   VectorNatural<kSize> result{Combined(message.location, Times(noise.mean, message.precision), -1), message.precision};
+  if constexpr (kSize <= kMostEliminated) {
+    // Vectors multiply from the left here, which transposes the system.
+    Square<kSize> inverse = Combined(Square<kSize>::Diagonal(1), Times(noise.covariance, message.precision));
+    if (Eliminate</*kSymmetric=*/false>(inverse) > 0)
+      return {Times(result.location, inverse), Times(result.precision, inverse)};
+  }
+  const Square<kSize> system = Combined(Square<kSize>::Diagonal(1), Times(message.precision, noise.covariance));
   services->algebra->solve(kSize, system.Data(), reinterpret_cast<double*>(&result), kSize + 1);
   return result;
 }

@@ -19,9 +19,15 @@ ChainStatistics::ChainStatistics(std::size_t quantities, int batch_length, int g
       half_squares_(quantities),
       products_(quantities * group) {}
 
+void ChainStatistics::SetOrigin(const double* draw, int entries, int stride) {
+  for (std::size_t first = 0; first < origin_.size(); first += entries, draw += stride)
+    std::copy_n(draw, entries, &origin_[first]);
+  has_origin_ = true;
+}
+
 void ChainStatistics::Add(const double* draw, int entries, int stride) {
+  if (!has_origin_) SetOrigin(draw, entries, stride);
   for (std::size_t first = 0; first < origin_.size(); first += entries, draw += stride) {
-    if (draws_ == 0) std::copy_n(draw, entries, &origin_[first]);
     for (int i = 0; i < entries; ++i) {
       const double gap = draw[i] - origin_[first + i];
       batch_[first + i] += gap;
@@ -40,6 +46,13 @@ void ChainStatistics::Add(const double* draw, int entries, int stride) {
     if (draws_ % half_length == 0)
       half_squares_[i] += std::pow(std::exchange(half_[i], 0) / static_cast<double>(half_length), 2);
   }
+}
+
+void ChainStatistics::Join(const ChainStatistics& other) {
+  for (const auto sums : {&ChainStatistics::sum_, &ChainStatistics::squares_, &ChainStatistics::batch_squares_,
+                          &ChainStatistics::half_squares_, &ChainStatistics::products_})
+    std::ranges::transform(this->*sums, other.*sums, (this->*sums).begin(), std::plus());
+  count_ = static_cast<double>(draws_ += other.draws_);
 }
 
 /// The sample variance of `count` means whose squares have this sum.

@@ -19,6 +19,10 @@ class ChainStatistics {
 
   /// `draw` has `stride` numbers for each `entries` quantities.
   void Add(const double* draw, int entries, int stride);
+  /// By default it is the first draw.
+  void SetOrigin(const double* draw, int entries, int stride);
+  /// Takes in other chains, which have the same origin.
+  void Join(const ChainStatistics& other);
 
   double Mean(std::size_t i) const { return origin_[i] + sum_[i] / count_; }
   double Variance(std::size_t i) const;
@@ -34,7 +38,8 @@ class ChainStatistics {
   int batch_length_;
   int group_;
   double count_ = 0;
-  // All are measured from the first draw, so that nothing cancels.
+  bool has_origin_ = false;
+  // All are measured from one draw, so that nothing cancels.
   std::vector<double> origin_;
   std::vector<double> batch_;
   std::vector<double> half_;

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
+#include "modelc/runtime/bookmark.hpp"
 #include "modelc/runtime/mean_field/chain_statistics.hpp"
+#include "modelc/runtime/parallel.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -17,11 +21,21 @@ constexpr double kGreatestRHat = 1.01;
 constexpr Index kMostStoredDraws = 4000;
 constexpr Index kMostStoredNumbers = Index{1} << 23U;
 
+/// Each has an instance of the program to itself, so that it does not matter which thread runs it, or when.
+struct Chain {
+  Crew::Helper helper;
+  std::optional<Sweeper> own_sweeper;
+  Sweeper* sweeper = nullptr;
+  std::optional<Rng> rng;
+  Ending::Kind soundness = Ending::Kind::kConverged;
+  std::vector<ChainStatistics> statistics;  // By kept block.
+  Draws draws;
+};
+
 class Sampler {
  public:
-  Sampler(Sweeper& sweeper, const Sampling& sampling, Draws& draws)
-      : sweeper_(sweeper), sampling_(sampling), draws_(draws), states_(sampling.chains) {
-    for (int chain = 0; chain < sampling.chains; ++chain) rngs_.emplace_back(sampling.seed, chain);
+  Sampler(Crew& crew, Sweeper& sweeper, const Sampling& sampling, Draws& draws)
+      : crew_(crew), sweeper_(sweeper), sampling_(sampling), draws_(draws), chains_(sampling.chains) {
     for (int block = 0; block < std::ssize(sweeper.plans); ++block) {
       if (sweeper.plans[block].kept) kept_.push_back(block);
     }
@@ -52,38 +66,52 @@ class Sampler {
   }
 
  private:
-  // Chains with interchangeable components share a start, or they would number the components differently.
-  Ending::Kind BurnIn() {
-    bool shared = false;
-    Ending::Kind soundness = Ending::Kind::kConverged;
-    sweeper_.Adapt(true);
-    for (int chain = 0; chain < sampling_.chains && soundness == Ending::Kind::kConverged; ++chain) {
-      sweeper_.Use(rngs_[chain]);
-      if (shared) {
-        sweeper_.Restore(states_[0]);
-      } else {
-        sweeper_.Start();
-        shared = sweeper_.BreakSymmetry();
-      }
-      constexpr int kTries = 16;
-      for (int tries = 0; tries == 0 || (tries < kTries && soundness == Ending::Kind::kInfeasible); ++tries) {
-        for (int sweep = 0; sweep < kBurnIn; ++sweep) sweeper_.Sweep();
-        soundness = Sweeper::Soundness(sweeper_.Bound());
-      }
-      sweeper_.Save(states_[chain]);
-    }
-    sweeper_.Adapt(false);
-    return soundness;
+  /// Returns the worst soundness of the chains afterwards.
+  Ending::Kind ForEachChain(const std::function<void(Chain&)>& work) {
+    RunTasks(threads_, std::ssize(chains_), [&](Index number) { work(chains_[number]); });
+    return std::ranges::max_element(chains_, {}, &Chain::soundness)->soundness;
   }
 
-  void Store(int block) {
-    const BlockView& view = sweeper_.views[block];
+  // Chains with interchangeable components share a start, or they would number the components differently.
+  Ending::Kind BurnIn() {
+    constexpr int kTimedSweeps = 8;
+    constexpr double kLeastSharedSeconds = 5e-6;  // For those, which makes a millisecond for a chain.
+    for (int number = 0; number < sampling_.chains; ++number) chains_[number].rng.emplace(sampling_.seed, number);
+    sweeper_.Use(*chains_[0].rng);
+    sweeper_.Adapt(true);
+    sweeper_.Start();
+    Sweeper::State shared;
+    if (sweeper_.BreakSymmetry()) sweeper_.Save(shared);
+    const Timer timer;
+    for (int sweep = 0; sweep < kTimedSweeps; ++sweep) sweeper_.Sweep();
+    if (timer.HasRun(kLeastSharedSeconds)) threads_ = crew_.threads;
+
+    chains_[0].sweeper = &sweeper_;
+    return ForEachChain([&](Chain& chain) {
+      if (chain.sweeper == nullptr) {
+        chain.helper = crew_.Hire();
+        chain.sweeper = &chain.own_sweeper.emplace(sweeper_, chain.helper.get());
+        chain.sweeper->Use(*chain.rng);
+        chain.sweeper->Adapt(true);
+        shared.empty() ? chain.sweeper->Start() : chain.sweeper->Restore(shared);
+      }
+      constexpr int kTries = 16;
+      for (int tries = 0; tries == 0 || (tries < kTries && chain.soundness == Ending::Kind::kInfeasible); ++tries) {
+        for (int sweep = 0; sweep < kBurnIn; ++sweep) chain.sweeper->Sweep();
+        chain.soundness = Sweeper::Soundness(chain.sweeper->Bound());
+      }
+      chain.sweeper->Adapt(false);
+    });
+  }
+
+  void Store(Chain& chain, int block) const {
+    const BlockView& view = chain.sweeper->views[block];
     for (const double* element = view.expectations; element < view.expectations + view.beliefs.count * view.width;
          element += view.width) {
       if (sweeper_.plans[block].states > 0) {
-        draws_[block].push_back(static_cast<double>(std::max_element(element, element + view.width) - element));
+        chain.draws[block].push_back(static_cast<double>(std::max_element(element, element + view.width) - element));
       } else {
-        draws_[block].insert(draws_[block].end(), element, element + view.entries);
+        chain.draws[block].insert(chain.draws[block].end(), element, element + view.entries);
       }
     }
   }
@@ -100,6 +128,7 @@ class Sampler {
       const Index count = sweeper_.views[block].beliefs.count;
       statistics_.emplace_back(count * EntriesOf(block), length / kBatches,
                                sweeper_.plans[block].covariance ? EntriesOf(block) : 0);
+      statistics_.back().SetOrigin(sweeper_.views[block].expectations, EntriesOf(block), sweeper_.views[block].width);
       numbers += count * (sweeper_.plans[block].states > 0 ? 1 : EntriesOf(block));
     }
     draws_.assign(sweeper_.plans.size(), {});
@@ -107,19 +136,27 @@ class Sampler {
     const Index spacing = std::min<Index>((Index{length} * sampling_.chains + stored - 1) / stored, length);
 
     Ending ending{.sweeps = length, .effective_samples = static_cast<double>(length) * sampling_.chains, .r_hat = 1};
-    for (int chain = 0; chain < sampling_.chains; ++chain) {
-      sweeper_.Use(rngs_[chain]);
-      sweeper_.Restore(states_[chain]);
+    ending.kind = ForEachChain([&](Chain& chain) {
+      chain.statistics = statistics_;
+      chain.draws.resize(draws_.size());
       for (int sweep = 1; sweep <= length; ++sweep) {
-        sweeper_.Sweep();
+        chain.sweeper->Sweep();
         for (std::size_t i = 0; i < kept_.size(); ++i) {
-          const BlockView& view = sweeper_.views[kept_[i]];
-          statistics_[i].Add(view.expectations, EntriesOf(kept_[i]), view.width);
-          if (sweep % spacing == 0) Store(kept_[i]);
+          const BlockView& view = chain.sweeper->views[kept_[i]];
+          chain.statistics[i].Add(view.expectations, EntriesOf(kept_[i]), view.width);
+          if (sweep % spacing == 0) Store(chain, kept_[i]);
         }
       }
-      ending.kind = std::max(ending.kind, Sweeper::Soundness(sweeper_.Bound()));
-      sweeper_.Save(states_[chain]);
+      chain.soundness = Sweeper::Soundness(chain.sweeper->Bound());
+    });
+    for (Chain& chain : chains_) {
+      for (std::size_t i = 0; i < kept_.size(); ++i) {
+        statistics_[i].Join(chain.statistics[i]);
+        std::vector<double> draws = std::exchange(chain.draws[kept_[i]], {});
+        std::vector<double>& all = draws_[kept_[i]];
+        if (all.empty()) all.swap(draws);
+        all.insert(all.end(), draws.begin(), draws.end());
+      }
     }
     for (std::size_t i = 0; i < kept_.size(); ++i) {
       for (Index quantity = 0; quantity < sweeper_.views[kept_[i]].beliefs.count * EntriesOf(kept_[i]); ++quantity) {
@@ -159,19 +196,20 @@ class Sampler {
     }
   }
 
+  Crew& crew_;
   Sweeper& sweeper_;
   const Sampling& sampling_;
   Draws& draws_;
-  std::vector<Rng> rngs_;
-  std::vector<Sweeper::State> states_;
+  std::vector<Chain> chains_;
+  int threads_ = 1;
   std::vector<int> kept_;
   std::vector<ChainStatistics> statistics_;
 };
 
 }  // namespace
 
-Ending RunGibbs(Sweeper& sweeper, const Sampling& sampling, Draws& draws) {
-  return Sampler(sweeper, sampling, draws).Run();
+Ending RunGibbs(Crew& crew, Sweeper& sweeper, const Sampling& sampling, Draws& draws) {
+  return Sampler(crew, sweeper, sampling, draws).Run();
 }
 
 }  // namespace modelc::runtime

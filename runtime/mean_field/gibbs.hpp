@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "modelc/runtime/crew.hpp"
 #include "modelc/runtime/mean_field/sweeper.hpp"
 
 namespace modelc::runtime {
@@ -21,6 +22,6 @@ using Draws = std::vector<std::vector<double>>;
 
 /// Samples in rounds of growing length, each of which is the burn-in of the next. Leaves the moments of the last round
 /// in the beliefs of the kept variables.
-Ending RunGibbs(Sweeper& sweeper, const Sampling& sampling, Draws& draws);
+Ending RunGibbs(Crew& crew, Sweeper& sweeper, const Sampling& sampling, Draws& draws);
 
 }  // namespace modelc::runtime

@@ -44,6 +44,17 @@ Sweeper::Sweeper(const kernel::MeanFieldInterface& interface, void* program, std
   *shared_ = {};
 }
 
+Sweeper::Sweeper(const Sweeper& like, void* program)
+    : plans(like.plans),
+      views(plans.size()),
+      interface_(like.interface_),
+      program_(program),
+      order_(like.order_),
+      sampling_(like.sampling_) {
+  kernel::Status status;
+  *(shared_ = interface_.prepare(program, views.data(), status)) = {};
+}
+
 void Sweeper::Use(Rng& rng) {
   rng_ = &rng;
   shared_->random = {&rng, [](void* generator) { return static_cast<Rng*>(generator)->Uniform(); },

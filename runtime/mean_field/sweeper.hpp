@@ -42,6 +42,9 @@ class Sweeper {
   Sweeper(const kernel::MeanFieldInterface& interface, void* program, std::vector<BlockPlan> blocks,
           std::vector<int> order, bool sampling, kernel::Status& status);
 
+  /// For another instance of the same program.
+  Sweeper(const Sweeper& like, void* program);
+
   /// The source of all random choices from now on.
   void Use(Rng& rng);
   /// Starts from the initial values, or else from the priors.

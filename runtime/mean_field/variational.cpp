@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "modelc/runtime/bookmark.hpp"
 #include "modelc/runtime/convergence.hpp"
 
 namespace modelc::runtime {
@@ -15,17 +16,18 @@ class Ascent {
     const auto discrete = std::ranges::count_if(plans, [](const BlockPlan& plan) { return plan.states > 0; });
     for (int block = 0; block < std::ssize(plans); ++block) {
       const kernel::Field& beliefs = sweeper.views[block].beliefs;
-      if (plans[block].states == 0) continuous_.beliefs.Append(beliefs);
+      if (plans[block].states == 0) continuous_.AddField(beliefs);
       // A lone discrete variable that is a function of the continuous ones stands still when they do.
       if (plans[block].states > 0 && discrete == 1 && !plans[block].sequential && plans.size() > 1) continue;
-      seen_.beliefs.Append(beliefs);
+      seen_.AddField(beliefs);
       seen_blocks_.push_back(block);
     }
     all_seen_ = AllOf(seen_);
     all_continuous_ = AllOf(continuous_);
   }
 
-  Ending Run() {
+  /// `earlier` sweeps came from the bookmark.
+  Ending Run(Bookmark& bookmark, int earlier) {
     using Verdict = Convergence::Verdict;
     sweeper_.Sweep();
     sweeper_.LeadWithDiscrete();
@@ -35,8 +37,9 @@ class Ascent {
       if (continuous_.beliefs.Size() == 0 || !convergence_.WantsExtrapolation(settings_) || !TryJump())
         sweeper_.Sweep();
       verdict = convergence_.Judge(seen_, all_seen_, settings_);
+      if (!convergence_.Broken()) bookmark.Pass(sweeper_, earlier + convergence_.Sweeps() + 1);
     }
-    Ending ending{Sweeper::Soundness(sweeper_.Bound()), convergence_.Sweeps() + 1, convergence_.Distance()};
+    Ending ending{Sweeper::Soundness(sweeper_.Bound()), earlier + convergence_.Sweeps() + 1, convergence_.Distance()};
     if (convergence_.Broken()) ending.kind = Ending::Kind::kNotFinite;
     if (verdict == Verdict::kHopeless && ending.kind == Ending::Kind::kConverged) {
       const std::vector<double>& moves = convergence_.Looks().FieldMoves();
@@ -86,9 +89,14 @@ Ending RunVariational(Sweeper& sweeper, const kernel::Settings& settings, std::u
   Rng rng(seed);
   sweeper.Use(rng);
   sweeper.Start();
-  sweeper.BreakSymmetry();
-  if (settings.sweeps == 0) return Ascent(sweeper, settings).Run();
-  for (int sweep = 0; sweep < settings.sweeps; ++sweep) sweeper.Sweep();
+  Bookmark bookmark;
+  const int earlier = bookmark.Resume(sweeper);
+  if (earlier == 0) sweeper.BreakSymmetry();
+  if (settings.sweeps == 0) return Ascent(sweeper, settings).Run(bookmark, earlier);
+  for (int sweep = earlier; sweep < settings.sweeps;) {
+    sweeper.Sweep();
+    bookmark.Pass(sweeper, ++sweep);
+  }
   return {Ending::Kind::kCutShort, settings.sweeps, kernel::kInfinity};
 }
 

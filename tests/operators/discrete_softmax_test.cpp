@@ -1,5 +1,6 @@
 #include "modelc/operators/discrete_softmax.hpp"
 
+#include "modelc/operators/discrete_softmax_mean_field.hpp"
 #include "operators/tilted_rows.hpp"
 
 using namespace modelc::operators;

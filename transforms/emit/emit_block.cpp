@@ -11,36 +11,76 @@ using Role = Term::Role;
 
 class BlockEmitter {
  public:
-  BlockEmitter(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, const Block& block)
+  BlockEmitter(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, int number)
       : spelling_(spelling),
         terms_(terms),
         rows_(rows),
         out_(out),
         program_(spelling.program.messages.mean_field),
-        block_(block),
-        own_(spelling.graph.ElementOf(block.variable)),
-        expected_(terms.Expectations(block.variable)),
+        number_(number),
+        block_(program_.blocks[number]),
+        own_(spelling.graph.ElementOf(block_.variable)),
+        expected_(terms.Expectations(block_.variable)),
         element_(spelling.identifiers.Local("element")),
         natural_(spelling.identifiers.Local("natural")) {
     for (const Touch* touch : Touches([](const Touch& each) { return each.reach == Touch::Reach::kPanel; })) {
       weight_ = touch;
       spelling_.headers.insert("runtime/kernel/panel.hpp");
-      spelling_.members.Line("Panel {};",
-                             panel_ = spelling_.identifiers.Member(spelling_.Name(block.variable) + "_panel"));
+      panel_ = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_panel");
+      if (!block_.apart) spelling_.members.Line("Panel {};", panel_);
+    }
+    for (const Touch* touch : Touches([](const Touch& each) { return each.reach == Touch::Reach::kScore; })) {
+      score_ = touch;
+      spelling_.members.Line("{}Panel {};", spelling_.Owner(*program_.terms[touch->term].root.op),
+                             panel_ = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_panel"));
     }
   }
 
   void Run() {
+    if (block_.apart) {
+      first_ = spelling_.identifiers.Local("first");
+      end_ = spelling_.identifiers.Local("end");
+      out_.Open("MODELC_METHOD void UpdateStretch{}(Index {}, Index {}) __restrict", number_, first_, end_);
+      if (weight_ != nullptr) out_.Line("Panel {};", panel_);
+      Elements();
+      out_.Close();
+    }
+    out_.Open("MODELC_METHOD void UpdateBlock{}() __restrict", number_);
     RefreshSums();
     for (const Touch* touch : Touches([&](const Touch& each) { return RoleOf(each) == Role::kPool; }))
       LoadPool(touch->term);
+    if (!Scattered().empty()) out_.Line("{}.Fill({{}});", Sums());
+    if (block_.apart) {
+      const std::string loop = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_loop");
+      spelling_.members.Line("SharedLoop {}{{.scans = {}}};", loop, !Scattered().empty());
+      out_.Line("Share(crew, {0}, {1}, [this](Index {2}, Index {3}) {{ UpdateStretch{4}({2}, {3}); }});", loop,
+                spelling_.Spell(spelling_.graph.ranges[own_[0].Id()].size), first_, end_, number_);
+    } else {
+      Elements();
+    }
+    if (weight_ != nullptr) out_.Line("totals = kStale;");
+    if (!Deposits().empty())
+      out_.Line("totals = starting ? kStale : {};", block_.conjugate && !program_.sampling ? "kMeans" : "totals");
+    for (const Touch* touch : Touches([&](const Touch& each) { return RoleOf(each) == Role::kPool; }))
+      out_.Line("Pool{}();", touch->term);
+    out_.Line("latest_block = starting ? -1 : {};", number_);
+    out_.Close();
+  }
+
+ private:
+  void Elements() {
     Scatter();
-    Nest nest(spelling_, out_, {});
     Context plates;
     for (const Expr& index : own_.Arguments()) plates.push_back(Plate(index.Id()));
+    if (block_.apart) out_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(own_[0]), first_, end_);
+    Nest nest(spelling_, out_, block_.apart ? Context{plates[0]} : Context());
     if (weight_ != nullptr) {
       nest.Enter({plates.begin(), plates.end() - 1});
       FillPanel(plates.back());
+    }
+    if (score_ != nullptr) {
+      nest.Enter({plates.begin(), plates.begin() + ScorePlace()});
+      FillScores();
     }
     nest.Enter(plates);
     if (plates.empty()) out_.Open("for (bool once = true; once; once = false)");
@@ -48,14 +88,9 @@ class BlockEmitter {
     block_.recorded ? Record() : Update();
     if (plates.empty()) out_.Close();
     nest.Leave();
-    if (weight_ != nullptr) out_.Line("totals = kStale;");
-    if (!Deposits().empty())
-      out_.Line("totals = starting ? kStale : {};", block_.conjugate && !program_.sampling ? "kMeans" : "totals");
-    for (const Touch* touch : Touches([&](const Touch& each) { return RoleOf(each) == Role::kPool; }))
-      out_.Line("Pool{}();", touch->term);
+    if (block_.apart) out_.Close();
   }
 
- private:
   Role RoleOf(const Touch& touch) const { return program_.terms[touch.term].role; }
 
   std::vector<const Touch*> Touches(const std::function<bool(const Touch&)>& wanted) const {
@@ -138,6 +173,44 @@ class BlockEmitter {
     out_.Close();
   }
 
+  /// Which of the element's indices picks its term.
+  int ScorePlace() const {
+    const std::vector<Expr>& indices = score_->element.Arguments();
+    return static_cast<int>(std::ranges::find(indices, IndexOf(program_.terms[score_->term].root.inputs[1].range)) -
+                            indices.begin());
+  }
+
+  void FillScores() {
+    const Term& term = program_.terms[score_->term];
+    std::vector<Expr> indices = own_.Arguments();
+    std::copy_n(score_->element.Arguments().begin(), ScorePlace(), indices.begin());
+    Touch rows = *score_;
+    rows.context = term.context;
+    rows.element = Expr(Op::kElement, own_.ValueType(), own_.Id(), std::move(indices));
+    // A panel of all the rows is still up to date if nothing else has changed since.
+    out_.Open("if ({})", ScorePlace() == 0 ? fmt::format("starting || latest_block != {}", number_) : "true");
+    out_.Line("{}.Clear({});", panel_, ScorePlace() == 0 ? "starting" : "true");
+    out_.Open("if (!starting)");
+    rows_.Of(rows, [&](const std::string& /*weight*/) {
+      const std::string row = terms_.Forward(term.root.inputs[1]);
+      out_.Line("{}.Add({}, {});", panel_, terms_.Forward(term.root.inputs[0]), row);
+    });
+    out_.Close();
+    out_.Close();
+  }
+
+  /// Has the panel follow the element if it has `moved`, and adds its energy to `sum`.
+  void WeighScores(const std::string& moved, const std::string& sum) {
+    out_.Open("if ({})", moved);
+    out_.Line("{}.Change({});", panel_, spelling_.Spell(own_[ScorePlace()]));
+    rows_.Of(*score_, [&](const std::string& /*weight*/) {
+      const std::string term = terms_.Forward(program_.terms[score_->term].root.inputs[1].inputs[0]);
+      out_.Line("{}.Set({});", panel_, term);
+    });
+    out_.Close();
+    out_.Line("{} += Penalised({}.AverageLog());", sum, panel_);
+  }
+
   std::string LastIndex() const { return spelling_.Spell(own_.Arguments().back()); }
   std::string Sums() const { return own_.IsContinuous() ? spelling_.Naturals(block_.variable) : expected_; }
   std::string SumAt(const std::string& position) const {
@@ -148,7 +221,8 @@ class BlockEmitter {
     const Term& term = program_.terms[touch.term];
     if (&touch == weight_)
       return out_.Line("Accumulate({}, {}.To({}, {}[{}].mean));", into(), panel_, LastIndex(), expected_, element_);
-    rows_.Of(touch, [&](const std::string& weight) {
+    if (&touch == score_) out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
+    const auto send = [&](const std::string& weight) {
       if (term.role == Role::kPool)
         return out_.Line("{}.Weigh({}, {});", terms_.Pool(touch.term), terms_.Observation(term), into());
       if (touch.gate != kNone) {
@@ -157,22 +231,29 @@ class BlockEmitter {
       }
       if (touch.reach == Touch::Reach::kListed)
         terms_.stand_ins[touch.element] = fmt::format("{}[{}]", expected_, element_);
-      const std::string message = terms_.Message(term, touch.path);
+      const std::string message = terms_.Message(term, touch.path, &touch == score_ ? panel_ + ".Next()" : "");
       terms_.stand_ins.clear();
       out_.Line("Accumulate({}, {}{}{});", into(), message, weight.empty() ? "" : ", ", weight);
+    };
+    if (!block_.apart || touch.reach != Touch::Reach::kScattered) return rows_.Of(touch, send);
+    rows_.Of(touch, [&](const std::string& weight) {
+      out_.Open("if (IsWithin({}, {}, {}))", spelling_.Spell(touch.element[0]), first_, end_);
+      send(weight);
+      out_.Close();
     });
   }
   void SendAll(const std::vector<const Touch*>& touches) {
     for (const Touch* touch : touches) Send(*touch, [&] { return natural_; });
   }
 
+  std::vector<const Touch*> Scattered() const {
+    return Touches([](const Touch& touch) { return touch.reach == Touch::Reach::kScattered; });
+  }
+
   void Scatter() {
-    const auto scattered = Touches([](const Touch& touch) { return touch.reach == Touch::Reach::kScattered; });
-    scatters_ = !scattered.empty();
-    if (!scatters_) return;
-    out_.Line("{}.Fill({{}});", Sums());
+    if (Scattered().empty()) return;
     out_.Open("if (!starting)");
-    for (const Touch* touch : scattered) Send(*touch, [&] { return SumAt(spelling_.Position(touch->element)); });
+    for (const Touch* touch : Scattered()) Send(*touch, [&] { return SumAt(spelling_.Position(touch->element)); });
     out_.Close();
   }
 
@@ -272,7 +353,7 @@ class BlockEmitter {
     if (own_.IsContinuous())
       type = own_.IsScalar() && spelling_.graph.IsGaussian(own_) ? "GaussianNatural"
                                                                  : spelling_.MessageType(block_.variable);
-    out_.Line("{} {}{};", type, natural_, scatters_ ? " = " + SumAt(element_) : "{}");
+    out_.Line("{} {}{};", type, natural_, !Scattered().empty() ? " = " + SumAt(element_) : "{}");
     if (!block_.conjugate) return Search(presence, type);
     Gather(presence, /*others=*/true);
     StartFromInitial();
@@ -285,11 +366,17 @@ class BlockEmitter {
     const std::string sum = spelling_.identifiers.Local("sum");
     out_.Open("const auto {} = [&](const {}& {}) __attribute__((noinline))", energy,
               terms_.ExpectationsType(block_.variable), value);
+    const std::string moved = spelling_.identifiers.Local("moved");
+    if (score_ != nullptr) out_.Line("const bool {} = Differ({}[{}], {});", moved, expected_, element_, value);
     Store(value);
     out_.Line("double {} = 0;", sum);
     for (const bool defining : {true, false}) {
       if (!defining) out_.Line("if (starting) return {};", sum);
       for (const Touch* touch : Heard(defining)) {
+        if (touch == score_) {
+          WeighScores(moved, sum);
+          continue;
+        }
         rows_.Of(*touch, [&](const std::string& weight) {
           out_.Line("{} += {};", sum, Weighted(weight, terms_.AverageLog(program_.terms[touch->term])));
         });
@@ -333,20 +420,24 @@ class BlockEmitter {
   RowEmitter& rows_;
   CodeWriter& out_;
   const MeanFieldProgram& program_;
+  int number_;
   const Block& block_;
   Expr own_;
   std::string expected_;
   std::string element_;
   std::string natural_;
-  bool scatters_ = false;
-  const Touch* weight_ = nullptr;  // The touch that goes through a panel, if any.
+  std::string first_;  // Of the stretch of first indices that a thread updates.
+  std::string end_;
+  // The touch that goes through a panel, if any, is one of these.
+  const Touch* weight_ = nullptr;
+  const Touch* score_ = nullptr;
   std::string panel_;
 };
 
 }  // namespace
 
-void EmitBlock(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, const Block& block) {
-  BlockEmitter(spelling, terms, rows, out, block).Run();
+void EmitBlock(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, int number) {
+  BlockEmitter(spelling, terms, rows, out, number).Run();
 }
 
 }  // namespace modelc::ir

@@ -4,7 +4,7 @@
 
 namespace modelc::ir {
 
-/// Writes the body of the method that updates one variable.
-void EmitBlock(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, const Block& block);
+/// Writes the method that updates the variable of that block.
+void EmitBlock(Spelling& spelling, TermEmitter& terms, RowEmitter& rows, CodeWriter& out, int number);
 
 }  // namespace modelc::ir

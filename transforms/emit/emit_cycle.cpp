@@ -7,6 +7,16 @@
 #include "modelc/transforms/emit/emit_gate.hpp"
 
 namespace modelc::ir {
+namespace {
+
+/// As kernel::KernelTraits has it.
+int CostOf(const Kernel& kernel, int lanes) {
+  const bool tilted = std::ranges::any_of(kernel.factors, &Factor::IsTilted);
+  if (lanes > 1) return kernel.ports[0].sum != kNone ? 2 : tilted ? 10 : 3;
+  return kernel.IsGate() || tilted ? 50 : 10;
+}
+
+}  // namespace
 
 CycleEmitter::CycleEmitter(Spelling& spelling, RoutineEmitter& routines, CodeWriter& out, int scope)
     : spelling_(spelling),
@@ -27,6 +37,7 @@ std::string CycleEmitter::Emit(std::vector<std::string> start) {
       EmitEntering(spelling_, out_, member);
       OpenRow(member, "Update");
       EmitGate(spelling_, out_, member);
+      spelling_.locals.clear();
       out_.Close();
       continue;
     }
@@ -34,6 +45,8 @@ std::string CycleEmitter::Emit(std::vector<std::string> start) {
     if (!phases_.weigh.empty()) EmitKernel(member, phases_.weigh[i], "Weigh");
   }
   EmitListing();
+  EmitSweep();
+  if (number_ == 0) EmitHelp();
   EmitIteration();
   return fmt::format("Iterate{}({});", number_, spelling_.Parameters(scope_.context, false));
 }
@@ -43,8 +56,16 @@ CycleMember CycleEmitter::Declare(int number) {
   const int lanes = spelling_.program.kernels[number].lanes;
   CycleMember member{.number = number,
                      .rows = spelling_.identifiers.Member(fmt::format("rows{}", number)),
-                     .plates = ExprsOf(std::span(kernel.context).subspan(scope_.context.size()), Region::Kind::kPlate)};
-  member.column_count = static_cast<int>(member.plates.size());
+                     .plates = ExprsOf(std::span(kernel.context).subspan(scope_.context.size()), Region::Kind::kPlate),
+                     .lanes = lanes};
+  for (const Port& port : kernel.ports) {
+    if (port.context.size() > kernel.context.size() || number_ > 0) continue;
+    for (const Expr& index : port.element.Arguments()) {
+      if (index.Is(Op::kElement) && Mentions(index, Op::kIndex) && std::ranges::count(member.carried, index) == 0)
+        member.carried.push_back(index);
+    }
+  }
+  member.column_count = static_cast<int>(member.plates.size() + member.carried.size());
   spelling_.members.Line("Rows {};", member.rows);
   for (std::size_t i = 0; i < kernel.ports.size(); ++i) {
     const int variable = kernel.ports[i].element.Id();
@@ -53,7 +74,10 @@ CycleMember CycleEmitter::Declare(int number) {
       return sites.variable == variable && sites.column != kNone;
     };
     if (enters && std::ranges::any_of(member.sites, same)) continue;
-    const bool ragged = enters || (kernel.ports[i].sum != kNone && lanes == 1);
+    const bool ragged =
+        enters || (kernel.ports[i].sum != kNone && std::ranges::any_of(member.plates, [&](const Expr& plate) {
+                     return Mentions(SizeOf(kernel, kernel.ports[i]), Op::kIndex, plate.Id());
+                   }));
     member.sites.push_back({variable, spelling_.identifiers.Member(spelling_.Name(variable) + "_sites"),
                             ragged ? member.column_count++ : kNone});
     const std::string real = lanes == 1 ? "double" : fmt::format("Pack<{}>", lanes);
@@ -69,12 +93,12 @@ CycleMember CycleEmitter::Declare(int number) {
   return member;
 }
 
-std::string CycleEmitter::TermCount(const Kernel& kernel, const Port& port) {
-  return spelling_.Spell(spelling_.graph.ranges[kernel.factors[port.sum].range].size);
+const Expr& CycleEmitter::SizeOf(const Kernel& kernel, const Port& port) const {
+  return spelling_.graph.ranges[kernel.factors[port.sum].range].size;
 }
 
 void CycleEmitter::OpenRow(const CycleMember& member, const char* method) {
-  const int lanes = LanesOf(member);
+  const int lanes = member.lanes;
   spelling_.identifiers.ForgetLocals();
   out_.Blank();
   out_.Line("/// {}", spelling_.Describe(KernelOf(member).statement));
@@ -86,14 +110,16 @@ void CycleEmitter::OpenRow(const CycleMember& member, const char* method) {
     out_.Line("using Gaussian = GaussianMessage<Real>;");
     out_.Line("const int live = {}.counts[row];", member.rows);
   }
-  for (int i = 0; i < std::ssize(member.plates); ++i) {
-    const std::string& index = spelling_.Index(member.plates[i].Id());
-    if (lanes > 1) {
-      out_.Line("const Indices<Real> {}(&{}.columns[row * {} + {}]);", index, member.rows, member.column_count * lanes,
-                i * lanes);
-    } else {
-      out_.Line("const Index {} = {};", index, member.Column(i));
-    }
+  int column = 0;
+  const auto load = [&](const std::string& name) {
+    if (lanes > 1) return out_.Line("const Indices<Real> {}(&{});", name, member.Column(column++));
+    out_.Line("const Index {} = {};", name, member.Column(column++));
+  };
+  for (const Expr& plate : member.plates) load(spelling_.Index(plate.Id()));
+  for (const Expr& index : member.carried) {
+    const std::string name = spelling_.identifiers.Local(spelling_.Name(index.Id()) + "_here");
+    load(name);
+    spelling_.locals[index] = lanes > 1 ? name + "[lane]" : name;
   }
 }
 
@@ -111,9 +137,10 @@ void CycleEmitter::EmitKernel(const CycleMember& member, const Routine& routine,
     }
     sites.push_back(fmt::format("{}[{}]", member.sites[i].name, position));
   }
-  if (LanesOf(member) > 1) spelling_.SetBatch(member.plates);
+  if (member.lanes > 1) spelling_.SetBatch(member.plates);
   routines_.Emit(out_, routine, scope_.depth, std::move(sites));
   spelling_.SetBatch({});
+  spelling_.locals.clear();
   out_.Close();
 }
 
@@ -134,44 +161,45 @@ void CycleEmitter::EmitListing() {
   out_.Open("MODELC_METHOD Steps List{}({})", number_, spelling_.Parameters(scope_.context, true));
   out_.Line("{}.Clear();", cycle_);
   std::map<int, std::string> firsts;
-  for (CycleMember& member : members_) {
+  for (const CycleMember& member : members_) {
     const Kernel& kernel = KernelOf(member);
     const bool truncates = std::ranges::any_of(kernel.factors, [](const Factor& each) {
       return each.op->Approximates() && (!each.IsTilted() || each.op->function == std::string_view("Between"));
     });
-    out_.Line("{}.AddKernel({}, {{.statement = {}, .columns = {}, .lanes = {}, .group = {},", cycle_, member.rows,
-              kernel.statement, member.column_count, LanesOf(member), kernel.group);
+    out_.Line("{}.AddKernel({}, {{.statement = {}, .columns = {}, .lengths = {}, .lanes = {}, .cost = {}, .group = {},",
+              cycle_, member.rows, kernel.statement, member.column_count,
+              member.column_count - member.plates.size() - member.carried.size(), member.lanes,
+              CostOf(kernel, member.lanes), kernel.group);
     out_.Line("    .chain = {}, .approximate = {}, .truncates = {}}});", kernel.chain, kernel.approximate, truncates);
-    for (CycleMember::Sites& sites : member.sites) {
-      if (sites.column != kNone) {
-        sites.total = spelling_.identifiers.Local(sites.name + "_count");
-        out_.Line("Index {} = 0;", sites.total);
-      }
+    for (const CycleMember::Sites& sites : member.sites) {
       std::string& first = firsts[sites.variable];
       if (!first.empty()) continue;
+      fields_.push_back(sites.variable);
       first = spelling_.identifiers.Local("first_" + spelling_.Name(sites.variable));
       out_.Line("const Index {} = {}.AddBeliefs({}, {}{});", first, cycle_,
                 spelling_.Beliefs(sites.variable, scope_.depth), spelling_.StoredNumber(sites.variable),
                 Selects(sites.variable) ? ", /*selects=*/true" : "");
     }
   }
+  std::set<std::size_t> unlisted;
   Nest nest(spelling_, out_, scope_.context);
   for (const CycleMember& member : members_) {
     nest.Enter(KernelOf(member).context);
-    ListRow(member, firsts);
+    ListRow(member, firsts, unlisted);
   }
   nest.Leave();
+  for (const std::size_t field : unlisted) out_.Line("{}.unlisted.Append({});", cycle_, field);
 
   out_.Line("const Steps steps = {}.Arrange();", cycle_);
   for (const CycleMember& member : members_) {
     const Kernel& kernel = KernelOf(member);
     for (std::size_t i = 0; i < member.sites.size(); ++i) {
-      std::string count = member.sites[i].total;
-      if (count.empty()) {
-        count = member.rows + ".Size()";
+      std::string count = member.rows + ".Size()";
+      if (member.sites[i].column != kNone) {
+        count = fmt::format("{}.NumberSites({})", member.rows, member.sites[i].column);
+      } else if (kernel.ports[i].sum != kNone) {
         // With no row, the guards round the sum's size may not hold.
-        if (kernel.ports[i].sum != kNone)
-          count = fmt::format("{0} == 0 ? 0 : {0} * {1}", count, TermCount(kernel, kernel.ports[i]));
+        count = fmt::format("{0} == 0 ? 0 : {0} * {1}", count, TermCount(kernel, kernel.ports[i]));
       }
       out_.Line("{}.AddSites({}, {});", cycle_, member.sites[i].name, count);
     }
@@ -181,12 +209,14 @@ void CycleEmitter::EmitListing() {
   out_.Close();
 }
 
-void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::string>& firsts) {
+void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::string>& firsts,
+                           std::set<std::size_t>& unlisted) {
   const Kernel& kernel = KernelOf(member);
+  std::vector<std::string> touches;
   std::vector<std::string> columns;
-  std::vector<std::string> advances;
   columns.reserve(member.column_count);
   for (const Expr& plate : member.plates) columns.push_back(spelling_.Index(plate.Id()));
+  for (const Expr& index : member.carried) columns.push_back(spelling_.Spell(index));
   if (kernel.IsGate()) out_.Line("Enter{}({});", member.number, spelling_.Parameters(kernel.context, false));
   for (std::size_t i = 0; i < member.sites.size(); ++i) {
     const CycleMember::Sites& sites = member.sites[i];
@@ -199,43 +229,71 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
     } else {
       const Port& port = kernel.ports[i];
       const auto varies = [&](const Expr& plate) {
-        return Mentions(port.element, Op::kIndex, plate.Id()) ||
-               Mentions(spelling_.graph.ranges[kernel.factors[port.sum].range].size, Op::kIndex, plate.Id());
+        return Mentions(port.element, Op::kIndex, plate.Id()) || Mentions(SizeOf(kernel, port), Op::kIndex, plate.Id());
       };
       if (port.sum != kNone) count = TermCount(kernel, port);
       const bool shared = port.sum != kNone && std::ranges::none_of(member.plates, varies);
       if (shared) out_.Open("if ({}.ListsShared({}))", member.rows, count);
       Nest nest(spelling_, out_, kernel.context);
       nest.Enter(port.context);
-      out_.Line("{}.Touch({} + ({}));", member.rows, first, spelling_.Position(port.element));
-      // Its copies close a loop.
-      if (kernel.copies) out_.Line("{}.Touch({} + ({}));", member.rows, first, spelling_.Position(port.element));
+      const std::string belief = fmt::format("{} + ({})", first, spelling_.Position(port.element));
+      if (port.sum == kNone) {
+        touches.push_back(belief);
+      } else {
+        out_.Line("{}.Touch({});", member.rows, belief);
+      }
+      if (kernel.copies) touches.push_back(belief);  // Its copies close a loop.
       nest.Leave();
-      if (shared) out_.Close();
+      if (shared) {
+        out_.Close();
+        unlisted.insert(std::ranges::find(fields_, sites.variable) - fields_.begin());
+      }
     }
-    if (sites.column == kNone) continue;
-    columns.push_back(sites.total);
-    advances.push_back(fmt::format("{} += {};", sites.total, count));
+    if (sites.column != kNone) columns.push_back(count);
   }
-  out_.Line("{}.Add({});", member.rows, fmt::join(columns, ", "));
-  for (const std::string& advance : advances) out_.Line("{}", advance);
+  columns.insert(columns.begin(), touches.begin(), touches.end());
+  out_.Line("{}.Add<{}>({});", member.rows, touches.size(), fmt::join(columns, ", "));
+}
+
+void CycleEmitter::EmitSweep() {
+  out_.Blank();
+  out_.Open("MODELC_METHOD void Sweep{}({})", number_, spelling_.Parameters(scope_.context, true, "Steps steps"));
+  out_.Open("for (const Step step : steps)");
+  out_.Open("switch (step.kernel)");
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    out_.Line("case {}: for (const Index row : step) Update{}({}); break;", i, members_[i].number,
+              spelling_.Parameters(scope_.context, false, "row"));
+  }
+  out_.Close();
+  out_.Close();
+  out_.Close();
+}
+
+void CycleEmitter::EmitHelp() {
+  out_.Blank();
+  out_.Line("/// Runs part of another instance's sweep, with scratch space of its own.");
+  out_.Open("void Help(const Program& main_program, const Task& task)");
+  for (std::size_t i = 0; i < fields_.size(); ++i)
+    out_.Line("{}.Borrow(task.beliefs[{}]);", spelling_.Name(fields_[i]), i);
+  const auto borrow = [&](const std::string& buffer) { out_.Line("{0}.Borrow(main_program.{0}.Data());", buffer); };
+  for (const CycleMember& member : members_) {
+    out_.Line("{0}.Borrow(main_program.{0});", member.rows);
+    for (const CycleMember::Sites& sites : member.sites) borrow(sites.name);
+    if (KernelOf(member).IsGate()) borrow(member.evidence);
+  }
+  out_.Line("Sweep0(task.steps);");
+  out_.Close();
 }
 
 void CycleEmitter::EmitIteration() {
   const std::string arguments = spelling_.Parameters(scope_.context, false, "row");
   out_.Blank();
   out_.Open("void Iterate{}({})", number_, spelling_.Parameters(scope_.context, true));
+  if (number_ == 0) out_.Line("{}.crew = crew;", cycle_);
   out_.Line("const Steps steps = List{}({});", number_, spelling_.Parameters(scope_.context, false));
   if (!start_.empty()) out_.Line("if ({}.Initialise()) {{ {} }}", cycle_, fmt::join(start_, " "));
-  out_.Open("while ({}.Advance(settings, status))", cycle_);
-  out_.Open("for (const Step step : steps)");
-  out_.Open("switch (step.kernel)");
-  for (std::size_t i = 0; i < members_.size(); ++i) {
-    out_.Line("case {}: for (const Index row : step) Update{}({}); break;", i, members_[i].number, arguments);
-  }
-  out_.Close();
-  out_.Close();
-  out_.Close();
+  out_.Line("while ({}.Advance(settings, status)) Sweep{}({});", cycle_, number_,
+            spelling_.Parameters(scope_.context, false, "steps"));
   for (const CycleMember& member : members_) {
     if (phases_.weigh.empty()) break;
     const std::string weigh = KernelOf(member).IsGate() ? fmt::format("status.log_evidence += {}[row]", member.evidence)

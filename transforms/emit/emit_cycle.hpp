@@ -13,20 +13,24 @@ struct CycleMember {
   struct Sites {
     int variable;
     std::string name;
-    int column;              ///< Where a row keeps its first site, if rows differ in how many they have.
-    std::string total = {};  ///< Their count, while the rows are listed.
+    int column;  ///< Where a row keeps its first site, if rows differ in how many they have.
   };
 
   int number;
   std::string rows;
   std::vector<Expr> plates;
+  int lanes = 1;
+  /// The indices that data gives its ports. Rows run out of order, so each would be a miss of the cache otherwise.
+  std::vector<Expr> carried = {};
   int column_count = 0;
   /// By port. A gate has them for its selector, and then for each variable that enters it.
   std::vector<Sites> sites = {};
   std::string evidence = {};  ///< For a gate, each row's share of the evidence.
 
-  /// An entry of the current row of a kernel that is not batched.
-  std::string Column(int column) const { return fmt::format("{}.columns[row * {} + {}]", rows, column_count, column); }
+  /// An entry of the current row, or of the first row of the current batch.
+  std::string Column(int column) const {
+    return fmt::format("{}.columns[row * {} + {}]", rows, column_count * lanes, column * lanes);
+  }
 };
 
 /// Writes the methods that list, sweep and weigh the cycle of one scope.
@@ -44,12 +48,15 @@ class CycleEmitter {
   /// Whether the variable chooses between continuous ones.
   bool Selects(int variable) const;
   void EmitListing();
-  void ListRow(const CycleMember& member, const std::map<int, std::string>& firsts);
+  void ListRow(const CycleMember& member, const std::map<int, std::string>& firsts, std::set<std::size_t>& unlisted);
+  void EmitSweep();
+  void EmitHelp();
   void EmitIteration();
 
   const Kernel& KernelOf(const CycleMember& member) const { return spelling_.program.messages.kernels[member.number]; }
-  int LanesOf(const CycleMember& member) const { return spelling_.program.kernels[member.number].lanes; }
-  std::string TermCount(const Kernel& kernel, const Port& port);
+  /// Of the sum that the port lies in.
+  const Expr& SizeOf(const Kernel& kernel, const Port& port) const;
+  std::string TermCount(const Kernel& kernel, const Port& port) { return spelling_.Spell(SizeOf(kernel, port)); }
 
   Spelling& spelling_;
   RoutineEmitter& routines_;
@@ -60,6 +67,7 @@ class CycleEmitter {
   std::string cycle_;
   std::vector<std::string> start_;
   std::vector<CycleMember> members_;
+  std::vector<int> fields_;  // The variables, as the cycle numbers them.
 };
 
 }  // namespace modelc::ir

@@ -119,7 +119,7 @@ const std::string& RoutineEmitter::Belief(int port) {
   if (registers_.contains(element)) return name = registers_.at(element);
   const std::string buffer = spelling_.Beliefs(element.Id(), depth_);
   const std::string position = spelling_.Position(element);
-  const bool gaussian = element.IsContinuous();
+  const Family family = spelling_.graph.FamilyOf(element);
   name = spelling_.identifiers.Local(spelling_.Name(element.Id()) + "_belief");
   if (kernel_->ports[port].along) {
     const Factor& factor = kernel_->factors[kernel_->ports[port].slot.factor];
@@ -129,11 +129,11 @@ const std::string& RoutineEmitter::Belief(int port) {
                spelling_.Owner(*factor.op), size, spelling_.Spell(factor.arguments[2]));
   } else if (!spelling_.InBatch()) {
     out_->Line("auto& {} = {}[{}];", name, buffer, position);
-  } else if (gaussian && !spelling_.Varies(element)) {
+  } else if (family == Family::kGaussian && !spelling_.Varies(element)) {
     out_->Line("const Shared<Real> {}({}[{}], live);", name, buffer, position);
   } else {
-    out_->Line("const Scattered<{}, Real> {}({}.Data(), live, [&](int lane) {{ return {}; }});",
-               gaussian ? "GaussianBelief" : "BoolBelief", name, buffer, position);
+    out_->Line("const Scattered<{}Belief, Real> {}({}.Data(), live, [&](int lane) {{ return {}; }});",
+               family == Family::kBool ? "Bool" : NameOf(family), name, buffer, position);
   }
   return name;
 }
@@ -186,7 +186,10 @@ std::string RoutineEmitter::Call(const Factor& factor, Slot slot) {
     mixes |= factor.op->arguments[i].family == Family::kBool && spelling_.graph.IsRandom(factor.arguments[i]);
   }
   // Round a loop, the negative precisions of such a mixture add up to a worse answer than clamping them gives.
-  if (mixes) arguments.emplace_back("settings.keep_proper || status.iterated");
+  if (mixes) {
+    arguments.emplace_back(target.family == Family::kGaussian ? "settings.keep_proper || status.iterated"
+                                                              : "settings.keep_proper");
+  }
   std::string size = along == kNone ? spelling_.SizeArgument(factor.arguments[slot.index], target.family) : "";
   if (target.family == Family::kBool) size = "<Weight>";
   return fmt::format("{}To{}{}({})", spelling_.Owner(*factor.op), target.name, size, fmt::join(arguments, ", "));

@@ -49,8 +49,16 @@ void RowEmitter::Open(const Term& term, const Context& context, std::size_t firs
     nest.Enter(open);
     if (region.kind == Region::Kind::kGate && static_cast<int>(i) != unweighted) Weigh(region, weights);
   }
-  if (term.pool != kNone)
+  if (term.pool != kNone) {
     weights.push_back(fmt::format("{}.Weight({})", terms_.Pool(term.pool), spelling_.Spell(term.context.back().expr)));
+    // The parameters of a group with no observation may never have been checked.
+    if (program_.terms[term.pool].role == Term::Role::kGroups) {
+      out_.Open("if ({} > 0)", weights.back());
+      body(weights.back());
+      out_.Close();
+      return nest.Leave();
+    }
+  }
   body(fmt::format("{}", fmt::join(weights, " * ")));
   nest.Leave();
 }

@@ -38,6 +38,11 @@ const std::string& TermEmitter::Pool(int term) {
     const Term& pooled = spelling_.program.messages.mean_field.terms[term];
     const Expr& sample = pooled.root.inputs[0].expr;
     name = spelling_.identifiers.Member("pool");
+    if (pooled.role == Term::Role::kGroups) {
+      spelling_.headers.insert("runtime/kernel/group_pool.hpp");
+      spelling_.members.Line("GroupPool {};", name);
+      return name;
+    }
     const int states = spelling_.Capacity(pooled.context.back().expr.Id());
     if (pooled.PoolsCounts()) {
       spelling_.headers.insert("runtime/kernel/count_pool.hpp");
@@ -155,7 +160,7 @@ std::string TermEmitter::Backward(const Node& node, int input, const std::string
                      spelling_.SizeArgument(target.expr, target.family), fmt::join(arguments, ", "));
 }
 
-std::string TermEmitter::Message(const Term& term, const std::vector<int>& path) {
+std::string TermEmitter::Message(const Term& term, const std::vector<int>& path, const std::string& from_root) {
   term_ = &term;
   std::string message;
   const Node* node = &term.root;
@@ -165,7 +170,7 @@ std::string TermEmitter::Message(const Term& term, const std::vector<int>& path)
       out_.Line("const auto {} = {};", name, message);
       message = name;
     }
-    message = Backward(*node, input, message);
+    message = message.empty() && !from_root.empty() ? from_root : Backward(*node, input, message);
     node = &node->inputs[input];
   }
   return message;

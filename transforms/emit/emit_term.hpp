@@ -26,8 +26,8 @@ class TermEmitter {
   /// A sum, worked out from its terms.
   std::string Add(const Node& sum);
   std::string AverageLog(const Term& term);
-  /// The natural parameters that the term sends to the leaf at `path`.
-  std::string Message(const Term& term, const std::vector<int>& path);
+  /// The natural parameters that the term sends to the leaf at `path`. `from_root` may spell what its root sends.
+  std::string Message(const Term& term, const std::vector<int>& path, const std::string& from_root = "");
 
   /// Those that one node sends to an input. `message` is what reaches its result, or is empty at the root.
   std::string Backward(const Node& node, int input, const std::string& message);

@@ -41,17 +41,16 @@ class UpdatesEmitter {
     EmitResum();
     for (int i = 0; i < std::ssize(program_.terms); ++i) {
       if (program_.terms[i].role == Role::kPool) EmitPool(i);
+      if (program_.terms[i].role == Role::kGroups) ListGroups(i);
     }
     std::map<int, std::string> results;
     for (int i = 0; i < std::ssize(program_.blocks); ++i) {
       const int variable = program_.blocks[i].variable;
       results[variable] = IsContinuous(i) ? spelling_.Naturals(variable) : terms_.Expectations(variable);
-      OpenMethod(
-          fmt::format("{} {}.", program_.blocks[i].recorded ? "Records" : (program_.sampling ? "Samples" : "Updates"),
-                      spelling_.Name(variable)),
-          fmt::format("void UpdateBlock{}()", i));
-      EmitBlock(spelling_, terms_, rows_, out_, program_.blocks[i]);
-      out_.Close();
+      Announce(fmt::format("{} {}.",
+                           program_.blocks[i].recorded ? "Records" : (program_.sampling ? "Samples" : "Updates"),
+                           spelling_.Name(variable)));
+      EmitBlock(spelling_, terms_, rows_, out_, i);
     }
     EmitDispatch();
     EmitRefresh();
@@ -65,10 +64,13 @@ class UpdatesEmitter {
     return spelling_.graph.variables[program_.blocks[block].variable].type >= Type::kReal;
   }
 
-  void OpenMethod(const std::string& comment, const std::string& signature) {
+  void Announce(const std::string& comment) {
     spelling_.identifiers.ForgetLocals();
     out_.Blank();
     out_.Line("/// {}", comment);
+  }
+  void OpenMethod(const std::string& comment, const std::string& signature) {
+    Announce(comment);
     out_.Open("MODELC_METHOD {} __restrict", signature);
   }
 
@@ -91,7 +93,7 @@ class UpdatesEmitter {
     OpenMethod("Finds the moments of each component's share of the observations.",
                fmt::format("void Pool{}()", number));
     const std::string add = spelling_.identifiers.Local("add");
-    out_.Open("{}.Collect([&](auto {})", terms_.Pool(number), add);
+    out_.Open("{}.Collect({}[&](auto {})", terms_.Pool(number), term.PoolsCounts() ? "crew, " : "", add);
     rows_.All(term, {term.context.begin(), term.context.end() - 1}, kNone, [&](const std::string& /*weight*/) {
       out_.Line("{}({}, {}[{}]);", add, terms_.Observation(term), terms_.Expectations(selector.Id()),
                 spelling_.Position(selector));
@@ -99,6 +101,19 @@ class UpdatesEmitter {
     out_.Close(");");
     out_.Close();
     rows_.listings.Line("{}.Reset();", terms_.Pool(number));
+  }
+
+  void ListGroups(int number) {
+    const Term& term = program_.terms[number];
+    const Expr& group = std::ranges::find(program_.terms, number, &Term::pool)->context.back().expr;
+    CodeWriter& out = rows_.listings;
+    out.Line("{}.Clear({});", terms_.Pool(number), spelling_.Spell(spelling_.graph.ranges[group.Id()].size));
+    Nest nest(spelling_, out, {});
+    nest.Enter(term.context);
+    out.Line("{}.Add({}, {});", terms_.Pool(number), spelling_.Spell(term.target),
+             spelling_.Number(term.root.inputs[0].expr));
+    nest.Leave();
+    out.Line("{}.Finish();", terms_.Pool(number));
   }
 
   void EmitDispatch() {
@@ -121,6 +136,7 @@ class UpdatesEmitter {
       if (program_.terms[i].role == Role::kPool) out_.Line("Pool{}();", i);
     }
     out_.Line("totals = kStale;");
+    out_.Line("latest_block = -1;");
     out_.Close();
   }
 

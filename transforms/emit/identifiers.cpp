@@ -18,8 +18,9 @@ constexpr std::string_view kKeywords =
     "volatile wchar_t while xor xor_eq ";
 /// The names that generated code uses for itself.
 constexpr std::string_view kReserved =
-    " adapting arrays beliefs block blocks from_beliefs lane live numbers once random row scores settings starting "
-    "status step steps totals ";
+    " adapting arrays beliefs block blocks crew from_beliefs lane latest_block live main_program numbers once random "
+    "row scores "
+    "settings starting status step steps task totals ";
 
 bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
 bool IsLower(char c) { return c >= 'a' && c <= 'z'; }

@@ -195,6 +195,9 @@ std::string Spelling::BeliefType(int variable, const std::string& real) const {
   switch (family) {
     case Family::kGaussian:
       return program.target.careful ? "CarefulGaussianBelief" : fmt::format("GaussianBelief<{}>", real);
+    case Family::kGamma:
+    case Family::kBeta:
+      return fmt::format("{}Belief<{}>", NameOf(family), real);
     case Family::kBool:
       return fmt::format("BoolBelief<{}>", real == "double" ? "Weight" : real);
     case Family::kInt:
@@ -277,7 +280,12 @@ void Nest::Open(const Region& region) {
   if (region.kind == Region::Kind::kGuard) return out_.Open("if ({})", spelling_.Spell(region.expr));
   if (region.kind == Region::Kind::kGate) return OpenStates(spelling_, out_, region.expr);
   const int range = region.expr.Id();
-  const std::string size = spelling_.Spell(spelling_.graph.ranges[range].size);
+  std::string size = spelling_.Spell(spelling_.graph.ranges[range].size);
+  if (spelling_.Varies(spelling_.graph.ranges[range].size)) {
+    const std::string name = spelling_.identifiers.Local(spelling_.Index(range) + "_count");
+    out_.Line("const Index {} = [&](int lane) {{ return {}; }}(0);  // The same in every lane.", name, size);
+    size = name;
+  }
   if (range == descending_) {
     out_.Open("for (Index {0} = {1} - 1; {0} >= 0; --{0})", spelling_.Index(range), size);
   } else {

@@ -38,8 +38,8 @@ void VisitNodes(const Node& root, const std::function<void(const Node&, const st
 }
 
 std::string Print(const FactorGraph& graph, const MeanFieldProgram& program) {
-  constexpr const char* kRoles[]{"factor", "initial", "entropy", "total", "record", "pool"};
-  constexpr const char* kReaches[]{"directly", "by listed rows", "by scattering", "through a panel"};
+  constexpr const char* kRoles[]{"factor", "initial", "entropy", "total", "record", "pool", "groups"};
+  constexpr const char* kReaches[]{"directly", "by listed rows", "by scattering", "through a panel", "as a score"};
   std::string text;
   for (std::size_t i = 0; i < program.terms.size(); ++i) {
     const Term& term = program.terms[i];

@@ -19,7 +19,7 @@ struct Node {
     kFunction,  ///< `formula`, of the states of its inputs, which is integrated numerically.
     kSum,       ///< Of its one input over `range`.
     kRow,       ///< Its one input at each index of `range`, for an operator.
-    kPooled,    ///< The observations of one component of a mixture.
+    kPooled,    ///< The observations of one component of a mixture, or of one group.
   };
 
   Kind kind;
@@ -41,6 +41,7 @@ struct Term {
     kTotal,    ///< `root` is the stored sum `target`.
     kRecord,   ///< `root` is the value of `target`, a function of a sample that the user can ask for.
     kPool,     ///< `root` is a mixture's term for the observation `target`, which only the selector hears.
+    kGroups,   ///< The observations that are the first input of `root`, which are pooled by the index `target`.
   };
 
   Role role;
@@ -65,6 +66,7 @@ struct Touch {
     kListed,     ///< Its rows are listed when data is bound.
     kScattered,  ///< All the rows send their messages before any element changes.
     kPanel,      ///< It is a weight of a regression, whose rows are copied out for all the weights of its last range.
+    kScore,      ///< It enters one term of each row of an operator, which keeps the rows in its `Panel`.
   };
 
   int term;
@@ -85,6 +87,7 @@ struct Block {
   bool recorded = false;  ///< It is a function of the others.
   bool conjugate = true;
   bool sequential = false;  ///< Some row reads two of its elements, or each needs a search.
+  bool apart = false;       ///< Elements with different first indices can be updated at once.
   bool partial = false;     ///< It exists only in some cases of a gate.
   bool selects = false;     ///< It chooses between random components, which may be interchangeable.
   bool multiplies = false;  ///< It is a factor of a product of random variables, which is stuck if both are zero.

@@ -20,7 +20,8 @@ class Folder {
       : graph_(graph),
         definitions_(graph.Definitions()),
         readers_(graph.variables.size()),
-        values_(graph.variables.size()) {
+        values_(graph.variables.size()),
+        lifted_(graph.variables.size()) {
     for (const Statement& statement : graph.statements) {
       VisitReads(statement, [&](const Expr& element) { readers_[element.Id()].push_back(&statement); });
     }
@@ -43,6 +44,7 @@ class Folder {
   Expr Resolved(const Expr& expr) const {
     return Rewrite(expr, [&](const Expr& part) {
       if (!part.Is(Op::kElement)) return part;
+      if (lifted_[part.Id()]) return graph_.ElementOf(part.Id());
       const std::optional<Expr>& value = values_[part.Id()];
       return value ? Resolved(*value) : part;
     });
@@ -170,12 +172,32 @@ class Folder {
     for (const int definition : definitions_[id]) std::erase_if(graph_.statements[definition].context, random);
     std::erase_if(variable.context, random);
     variable.source = Variable::Source::kDerived;
+    Lift(id);
+  }
+
+  /// A vector or a matrix that is the same at every index is worked out and checked once.
+  void Lift(int id) {
+    Variable& variable = graph_.variables[id];
+    Statement& statement = graph_.statements[definitions_[id][0]];
+    if (variable.type <= Type::kReal || variable.kept || variable.rank > 0 || definitions_[id].size() > 1 ||
+        statement.kind != Statement::Kind::kAssign || statement.context != variable.context)
+      return;
+    // Its guards may be what keeps an index or a divisor in range.
+    const Expr& value = statement.arguments[0];
+    const auto is_plain = [](const Expr& argument) { return argument.Is(Op::kConstant) || argument.Is(Op::kElement); };
+    const auto is_single = [&](const Expr& argument) { return is_plain(argument) && argument.Arguments().empty(); };
+    if (!value.Is(Op::kCall) || !std::ranges::all_of(value.Arguments(), is_single)) return;
+    variable.dimensions.clear();
+    variable.context = statement.context = {};
+    statement.target = graph_.ElementOf(id);
+    lifted_[id] = true;
   }
 
   FactorGraph& graph_;
   std::vector<std::vector<int>> definitions_;
   std::vector<std::vector<const Statement*>> readers_;
   std::vector<std::optional<Expr>> values_;
+  std::vector<bool> lifted_;
   ExprMap<std::vector<int>> seen_;
 };
 

@@ -21,6 +21,7 @@ class UpdatePlanner {
     for (Block& block : program_.blocks) {
       for (Touch& touch : block.touches) PlanReach(block, touch);
       if (panels_) PlanPanel(block);
+      block.apart = IsApart(block);
     }
     Order();
   }
@@ -29,6 +30,7 @@ class UpdatePlanner {
   void FindTouches(int number) {
     const Term& term = program_.terms[number];
     std::vector<Touch> touches;
+    if (term.role == Role::kGroups) return;
     if (term.role == Role::kEntropy || term.role == Role::kRecord) {
       blocks_.at(term.target.Id())
           ->touches.push_back({.term = number, .element = term.target, .context = term.context, .defines = true});
@@ -142,15 +144,56 @@ class UpdatePlanner {
            std::ranges::all_of(product.inputs, plain) && std::ranges::count(term.context, Plate(last)) == 0;
   }
 
+  /// Whether the element enters only the term at one of its own indices, in each row of an operator on terms, and all
+  /// the elements that differ from there on have the same rows.
+  bool IsScore(const Touch& touch) const {
+    const Term& term = program_.terms[touch.term];
+    if (term.root.inputs.size() != 2 || term.root.inputs[1].kind != Node::Kind::kRow ||
+        term.root.inputs[0].kind != Node::Kind::kKnown || ThroughLastGate(term.context) > 0)
+      return false;
+    const int range = term.root.inputs[1].range;
+    const std::vector<Expr>& indices = touch.element.Arguments();
+    const auto first = std::ranges::find(indices, IndexOf(range)) - indices.begin();
+    if (first == std::ssize(indices) || first < static_cast<int>(touch.keyed) ||
+        Mentions(graph_.ranges[range].size, Op::kIndex))
+      return false;
+    const std::span<const Expr> later = std::span(indices).subspan(first);
+    const auto is_later = [&](const Region& plate) { return std::ranges::count(later, plate.expr) > 0; };
+    const auto hides = [&](int own) { return std::ranges::count(term.context, Plate(own)) > 0; };
+    return std::ranges::all_of(std::span(touch.context).subspan(term.context.size()), is_later) &&
+           std::ranges::none_of(term.context, is_later) &&
+           std::ranges::none_of(std::span(graph_.variables[touch.element.Id()].dimensions).subspan(first), hides);
+  }
+
   // A panel has the only copy of its sums, so no other term may read them while the block is updated.
   void PlanPanel(Block& block) const {
-    if (!block.conjugate || graph_.variables[block.variable].family != Family::kGaussian) return;
     const auto reads = [&](const Touch& touch) {
       return !touch.defines && program_.terms[touch.term].role == Role::kFactor;
     };
     if (std::ranges::count_if(block.touches, reads) != 1) return;
     Touch& touch = *std::ranges::find_if(block.touches, reads);
-    if (IsWeight(touch)) touch.reach = Touch::Reach::kPanel;
+    if (block.conjugate && graph_.IsGaussian(touch.element) && IsWeight(touch)) touch.reach = Touch::Reach::kPanel;
+    if (!block.conjugate && touch.gate == kNone && IsScore(touch)) touch.reach = Touch::Reach::kScore;
+  }
+
+  /// Whether no row reads two elements with different first indices, and no update needs shared scratch space or the
+  /// generator of random numbers.
+  bool IsApart(const Block& block) const {
+    const std::size_t rank = graph_.variables[block.variable].dimensions.size();
+    if (program_.sampling || rank == 0) return false;
+    const bool has_panel = std::ranges::count(block.touches, Touch::Reach::kPanel, &Touch::reach) > 0;
+    if (has_panel && rank == 1) return false;
+    return std::ranges::all_of(block.touches, [&](const Touch& touch) {
+      const Term& term = program_.terms[touch.term];
+      bool has_row = false;
+      VisitNodes(term.root,
+                 [&](const Node& node, const std::vector<int>& /*path*/) { has_row |= node.kind == Node::Kind::kRow; });
+      const auto is_other = [&](const Touch& other) {
+        return other.term == touch.term && other.element != touch.element;
+      };
+      const bool in_sum = touch.context.size() > term.context.size();
+      return !has_row && (has_panel || !in_sum) && std::ranges::none_of(block.touches, is_other);
+    });
   }
 
   // What starts somewhere in particular goes last, so that the others hear it first. Means go before spreads.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "modelc/transforms/passes/mean_field_passes.hpp"
 
@@ -42,11 +43,55 @@ bool CanPool(const FactorGraph& graph, const MeanFieldProgram& program, const Te
   return fits;
 }
 
+/// What the parameters of a term's rows differ by: one index from the data, which runs up to `count`.
+struct Grouping {
+  Expr index = Int(0);
+  Expr count = Int(1);
+};
+
+std::optional<Grouping> GroupingOf(const FactorGraph& graph, const Term& term) {
+  const Node& root = term.root;
+  if (term.role != Term::Role::kFactor || root.op != &operators::OperatorNamed("GaussianMeanField") ||
+      root.inputs[0].kind != Node::Kind::kKnown || ThroughLastGate(term.context) > 0 || term.pool != kNone ||
+      ExprsOf(term.context, Region::Kind::kPlate).empty())
+    return std::nullopt;
+  std::optional<Grouping> grouping;
+  bool fits = true;
+  VisitNodes(root, [&](const Node& node, const std::vector<int>& path) {
+    if (path.empty() || path[0] == 0 || node.kind == Node::Kind::kOperator) return;
+    fits &= node.kind == Node::Kind::kLeaf || node.kind == Node::Kind::kKnown;
+    if (!fits || !Mentions(node.expr, Op::kIndex)) return;
+    fits = node.kind == Node::Kind::kLeaf && node.expr.Arguments().size() == 1 && node.expr[0].Is(Op::kElement);
+    if (!fits) return;
+    if (!grouping) grouping = {node.expr[0], graph.ExtentOf(node.expr, 0)};
+    fits = grouping->index == node.expr[0] && grouping->count == graph.ExtentOf(node.expr, 0);
+  });
+  return fits ? std::optional(grouping.value_or(Grouping())) : std::nullopt;
+}
+
+void SubstituteAll(Node& node, const ExprMap<Expr>& replacements) {
+  node.expr = Substitute(node.expr, replacements);
+  for (Node& input : node.inputs) SubstituteAll(input, replacements);
+}
+
+void PoolGroups(MessageProgram& program, int number, const Grouping& grouping) {
+  std::vector<Term>& terms = program.mean_field.terms;
+  Term groups = terms[number];
+  terms[number].role = Term::Role::kGroups;
+  terms[number].target = grouping.index;
+  groups.context = {Plate(program.graph.AddRange(grouping.count))};
+  groups.pool = number;
+  groups.root.inputs[0].kind = Node::Kind::kPooled;
+  if (grouping.index.Is(Op::kElement)) SubstituteAll(groups.root, {{grouping.index, groups.context[0].expr}});
+  terms.push_back(std::move(groups));
+}
+
 }  // namespace
 
 MessageProgram PoolObservations(MessageProgram program) {
   std::vector<Term>& terms = program.mean_field.terms;
   for (int i = 0, count = static_cast<int>(terms.size()); i < count; ++i) {
+    if (const std::optional<Grouping> grouping = GroupingOf(program.graph, terms[i])) PoolGroups(program, i, *grouping);
     if (!CanPool(program.graph, program.mean_field, terms[i])) continue;
     Term components = terms[i];
     terms[i].role = Term::Role::kPool;
@@ -56,8 +101,7 @@ MessageProgram PoolObservations(MessageProgram program) {
     components.pool = i;
     components.root.inputs[0].kind = Node::Kind::kPooled;
     if (terms[i].PoolsCounts()) components.root.op = &operators::OperatorNamed("DiscreteMeanField");
-    for (Node& input : components.root.inputs)
-      input.expr = Substitute(input.expr, {{StateOf(selector), IndexOf(range)}});
+    for (Node& input : components.root.inputs) SubstituteAll(input, {{StateOf(selector), IndexOf(range)}});
     terms.push_back(std::move(components));
   }
   return program;

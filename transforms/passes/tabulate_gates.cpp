@@ -94,6 +94,22 @@ std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Fa
   return table;
 }
 
+/// Whether the factor draws a discrete value from parameters that exist in every case. It can then stand before its
+/// gate, since a draw that nothing reads changes nothing.
+bool CanPrecede(const FactorGraph& graph, const std::vector<bool>& gated, const Factor& factor, std::size_t length) {
+  const Expr& selector = factor.context[length - 1].expr;
+  const auto is_outside = [&](const Expr& argument) {
+    return graph.IsRandom(argument) && !gated[argument.Id()] && !ReadsState(argument, StateOf(selector));
+  };
+  const auto is_case = [](const Region& region) {
+    return region.kind == Region::Kind::kGuard && OnlyStates(region.expr);
+  };
+  return !factor.IsTable() && factor.defines && factor.arguments[0].ValueType() == Type::kBool && !factor.IsSum() &&
+         factor.op->function == std::string_view("Bernoulli") && !graph.variables[factor.arguments[0].Id()].kept &&
+         std::ranges::all_of(std::span(factor.arguments).subspan(1), is_outside) &&
+         std::ranges::all_of(std::span(factor.context).subspan(length), is_case);
+}
+
 /// One factor for a gate that only chooses the parameter of a draw, such as "DiscreteOfChosen".
 std::optional<Factor> Choose(FactorGraph& graph, const std::vector<const Factor*>& members, std::size_t length) {
   Factor factor = *members[0];
@@ -124,7 +140,14 @@ MessageProgram TabulateGates(MessageProgram program) {
     if (statement.kind == Statement::Kind::kRepeat) repeated[statement.target.Id()] = true;
   }
   std::size_t deepest = 0;
-  for (const Factor& factor : factors) deepest = std::max(deepest, ThroughLastGate(factor.context));
+  std::vector<bool> gated(repeated.size());
+  std::vector<int> definitions(repeated.size());
+  for (const Factor& factor : factors) {
+    deepest = std::max(deepest, ThroughLastGate(factor.context));
+    if (!factor.defines) continue;
+    ++definitions[factor.arguments[0].Id()];
+    if (ThroughLastGate(factor.context) > 0) gated[factor.arguments[0].Id()] = true;
+  }
 
   for (std::size_t length = deepest; length > 0; --length) {
     // The factors of each gate at this position, found through its selector.
@@ -139,11 +162,21 @@ MessageProgram TabulateGates(MessageProgram program) {
     for (const auto& [selector, alike] : gates) {
       for (const std::vector<const Factor*>& members : alike) {
         if (repeated[selector.Id()]) continue;
-        std::optional<Factor> table = Merge(program.graph, members, length);
-        if (!table) table = Choose(program.graph, members, length);
+        std::vector<const Factor*> draws;
+        std::vector<const Factor*> rest;
+        for (const Factor* member : members) {
+          // Two draws from one array may be from one element, which only a gate enters once.
+          const auto aliases = [&](const Factor* draw) { return draw->arguments[1].Id() == member->arguments[1].Id(); };
+          const bool precedes = CanPrecede(program.graph, gated, *member, length) &&
+                                definitions[member->arguments[0].Id()] == 1 && std::ranges::none_of(draws, aliases);
+          (precedes ? draws : rest).push_back(member);
+        }
+        std::optional<Factor> table = rest.empty() ? std::nullopt : Merge(program.graph, rest, length);
+        if (!table && draws.empty()) table = Choose(program.graph, members, length);
         if (!table) continue;
-        for (const Factor* member : members) factors[member - factors.data()].op = nullptr;
-        factors[members.back() - factors.data()] = std::move(*table);
+        for (const Factor* draw : draws) factors[draw - factors.data()].context.resize(length - 1);
+        for (const Factor* member : rest) factors[member - factors.data()].op = nullptr;
+        factors[rest.back() - factors.data()] = std::move(*table);
       }
     }
     std::erase_if(factors, [](const Factor& factor) { return factor.op == nullptr; });

@@ -12,15 +12,26 @@ bool FitsLanes(const LoopProgram& program, const Factor& factor, const std::vect
   const auto fits = [&](const Expr& argument) {
     const bool shared =
         std::ranges::none_of(plates, [&](const Expr& plate) { return Mentions(argument, Op::kIndex, plate.Id()); });
+    const Family family = graph.FamilyOf(argument);
     const bool along = factor.op->Find(operators::Use::kAlong) == &argument - factor.arguments.data();
-    return !graph.IsRandom(argument) || graph.IsGaussian(argument) || (along && shared) ||
+    return !graph.IsRandom(argument) || (family >= Family::kGaussian && family <= Family::kBeta) || (along && shared) ||
            (argument.ValueType() == Type::kBool && !program.target.log_weights);
   };
-  const auto ragged = [&](const Expr& plate) {
-    return Mentions(graph.ranges[factor.range].size, Op::kIndex, plate.Id());
-  };
-  return factor.op->packs && std::ranges::all_of(factor.arguments, fits) &&
-         !(factor.IsSum() && std::ranges::any_of(plates, ragged));
+  return factor.op->packs && std::ranges::all_of(factor.arguments, fits);
+}
+
+/// Whether many rows lie side by side at each index of a chain, as the games of a season do.
+bool IsOneLink(const Kernel& kernel, const std::vector<Expr>& plates) {
+  if (plates.size() < 2) return false;
+  const auto defined = std::ranges::find(kernel.ports, true, &Port::defines);
+  return defined == kernel.ports.end() || std::ranges::none_of(kernel.ports, [&](const Port& port) {
+           const auto is_earlier = [&](const Expr& index) {
+             const std::optional<Offset> offset = AsOffset(index);
+             return offset && offset->range == plates[0].Id() && offset->shift != 0;
+           };
+           return !port.defines && port.element.Id() == defined->element.Id() &&
+                  std::ranges::none_of(port.element.Arguments(), is_earlier);
+         });
 }
 
 }  // namespace
@@ -36,7 +47,7 @@ LoopProgram Vectorise(LoopProgram program) {
     for (const int number : scope.cycle) {
       const Kernel& kernel = kernels[number];
       const std::vector<Expr> plates = ExprsOf(kernel.context, Region::Kind::kPlate);
-      if (!kernel.IsGate() && !kernel.chain && group_sizes[kernel.group] == 1 &&
+      if (!kernel.IsGate() && (kernel.chain ? IsOneLink(kernel, plates) : group_sizes[kernel.group] == 1) &&
           std::ranges::all_of(kernel.factors, [&](const Factor& each) { return FitsLanes(program, each, plates); })) {
         program.kernels[number].lanes = program.target.lanes;
       }

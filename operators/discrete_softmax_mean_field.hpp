@@ -1,0 +1,187 @@
+#pragma once
+
+#include "modelc/operators/factor.hpp"
+#include "modelc/runtime/kernel/buffer.hpp"
+#include "modelc/runtime/kernel/scalar_families.hpp"
+
+namespace modelc::operators {
+
+/// VMP for a known sample ~ Discrete(softmax(terms)).
+///
+/// For terms with means m and variances v, Knowles and Minka (2011) bound the expected log of the sum of their
+/// exponentials by sum(a^2 v) / 2 + log sum exp(m + (1 - 2 a) v / 2), for any a. At the best a that log is a level with
+/// log(a) + v a = m + v / 2 - level for each term, and sum(a) = 1. So one number determines them all.
+struct DiscreteSoftmaxMeanField {
+  static double AverageLog(double sample, const kernel::GaussianMoments* terms, Index count) {
+    double level = -kernel::kInfinity;
+    return Solve(sample, terms, count, level);
+  }
+
+  static kernel::GaussianNatural ToTerm(Index i, double sample, const kernel::GaussianMoments* terms, Index count) {
+    double level = -kernel::kInfinity;
+    Solve(sample, terms, count, level);
+    return Slope(i, sample, terms[i], level);
+  }
+
+  /// Many rows side by side, for updates that each change one term of every row. Each row keeps its level, from which
+  /// the next search starts.
+  class Panel {
+   public:
+    /// Unless `afresh`, the same rows will be added again.
+    void Clear(bool afresh) {
+      if (afresh) blocks_.Resize(0);
+      rows_ = 0;
+      solved_ = false;
+    }
+    MODELC_INLINE void Add(double sample, const kernel::GaussianMoments* terms, Index count) {
+      const Index block = rows_ / kWidth;
+      const Index lane = rows_++ % kWidth;
+      if (lane == 0) Extend(block, count);
+      blocks_[block].sample[lane] = sample;
+      for (Index i = 0; i < count; ++i) Store(terms_[block * count + i], lane, terms[i]);
+    }
+
+    /// `Set` then replaces that term of each row in turn.
+    void Change(Index term) {
+      term_ = term;
+      next_ = 0;
+      solved_ = false;
+    }
+    MODELC_INLINE void Set(const kernel::GaussianMoments& term) {
+      Store(terms_[next_ / kWidth * count_ + term_], next_ % kWidth, term);
+      ++next_;
+    }
+
+    /// The sum over the rows.
+    [[gnu::noinline]] double AverageLog() {
+      if (solved_) return average_log_;
+      T sum{};
+      for (Index block = 0; block * kWidth < rows_; ++block) {
+        const T each = Solve(blocks_[block].sample, &terms_[block * count_], count_, blocks_[block].level);
+        sum += kernel::Select<T>(kernel::FirstLanes<T>(static_cast<int>(rows_ - block * kWidth)), each, 0);
+      }
+      solved_ = true;
+      return average_log_ = kernel::SumLanes(sum);
+    }
+
+    /// `Next` then gives the message to that term of each row in turn.
+    [[gnu::noinline]] void Aim(Index term) {
+      AverageLog();
+      next_ = 0;
+      for (Index i = 0; i * kWidth < rows_; ++i)
+        blocks_[i].message = Slope(term, blocks_[i].sample, terms_[i * count_ + term], blocks_[i].level);
+    }
+    MODELC_INLINE kernel::GaussianNatural Next() {
+      const kernel::GaussianBelief<T>& messages = blocks_[next_ / kWidth].message;
+      const Index lane = next_++ % kWidth;
+      return {messages.mean_times_precision[lane], messages.precision[lane]};
+    }
+
+   private:
+    static constexpr int kWidth = 16;
+    using T = kernel::Pack<kWidth>;
+
+    struct Block {
+      T sample;
+      T level;
+      kernel::GaussianBelief<T> message;
+    };
+
+    MODELC_INLINE static void Store(Moments<T>& terms, Index lane, const kernel::GaussianMoments& term) {
+      reinterpret_cast<double*>(&terms.mean)[lane] = term.mean;
+      reinterpret_cast<double*>(&terms.variance)[lane] = term.variance;
+    }
+    [[gnu::noinline]] void Extend(Index block, Index count) {
+      count_ = count;
+      if (block == blocks_.Size()) blocks_.Append({.level = kernel::Splat<T>(-kernel::kInfinity)});
+      terms_.Resize((block + 1) * count);
+      __builtin_memset(&terms_[block * count], 0, count * sizeof(Moments<T>));
+    }
+
+    kernel::Buffer<Block> blocks_;
+    kernel::Buffer<Moments<T>> terms_;  // Block by block.
+    Index count_ = 0;
+    Index rows_ = 0;
+    Index term_ = 0;
+    Index next_ = 0;
+    bool solved_ = false;
+    double average_log_ = 0;
+  };
+
+  static constexpr Function kFunction{.name = "DiscreteOfSoftmax",
+                                      .kind = Function::Kind::kDistribution,
+                                      .parameters = {{"sample", Domain::kCount}, {"score"}},
+                                      .bounded_by = 1,
+                                      .reduces = true};
+  static constexpr Factor kFactor{
+      "DiscreteOfSoftmax", Style::kMeanField, {{"Sample"}, {"Term", Family::kGaussian, Use::kTerms}}};
+
+ private:
+  /// The share a is W(z) / variance, for Lambert's function. Most often z is small enough for a
+  /// Chebyshev fit of W(z) / z.
+  template <typename T>
+  MODELC_INLINE static T Share(const Moments<T>& term, T level) {
+    constexpr double kSmall = 0.15;
+    constexpr double kFit[]{1.0,
+                            -0.9999999998541719,
+                            1.499999955410903,
+                            -2.666661777846154,
+                            5.208062286046129,
+                            -10.791212536205716,
+                            23.163400477456115,
+                            -49.60142503887153,
+                            96.97767854764781,
+                            -144.83624292745566,
+                            115.16069231642504};
+    const T exponent = kernel::Max(term.mean + 0.5 * term.variance - level, -200.0);
+    const T plain = kernel::Exp(kernel::Min(exponent, 200));
+    const T z = plain * term.variance;
+    const T fitted = plain * kernel::Polynomial(kFit, kernel::Min(z, 1));
+    if (!kernel::Any(z > kSmall)) return fitted;
+    const T variance = kernel::Select<T>(z > kSmall, term.variance, 1);
+    return kernel::Select<T>(z > kSmall, kernel::WrightOmega(exponent + kernel::Log(variance)) / variance, fitted);
+  }
+
+  /// The bound's slope is a in the mean and a (1 - a) / 2 in the variance.
+  template <typename T>
+  MODELC_INLINE static kernel::GaussianBelief<T> Slope(Index i, T sample, const Moments<T>& term, T level) {
+    const T a = kernel::Min(Share(term, level), 1);
+    const T precision = a * (1 - a);
+    return {term.mean * precision + kernel::Select<T>(sample == static_cast<double>(i), 1, 0) - a, precision};
+  }
+
+  /// Moves `level` to its root, and returns the average log. It runs Newton's method on the log of the sum of the
+  /// shares, which is a line for points. No share passes 1, and some share reaches 1 / count, which brackets the root.
+  template <typename T>
+  [[gnu::noinline]] static T Solve(const T& sample, const Moments<T>* terms, Index count, T& level) {
+    T low = kernel::Splat<T>(-kernel::kInfinity);
+    T high = low;
+    T chosen = low;
+    for (Index i = 0; i < count; ++i) {
+      low = kernel::Max(low, terms[i].mean - 0.5 * terms[i].variance);
+      high = kernel::Max(high, terms[i].mean + 0.5 * terms[i].variance);
+      chosen = kernel::Select<T>(sample == static_cast<double>(i), terms[i].mean, chosen);
+    }
+    high += static_cast<double>(64 - __builtin_clzll(count | 1));  // At least log(count).
+    for (int step = 0;; ++step) {
+      level = kernel::Min(kernel::Max(level, low), high);
+      T sum{};
+      T slope{};
+      T squares{};
+      for (Index i = 0; i < count; ++i) {
+        const T a = Share(terms[i], level);
+        sum += a;
+        slope += a / (1 + a * terms[i].variance);
+        squares += a * a * terms[i].variance;
+      }
+      const T move = kernel::Log(sum) * sum / slope;
+      level += move;
+      // The move squares its own error. Meanwhile the squares fall by twice what the slope lacks of the sum.
+      if (step == 100 || !kernel::Any(kernel::Abs(move) > 3e-7))
+        return chosen - (level + 0.5 * squares - move * (sum - slope));
+    }
+  }
+};
+MODELC_REGISTER(DiscreteSoftmaxMeanField);
+
+}  // namespace modelc::operators

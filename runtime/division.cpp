@@ -1,0 +1,233 @@
+#include "modelc/runtime/division.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+
+#include "modelc/runtime/batching.hpp"
+#include "modelc/runtime/parallel.hpp"
+
+namespace modelc::runtime {
+namespace {
+
+using kernel::Cycle;
+using kernel::Field;
+using kernel::Format;
+using kernel::Index;
+using kernel::Rows;
+
+/// One bit for each of the finest parts.
+using Parts = std::uint32_t;
+constexpr int kMostParts = 32;
+/// A field with no more elements than this is too small to cut.
+constexpr Index kFewElements = 64;
+constexpr int kSampledRows = 2048;
+
+// In nanoseconds.
+constexpr double kLeastSweep = 4e5;
+constexpr double kCostOfTask = 1500;  // Most of it goes on prefetching that starts afresh.
+constexpr double kCostOfCopiedNumber = 1;
+constexpr double kCostOfMovedBelief = 1.5;  // From the cache of one core to that of another.
+/// The shares of a sweep that those costs may take, and that is left of it with a thread for every task.
+constexpr double kMostOverhead = 0.08;
+constexpr double kLongestPath = 0.7;
+
+/// The tasks of a tournament. Stage 0 has one for each part by itself.
+class Tournament {
+ public:
+  explicit Tournament(int parts) : parts_(parts), shift_(std::countr_zero<unsigned>(kMostParts / parts)) {
+    for (int part = 0; part < parts; ++part) tasks_[part][part] = part;
+    stage_ends.push_back(parts);
+    // The circle method: the last part stays put, and the others turn round it.
+    for (int stage = 0, turning = parts - 1; stage < turning; ++stage) {
+      for (int i = 0; i < parts / 2; ++i) {
+        const int a = (stage + i) % turning;
+        const int b = i == 0 ? turning : (stage + turning - i) % turning;
+        tasks_[a][b] = tasks_[b][a] = stage_ends.back() + i;
+      }
+      stage_ends.push_back(stage_ends.back() + parts / 2);
+    }
+  }
+
+  int Tasks() const { return stage_ends.back(); }
+  int CountParts() const { return parts_; }
+  /// That of a row which touches those parts, or `Tasks()` if they are more than two.
+  int TaskOf(Parts touched) const {
+    const int low = std::countr_zero(touched) >> shift_;
+    const int high = (kMostParts - 1 - std::countl_zero(touched)) >> shift_;
+    const Parts one = ~Parts{0} >> (kMostParts - (1 << shift_));
+    return (touched & ~(one << (low << shift_) | one << (high << shift_))) == 0 ? tasks_[low][high] : Tasks();
+  }
+
+  std::vector<int> stage_ends;
+
+ private:
+  int parts_;
+  int shift_;
+  int tasks_[kMostParts][kMostParts]{};
+};
+
+/// One choice of the fields to copy.
+class Divider {
+ public:
+  Divider(const Cycle& cycle, std::span<const int> degrees, std::vector<bool> copied)
+      : cycle_(cycle), copied_(std::move(copied)), parts_(cycle.belief_count) {
+    Index first = 0;
+    for (Index i = 0; i < cycle.beliefs.Size(); first += cycle.beliefs[i++].count) {
+      const Field& field = cycle.beliefs[i];
+      if (copied_[i]) {
+        copied_numbers_ += static_cast<double>(field.count * field.width);
+      } else {
+        Cut(degrees.subspan(first, field.count), std::span(parts_).subspan(first));
+      }
+    }
+    double most_copied = 0;
+    for (const Rows* rows : cycle.kernels) {
+      if (rows->ends.Size() == 0) continue;
+      most_copied = std::max<double>(most_copied, std::ranges::count_if(TouchedBy(*rows, 0), [&](int belief) {
+                                       return copied_[cycle.FieldNumberOf(belief)];
+                                     }));
+    }
+    // Updating a share f of the rows at once is stable while f times the greatest eigenvalue of the weights'
+    // correlations is below 2, and that is at most their number.
+    if (copied_numbers_ > 0) least_stages_ = 8 + 2 * most_copied;
+  }
+
+  std::optional<Division> Run(double sweep, int threads) const {
+    for (int parts = kMostParts; parts >= 2; parts /= 2) {
+      const Tournament tournament(parts);
+      const int rounds = Weigh(tournament, sweep);
+      if (rounds == 0) continue;
+      Division division{tournament.stage_ends, rounds, copied_};
+      for (Index k = 0; k < cycle_.kernels.Size(); ++k)
+        division.kernels.push_back(IsDivisible(k) ? Sort(*cycle_.kernels[k], tournament, threads) : Division::Sorted());
+      return division;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Parts are stretches with as many sites each. A belief with one site is its row's own, and has no part.
+  void Cut(std::span<const int> degrees, std::span<Parts> parts) {
+    const double scale =
+        kMostParts / (1.0 + static_cast<double>(std::reduce(degrees.begin(), degrees.end(), Index{0})));
+    Index before = 0;
+    for (std::size_t i = 0; i < degrees.size(); before += degrees[i++]) {
+      if (degrees[i] < 2) continue;
+      parts[i] = Parts{1} << static_cast<int>((static_cast<double>(before) + 0.5 * degrees[i]) * scale);
+      ++cut_beliefs_;
+    }
+  }
+
+  bool IsDivisible(Index k) const {
+    const auto alike = [&](const Rows* other) { return other->traits.group == cycle_.kernels[k]->traits.group; };
+    return !cycle_.kernels[k]->traits.chain && std::ranges::count_if(cycle_.kernels, alike) == 1;
+  }
+
+  /// A row that touches no part is given one by its place.
+  Parts PartsOf(const Rows& rows, int row) const {
+    Parts touched = 0;
+    for (const int belief : TouchedBy(rows, row)) touched |= parts_[belief];
+    return touched != 0 ? touched : Parts{1} << (Index{row} * kMostParts / rows.ends.Size());
+  }
+
+  /// Judges by a sample of the rows. Returns the rounds, or 0 if the tournament does not pay.
+  int Weigh(const Tournament& tournament, double sweep) const {
+    std::vector<double> work(tournament.Tasks() + 1);
+    std::vector<double> sites(work.size());
+    for (Index k = 0; k < cycle_.kernels.Size(); ++k) {
+      const Rows& rows = *cycle_.kernels[k];
+      const Index size = rows.ends.Size();
+      const Index samples = std::min<Index>(size, kSampledRows);
+      const double weight = static_cast<double>(size) / static_cast<double>(std::max<Index>(samples, 1));
+      const double each = weight * NanosecondsOfRow(cycle_, rows);
+      const bool divisible = IsDivisible(k);
+      for (Index i = 0; i < samples; ++i) {
+        // Steps of a large prime fall in with no pattern of the rows.
+        const int row = static_cast<int>(samples == size ? i : i * 2'147'483'647 % size);
+        const int task = divisible ? tournament.TaskOf(PartsOf(rows, row)) : tournament.Tasks();
+        work[task] += each;
+        sites[task] += weight * static_cast<double>(TouchedBy(rows, row).size());
+      }
+    }
+    double path = work.back();
+    double widest_stage = 0;
+    double tasks = 0;
+    double overhead = 0;
+    int first = 0;
+    for (const int end : tournament.stage_ends) {
+      const double beliefs = cut_beliefs_ * (first == 0 ? 1 : 2) / tournament.CountParts();
+      path += *std::max_element(&work[first], &work[end]);
+      widest_stage = std::max(widest_stage, std::reduce(&work[first], &work[end]));
+      for (; first < end; ++first) {
+        tasks += work[first] > 0 ? 1 : 0;
+        overhead += kCostOfMovedBelief * std::min(sites[first], beliefs);
+      }
+    }
+    const int rounds = 1 + static_cast<int>(least_stages_ * widest_stage / sweep);
+    overhead = rounds * (overhead + tasks * (kCostOfTask + kCostOfCopiedNumber * copied_numbers_));
+    return overhead <= kMostOverhead * sweep && path <= kLongestPath * sweep ? rounds : 0;
+  }
+
+  /// A counting sort, whose chunks of rows are counted and then placed side by side.
+  Division::Sorted Sort(const Rows& rows, const Tournament& tournament, int threads) const {
+    const int size = static_cast<int>(rows.ends.Size());
+    const int chunks = CountThreads(threads);
+    const auto for_rows = [&](const auto& visit) {
+      RunTasks(threads, chunks, [&](Index chunk) {
+        for (Index row = size * chunk / chunks; row < size * (chunk + 1) / chunks; ++row) visit(chunk, row);
+      });
+    };
+    std::vector<std::uint16_t> tasks(size);
+    std::vector next(chunks, std::vector<int>(tournament.Tasks() + kMostParts));  // Padded to keep cache lines apart.
+    for_rows([&](Index chunk, int row) { ++next[chunk][tasks[row] = tournament.TaskOf(PartsOf(rows, row))]; });
+    Division::Sorted sorted{std::vector<int>(size), {0}};
+    for (int task = 0, placed = 0; task <= tournament.Tasks(); ++task) {
+      for (std::vector<int>& counts : next) placed += std::exchange(counts[task], placed);
+      sorted.starts.push_back(placed);
+    }
+    for_rows([&](Index chunk, int row) { sorted.rows[next[chunk][tasks[row]]++] = row; });
+    return sorted;
+  }
+
+  const Cycle& cycle_;
+  std::vector<bool> copied_;
+  std::vector<Parts> parts_;  // By belief.
+  double cut_beliefs_ = 0;
+  double copied_numbers_ = 0;
+  double least_stages_ = 0;
+};
+
+}  // namespace
+
+double NanosecondsOfRow(const Cycle& cycle, const Rows& rows) {
+  const Index listed = std::min<Index>(rows.ends.Size(), Rows::kSharedRows);
+  double sites = 0;
+  for (Index i = 0; listed > 0 && i < rows.ends[listed - 1]; ++i)
+    sites += 1 + cycle.beliefs[cycle.FieldNumberOf(rows.touched[i])].width / 64.0;
+  return listed == 0 ? 0 : rows.traits.cost * sites / static_cast<double>(listed);
+}
+
+std::optional<Division> Divide(const Cycle& cycle, std::span<const int> degrees, int threads) {
+  double sweep = 0;
+  for (const Rows* rows : cycle.kernels)
+    sweep += static_cast<double>(rows->ends.Size()) * NanosecondsOfRow(cycle, *rows);
+  if (sweep < kLeastSweep) return std::nullopt;
+
+  // Only natural parameters can be summed. First as few fields are copied as can be, and then as many.
+  std::vector<bool> fewest;
+  std::vector<bool> most;
+  for (int i = 0; i < cycle.beliefs.Size(); ++i) {
+    const Field& field = cycle.beliefs[i];
+    const bool unlisted = std::ranges::count(cycle.unlisted, i) > 0;
+    most.push_back(field.format == Format::kGaussian || field.format == Format::kNatural);
+    fewest.push_back(most.back() && (unlisted || field.count <= kFewElements));
+    if (unlisted && !most.back()) return std::nullopt;
+  }
+  std::optional<Division> division = Divider(cycle, degrees, fewest).Run(sweep, threads);
+  return division || most == fewest ? division : Divider(cycle, degrees, most).Run(sweep, threads);
+}
+
+}  // namespace modelc::runtime

@@ -1,0 +1,177 @@
+// Plates whose rows run side by side, or are pooled, although they differ.
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <modelc/modelc.hpp>
+#include <vector>
+
+#include "models/support/checks.hpp"
+
+using namespace modelc;
+using namespace modelc::test;
+
+namespace {
+
+constexpr Algorithm kEp = Algorithm::kExpectationPropagation;
+constexpr Algorithm kVmp = Algorithm::kVariationalMessagePassing;
+
+/// The mean and variance of the density that is `weight` on the interval, by the midpoint rule.
+Gaussian MomentsOf(double from, double to, const std::function<double(double)>& weight) {
+  constexpr int kNodes = 20'000;
+  double mass = 0, first = 0, second = 0;
+  for (int i = 0; i < kNodes; ++i) {
+    const double x = from + (to - from) * (i + 0.5) / kNodes, w = weight(x);
+    mass += w, first += w * x, second += w * x * x;
+  }
+  return {first / mass, second / mass - std::pow(first / mass, 2)};
+}
+
+}  // namespace
+
+TEST_CASE("Sums of different lengths share batches") {
+  Rng rng(1);
+  // With 400 weights few rows meet, and with 12 all do.
+  for (const auto& [weights, rows] : {std::pair(12, 200), std::pair(400, 6)}) {
+    std::vector<std::vector<int>> indices(rows);
+    std::vector<int> sizes;
+    std::vector<double> values;
+    for (int i = 0; i < rows; ++i) {
+      for (int j = static_cast<int>(rng() % 5); j >= 0; --j) indices[i].push_back((7 * i + j) % weights);
+      sizes.push_back(static_cast<int>(indices[i].size()));
+      values.push_back(3 * rng.Normal());
+    }
+    const Range n(rows), k(weights), place(Observed(sizes, n)[n]);
+    const auto index = Observed(indices, n, place);
+    const VariableArray<double> weight(k), value(n);
+    ForEach(k, [&] { weight[k] = draw::Gaussian(0, 1); });
+    ForEach(n, [&] {
+      const VariableArray<double> term(place);
+      ForEach(place, [&] { term[place] = weight[index[n][place]]; });
+      value[n] = draw::Gaussian(Sum(term), 20);
+    });
+    value.Observe(values);
+    InferenceEngine engine({.algorithm = kEp, .lanes = 4}), exact({.algorithm = Algorithm::kExact});
+    CheckMeans(InferFlat(engine, weight), InferFlat(exact, weight), kIterated);
+    CHECK(engine.Report().lanes == 4);
+    if (rows == 6) CheckClose(engine.LogEvidence(weight), exact.LogEvidence(weight));
+  }
+}
+
+TEST_CASE("The rows of each step of a chain share batches") {
+  const Range year(4), player(9), game(9);
+  const auto rival = Observed(std::vector{3, 5, 7, 1, 8, 0, 2, 4, 6}, game);
+  const VariableArray<double, 2> skill(year, player);
+  ForEach(year, [&] {
+    ForEach(player, [&] {
+      If(year == 0, [&] { skill[year][player] = draw::Gaussian(0, 1); }).Else([&] {
+        skill[year][player] = draw::Gaussian(skill[year - 1][player], 0.5);
+      });
+    });
+    ForEach(game, [&] { ConstrainEqual(draw::Gaussian(skill[year][game] - skill[year][rival[game]], 2), 0.3 * game); });
+  });
+  InferenceEngine engine({.algorithm = kEp, .lanes = 4}), exact({.algorithm = Algorithm::kExact});
+  CheckMeans(InferFlat(engine, skill), InferFlat(exact, skill), kIterated);
+  CHECK(engine.Report().lanes == 4);
+}
+
+TEST_CASE("A draw from a Beta inside gates needs no gate") {
+  const std::vector<bool> clicks{true, false, false, true, true};
+  const Range n(5);
+  const auto page = Observed(std::vector{4, 2, 0, 1, 3}, n);
+  const VariableArray<double> appeal(n);
+  const VariableArray<bool> clicked(n);
+  ForEach(n, [&] { appeal[n] = draw::Beta(2, 3); });
+  ForEach(n, [&] {
+    If(draw::Bernoulli(0.8), [&] {
+      If(draw::Bernoulli(appeal[page[n]]), [&] { clicked[n] = draw::Bernoulli(0.9); }).Else([&] {
+        clicked[n] = draw::Bernoulli(0.1);
+      });
+    }).Else([&] { clicked[n] = draw::Bernoulli(0.3); });
+  });
+  clicked.Observe(clicks);
+  const auto chance = [](double p) { return 0.8 * (0.1 + 0.8 * p) + 0.2 * 0.3; };
+  const Gaussian liked = MomentsOf(0, 1, [&](double p) { return p * (1 - p) * (1 - p) * chance(p); });
+  const Gaussian passed = MomentsOf(0, 1, [&](double p) { return p * (1 - p) * (1 - p) * (1 - chance(p)); });
+  for (const int lanes : {1, 4}) {
+    InferenceEngine engine({.algorithm = kEp, .lanes = lanes});
+    const std::vector<Gaussian> got = engine.Infer<Gaussian>(appeal);
+    CHECK(engine.Report().lanes == lanes);
+    CheckGaussian(got[4], liked.Mean(), liked.Variance(), 1e-8);
+    CheckGaussian(got[2], passed.Mean(), passed.Variance(), 1e-8);
+    CheckClose(engine.LogEvidence(appeal), 3 * std::log(chance(0.4)) + 2 * std::log(1 - chance(0.4)));
+  }
+}
+
+TEST_CASE("Unknown precisions are integrated side by side, and one by one where that is too hard") {
+  const std::vector<double> shapes{0.5, 3, 10, 40, 1000, 10, 3}, values{1, -2, 0.5, 3, 0, 25, 8};
+  const Range n(shapes.size());
+  const auto shape = Observed(shapes, n);
+  const auto own = Observed(std::vector{0, 1, 2, 3, 4, 5, 6}, n);
+  const VariableArray<double> mean(n), precision(n), value(n);
+  ForEach(n, [&] {
+    mean[n] = draw::Gaussian(0, 2);
+    precision[n] = draw::GammaFromShapeAndRate(shape[n], shape[n]);
+  });
+  ForEach(n, [&] { value[n] = draw::GaussianFromMeanAndPrecision(mean[own[n]], precision[own[n]]); });
+  value.Observe(values);
+  InferenceEngine engine({.algorithm = kEp, .lanes = 4});
+  const std::vector<Gaussian> got = engine.Infer<Gaussian>(mean);
+  CHECK(engine.Report().lanes == 4);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    // The noise is Student's t.
+    const Gaussian expected = MomentsOf(-20, 40, [&](double x) {
+      return std::exp(-x * x / 4) * std::pow(1 + std::pow(values[i] - x, 2) / (2 * shapes[i]), -shapes[i] - 0.5);
+    });
+    CheckGaussian(got[i], expected.Mean(), expected.Variance(), 1e-6);
+  }
+}
+
+TEST_CASE("The observations of each group are pooled") {
+  const Range n(6), group(3);
+  const auto of = Observed(std::vector{2, 0, 2, 2, 0, 0}, n);
+  const VariableArray<double> level(group), value(n);
+  ForEach(group, [&] { level[group] = draw::Gaussian(1e6, 4); });
+  ForEach(n, [&] { value[n] = draw::Gaussian(level[of[n]], 2); });
+  value.Observe(std::vector{1e6 + 1, 1e6 - 1, 1e6 + 2, 1e6 + 6, 1e6 + 0.5, 1e6});
+  InferenceEngine engine({.algorithm = kVmp}), exact({.algorithm = Algorithm::kExact});
+  const std::vector<Gaussian> got = engine.Infer<Gaussian>(level);
+  CHECK(engine.GeneratedSource().find("GroupPool") != std::string::npos);
+  CheckGaussian(got[2], 1e6 + 4.5 / 1.75, 1 / 1.75);
+  CheckGaussian(got[1], 1e6, 4);
+  CheckClose(engine.LogEvidence(level), exact.LogEvidence(level), 1e-8);
+}
+
+TEST_CASE("A panel of softmax rows follows the updates row by row") {
+  constexpr int kRows = 40;
+  Rng rng(4);
+  std::vector features(kRows, std::vector<double>(2));
+  std::vector<int> labels;
+  for (std::vector<double>& row : features) {
+    row = {rng.Normal(), rng.Normal()};
+    labels.push_back(row[0] + rng.Normal() > 0 ? 2 : static_cast<int>(rng() % 2));
+  }
+  const Range n(kRows), k(3), d(2);
+  const auto x = Observed(features, n, d);
+  const VariableArray<double, 2> weight(k, d);
+  const VariableArray<double> bias(k);
+  const VariableArray<int> label(n);
+  ForEach(k, [&] {
+    bias[k] = draw::Gaussian(0, 1);
+    ForEach(d, [&] { weight[k][d] = draw::Gaussian(0, 4); });
+  });
+  ForEach(n, [&] {
+    const VariableArray<double> score(k);
+    ForEach(k, [&] {
+      const VariableArray<double> term(d);
+      ForEach(d, [&] { term[d] = weight[k][d] * x[n][d]; });
+      score[k] = Sum(term) + bias[k];
+    });
+    label[n] = draw::DiscreteFromLogProbs(score);
+  });
+  label.Observe(labels);
+  InferenceEngine engine({.algorithm = kVmp}), plain({.algorithm = kVmp, .fuse = false});
+  CheckMarginals(InferFlat(engine, weight), InferFlat(plain, weight), kIterated);
+  CHECK(engine.GeneratedSource().find("::Panel") != std::string::npos);
+  CheckClose(engine.LogEvidence(weight), plain.LogEvidence(weight), 1e-8);
+}
