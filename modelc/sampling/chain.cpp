@@ -30,17 +30,6 @@ double LogPrior(std::span<const double> parameters) {
 }
 
 /// Independent draws. If `keeps_first`, one of them is 0.
-std::vector<std::uint32_t> DrawAncestors(const std::vector<double>& shares, std::size_t count, bool keeps_first,
-                                         Rng& rng) {
-  std::vector<double> cumulative(shares.size());
-  std::inclusive_scan(shares.begin(), shares.end(), cumulative.begin());
-  std::vector<std::uint32_t> ancestors(count);
-  for (std::uint32_t& ancestor : std::span(ancestors).subspan(keeps_first ? 1 : 0))
-    ancestor = std::ranges::lower_bound(cumulative, rng.Uniform() * cumulative.back()) - cumulative.begin();
-
-  return ancestors;
-}
-
 }  // namespace
 
 Chain::Chain(Machine& machine, Algorithm method, Rng rng)
@@ -95,12 +84,15 @@ Chain::Path Chain::Filter(std::span<const double> parameters, std::size_t partic
     path.log_evidence += Normalise(log_weights, shares);
     if (path.log_evidence == kNever) return path;
     if (std::ranges::all_of(all, &Particle::IsDone)) break;
-    std::vector<std::uint32_t> ancestors = DrawAncestors(shares, particles, reference != nullptr, rng_);
+    const Lottery lottery(shares);
+    std::vector<std::uint32_t> ancestors(particles);  // The reference stays the first.
+    for (std::uint32_t& ancestor : std::span(ancestors).subspan(reference != nullptr ? 1 : 0))
+      ancestor = lottery.Draw(rng_);
     CopyAncestors(all, ancestors);
     const std::vector<std::shared_ptr<Lineage>> before = lineages;
     std::ranges::transform(ancestors, lineages.begin(), [&](std::size_t ancestor) { return before[ancestor]; });
   }
-  const Lineage* chosen = lineages[DrawAncestors(shares, 1, false, rng_)[0]].get();
+  const Lineage* chosen = lineages[Lottery(shares).Draw(rng_)].get();
   path.replies = chosen->replies;
   for (; chosen != nullptr; chosen = chosen->earlier.get()) path.streams.push_back(chosen->stream);
   std::ranges::reverse(path.streams);

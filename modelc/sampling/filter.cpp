@@ -183,14 +183,12 @@ void Filter::Step(const TakeReply& take) {
 // Tries new ancestors until one more than all have survived. Leaving that last one out keeps the evidence unbiased.
 void Filter::StepAlive(const TakeReply& take) {
   constexpr std::size_t kMostTriesForEach = 10'000;
-  std::vector<double> cumulative(shares_.size());
-  std::inclusive_scan(shares_.begin(), shares_.end(), cumulative.begin());
+  const Lottery lottery(shares_);
   std::vector<Particle> alive;
   std::vector<double> steps;
   std::size_t tries = 0;
   for (;; ++tries) {
-    const auto ancestor = std::ranges::lower_bound(cumulative, rng_.Uniform() * cumulative.back());
-    Particle particle = particles_[ancestor - cumulative.begin()];
+    Particle particle = particles_[lottery.Draw(rng_)];
     const std::size_t replied = machine_->replies.size();
     const double step = machine_->Advance(particle, rng_).Shared();
     if (step == kNever) {
@@ -212,6 +210,14 @@ void Filter::StepAlive(const TakeReply& take) {
   particles_ = std::move(alive);
   for (std::size_t i = 0; i < steps.size(); ++i) log_weights_[i] = log_each + log_count_ + steps[i];
   resampled_ = true;
+}
+
+Lottery::Lottery(std::span<const double> shares) : cumulative_(shares.size()) {
+  std::inclusive_scan(shares.begin(), shares.end(), cumulative_.begin());
+}
+
+std::uint32_t Lottery::Draw(Rng& rng) const {
+  return std::ranges::lower_bound(cumulative_, rng.Uniform() * cumulative_.back()) - cumulative_.begin();
 }
 
 bool HasLockstep(Algorithm method) {

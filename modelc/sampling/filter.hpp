@@ -60,6 +60,16 @@ class Filter {
   bool resampled_ = false;
 };
 
+/// Draws ancestors independently, each with its share.
+class Lottery {
+ public:
+  explicit Lottery(std::span<const double> shares);
+  std::uint32_t Draw(Rng& rng) const;
+
+ private:
+  std::vector<double> cumulative_;
+};
+
 /// Whether the method's particles can run on SIMD lanes.
 bool HasLockstep(Algorithm method);
 /// Replaces the particles by copies of their `ancestors`, and reorders those so that no survivor has to move.

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "modelc/engine/own_stack.hpp"
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/sampling/chain.hpp"
 #include "modelc/sampling/tally.hpp"
 
@@ -41,10 +43,10 @@ double RunInto(Tally& tally, Filter& filter) {
 }
 
 /// Throws unless the samples are an answer. With `enough` they have converged.
-Answer Accept(Tally::Outcome outcome, csoft::SamplingReport report, const Machine& machine, double enough) {
+Answer Accept(Tally::Outcome outcome, csoft::SamplingReport report, Location last_refusal, double enough) {
   if (report.log_evidence == -dist::kInfinity) {
     throw ContradictionError(
-        machine.last_refusal, fmt::format("none of {} runs gets past this", report.samples),
+        last_refusal, fmt::format("none of {} runs gets past this", report.samples),
         "check it against the data. For a real, observe its distribution in place of a constraint");
   }
   if (outcome.effective_samples < std::min(kFewest, static_cast<double>(report.samples) / 2)) {
@@ -64,11 +66,21 @@ Answer Accept(Tally::Outcome outcome, csoft::SamplingReport report, const Machin
   return {std::move(outcome.results), std::move(report)};
 }
 
+/// Follows one run to its end, whatever its weight.
+void Trace(Machine& machine, std::uint64_t seed, std::vector<csoft::TraceLine>& lines) {
+  const csoft::Scoped tracing(machine.trace, &lines);
+  Rng rng(seed);
+  Particle particle = machine.Start();
+  while (!particle.IsDone() && !machine.Advance(particle, rng).Is(-dist::kInfinity)) machine.replies.clear();
+  machine.replies.clear();
+}
+
+/// Batches that run side by side each have a machine and a tally of their own, and so share nothing that changes.
 class Sampler {
  public:
-  Sampler(Machine& machine, std::uint64_t seed, csoft::SamplingReport& report,
-          const std::function<void(std::int64_t, std::int64_t)>& on_batch)
-      : machine_(machine), seed_(seed), report_(report), on_batch_(on_batch) {}
+  /// The `machine` has traced one run.
+  Sampler(const Job& job, Machine& machine, csoft::SamplingReport& report)
+      : job_(job), machine_(machine), report_(report), run_work_(static_cast<double>(machine.work)) {}
 
   bool IsChain() const { return report_.method >= Algorithm::kParticleMetropolis; }
 
@@ -81,33 +93,40 @@ class Sampler {
     } catch (const Error&) {
       report_.lockstep = false;
     }
-    machine_.replies.clear();
     return RunBatches(samples);
   }
 
   Tally::Outcome RunBatches(std::int64_t samples) {
     const std::int64_t batches = std::min(kBatches, samples);
+    const int threads = CountThreads(samples);
+    const std::int64_t width = std::min(IsChain() ? kChains : threads, batches);
+    while (std::ssize(others_) + 1 < width) AddMachine();
     Tally tally(machine_);
-    std::vector<double> log_evidences;
-    for (std::int64_t batch = 0; batch < batches; ++batch) {
-      const std::int64_t done = samples * batch / batches;
-      const std::int64_t count = samples * (batch + 1) / batches - done;
-      on_batch_(done, samples);
-      tally.StartBatch();
-      if (IsChain()) {
-        if (std::ssize(chains_) <= batch % kChains)
-          chains_.emplace_back(machine_, report_.method, Rng(seed_, ++streams_));
-        tally.Correlate();
-        for (std::int64_t step = 0; step < count; ++step) {
-          for (const Reply& reply : chains_[batch % kChains].Step())
-            tally.Add(reply, 0, 1 / static_cast<double>(count));
-        }
-        continue;
+    std::vector<double> log_evidences(IsChain() ? 0 : batches);
+    for (std::int64_t first = 0; first < batches; first += width) {
+      job_.on_batch(samples * first / batches, samples);
+      std::vector<Tally> tallies;
+      for (std::int64_t i = 0; i < std::min(width, batches - first); ++i)
+        tallies.emplace_back(MachineAt(i)).StartBatch();
+      runtime::RunTasks(threads, std::ssize(tallies), [&](std::int64_t i) {
+        const std::int64_t batch = first + i;
+        const std::int64_t count = samples * (batch + 1) / batches - samples * batch / batches;
+        const auto run = [&] {
+          MachineAt(i).replies.clear();
+          MachineAt(i).last_refusal = {};
+          if (IsChain()) return RunChain(i, count, tallies[i]);
+          Filter filter(MachineAt(i), report_.method, count, Rng(job_.options.seed, streams_ + batch + 1),
+                        report_.lockstep ? Filter::Lockstep::kOrThrow : Filter::Lockstep::kNever);
+          log_evidences[batch] = RunInto(tallies[i], filter);
+        };
+        threads > 1 ? detail::RunWithStack(csoft::Interpreter::kStackBytes, run) : run();
+      });
+      for (std::int64_t i = 0; i < std::ssize(tallies); ++i) {
+        tally.Append(std::move(tallies[i]));
+        if (MachineAt(i).last_refusal.line > 0) last_refusal = MachineAt(i).last_refusal;
       }
-      Filter filter(machine_, report_.method, count, Rng(seed_, ++streams_),
-                    report_.lockstep ? Filter::Lockstep::kOrThrow : Filter::Lockstep::kNever);
-      log_evidences.push_back(RunInto(tally, filter));
     }
+    streams_ += batches;
     report_.samples = samples;
     report_.log_evidence = report_.log_evidence_error = std::nan("");
     if (!log_evidences.empty())
@@ -124,24 +143,43 @@ class Sampler {
            static_cast<double>(numbers_) * factor <= kMostKept;
   }
 
+  Location last_refusal;
+
  private:
+  /// The user's own functions stay on one thread.
+  int CountThreads(std::int64_t samples) const {
+    constexpr double kLeastWork = 3e6;
+    const double work = run_work_ * static_cast<double>(samples) * (IsChain() ? 32 : report_.lockstep ? 0.1 : 1);
+    return work < kLeastWork || !job_.syntax.calls.empty() ? 1 : runtime::CountThreads(job_.options.threads);
+  }
+
+  Machine& MachineAt(std::int64_t i) { return i == 0 ? machine_ : others_[i - 1]; }
+
+  void AddMachine() {
+    Machine& other = others_.emplace_back(job_.syntax, job_.places, job_.inputs);
+    other.delays = machine_.delays;
+    std::vector<csoft::TraceLine> lines;
+    Trace(other, job_.options.seed, lines);
+  }
+
+  void RunChain(std::int64_t number, std::int64_t steps, Tally& tally) {
+    std::optional<Chain>& chain = chains_.at(number);
+    if (!chain) chain.emplace(MachineAt(number), report_.method, Rng(job_.options.seed, number + 1));
+    tally.Correlate();
+    for (std::int64_t step = 0; step < steps; ++step) {
+      for (const Reply& reply : chain->Step()) tally.Add(reply, 0, 1 / static_cast<double>(steps));
+    }
+  }
+
+  const Job& job_;
   Machine& machine_;
-  std::uint64_t seed_;
   csoft::SamplingReport& report_;
-  const std::function<void(std::int64_t, std::int64_t)>& on_batch_;
+  double run_work_;
+  std::deque<Machine> others_;
   std::uint64_t streams_ = 0;
-  std::vector<Chain> chains_;
+  std::array<std::optional<Chain>, kChains> chains_;
   std::size_t numbers_ = 0;
 };
-
-/// Follows one run to its end, whatever its weight.
-void Trace(Machine& machine, std::uint64_t seed, std::vector<csoft::TraceLine>& lines) {
-  const csoft::Scoped tracing(machine.trace, &lines);
-  Rng rng(seed);
-  Particle particle = machine.Start();
-  while (!particle.IsDone() && !machine.Advance(particle, rng).Is(-dist::kInfinity)) machine.replies.clear();
-  machine.replies.clear();
-}
 
 }  // namespace
 
@@ -168,7 +206,7 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
   const auto run_work = static_cast<double>(machine.work);
   if (run_work * static_cast<double>(first) > most_work) return std::nullopt;
 
-  Sampler sampler(machine, options.seed, report, job.on_batch);
+  Sampler sampler(job, machine, report);
   const double enough = sampler.IsChain() ? kEnoughOfChains : kEnough;
   Tally::Outcome outcome = sampler.Run(first);
   const auto is_dead = [&] { return report.log_evidence == -dist::kInfinity; };
@@ -179,7 +217,7 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
     if (!sampler.CanGrow(factor) || (run_work * static_cast<double>(report.samples) * factor > most_work)) break;
     outcome = sampler.Run(static_cast<std::int64_t>(static_cast<double>(report.samples) * factor));
   }
-  return Accept(std::move(outcome), std::move(report), machine, options.samples > 0 ? 0 : enough);
+  return Accept(std::move(outcome), std::move(report), sampler.last_refusal, options.samples > 0 ? 0 : enough);
 }
 
 Stream::Stream(Machine& machine, const EngineOptions& options)
@@ -209,7 +247,7 @@ Answer Stream::Step(Machine& machine) {
   }
   std::tie(report_.log_evidence, report_.log_evidence_error) = PoolEvidence(std::move(log_evidences));
   report_.lockstep = std::ranges::all_of(next, &Filter::IsInLockstep);
-  Answer answer = Accept(std::move(tally).Finish(), report_, machine, 0);
+  Answer answer = Accept(std::move(tally).Finish(), report_, machine.last_refusal, 0);
   filters_ = std::move(next);
   machine_ = &machine;
   return answer;

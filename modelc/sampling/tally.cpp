@@ -35,18 +35,50 @@ void FindProbabilities(csoft::Series& series) {
 
 }  // namespace
 
+Tally::Answer& Tally::AnswerTo(Call call, std::span<const Call> follows) {
+  const auto [entry, added] = answers_.try_emplace(call);
+  if (added) order_.push_back(call);
+  std::vector<Call>& known = entry->second.follows;
+  for (const Call& earlier : follows) {
+    if (earlier.first >= 0 && std::ranges::find(known, earlier) == known.end()) known.push_back(earlier);
+  }
+  return entry->second;
+}
+
+void Tally::Count(std::size_t numbers, Location where) {
+  constexpr std::size_t kMostNumbers = std::size_t{1} << 27U;
+  if ((numbers_ += numbers) > kMostNumbers)
+    throw SizeError(where, fmt::format("the samples of this model would hold over {} numbers", kMostNumbers),
+                    "infer fewer values, or take fewer samples");
+}
+
+void Tally::Append(Tally later) {
+  if (!later.order_.empty()) Count(later.numbers_, PlaceOf(later.order_.back().first));
+  for (const Call& call : later.order_) {
+    Answer& answer = later.answers_.at(call);
+    Append(AnswerTo(call, answer.follows).element, answer.element);
+  }
+  batch_ += later.batch_ + 1;
+  lost_ += later.lost_;
+  independent_ &= later.independent_;
+}
+
+void Tally::Append(Element& element, Element& later) {
+  element.parts.resize(std::max(element.parts.size(), later.parts.size()));
+  for (std::size_t i = 0; i < later.parts.size(); ++i) Append(element.parts[i], later.parts[i]);
+  if (later.draws.empty()) return;
+  for (Draw& draw : later.draws) draw.batch += batch_ + 1;
+  element.draws.insert(element.draws.end(), later.draws.begin(), later.draws.end());
+  element.share += later.share;
+  element.tag = later.tag;
+}
+
 void Tally::Add(const Reply& reply, double log_weight, double share) {
-  const auto [entry, added] = answers_.try_emplace({reply.question, reply.occurrence});
-  if (added) order_.push_back(entry->first);
-  std::vector<Call>& follows = entry->second.follows;
-  if (reply.follows.first >= 0 && std::ranges::find(follows, reply.follows) == follows.end())
-    follows.push_back(reply.follows);
-  Add(entry->second.element, reply.value, log_weight, share,
-      machine_.PlaceOf(*machine_.Code().questions[reply.question]));
+  Add(AnswerTo({reply.question, reply.occurrence}, {&reply.follows, 1}).element, reply.value, log_weight, share,
+      PlaceOf(reply.question));
 }
 
 void Tally::Add(Element& element, const Value& value, double log_weight, double share, Location where) {
-  constexpr std::size_t kMostNumbers = std::size_t{1} << 27U;
   if (value.IsCompound()) {
     element.parts.resize(std::max(element.parts.size(), value.Parts().size()));
     for (std::size_t i = 0; i < value.Parts().size(); ++i) Add(element.parts[i], value[i], log_weight, share, where);
@@ -56,9 +88,7 @@ void Tally::Add(Element& element, const Value& value, double log_weight, double 
   const double number = value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
   if (!std::isfinite(number))
     throw ValueError(where, fmt::format("in some runs this is {}", number), "constrain what it is computed from");
-  if (++numbers_ > kMostNumbers)
-    throw SizeError(where, fmt::format("the samples of this model would hold over {} numbers", kMostNumbers),
-                    "infer fewer values, or take fewer samples");
+  Count(1, where);
   element.draws.push_back({number, log_weight, static_cast<float>(share), batch_});
   element.share += share;
   element.tag = value.tag;

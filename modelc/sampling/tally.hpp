@@ -13,6 +13,8 @@ class Tally {
   explicit Tally(const Machine& machine) : machine_(machine) {}
 
   void StartBatch() { ++batch_; }
+  /// Appends the batches of another, whose machine has the same program.
+  void Append(Tally later);
   /// Says what part of the batch's shares belongs to runs that have failed.
   void Lose(double share) { lost_ += share; }
   /// `share` is the part of the particles' weight that this one has.
@@ -47,6 +49,9 @@ class Tally {
   };
 
   void Add(Element& element, const Value& value, double log_weight, double share, Location where);
+  void Append(Element& element, Element& later);
+  void Count(std::size_t numbers, Location where);
+  Location PlaceOf(int question) const { return machine_.PlaceOf(*machine_.Code().questions[question]); }
   WeightedSample Weigh(const std::vector<Draw>& draws) const;
   void Summarise(Element& element, std::vector<int>& index, csoft::Series& series, Outcome& outcome) const;
 
@@ -57,6 +62,7 @@ class Tally {
     Element element;
     std::vector<Call> follows;  ///< The calls that came just before it in some run.
   };
+  Answer& AnswerTo(Call call, std::span<const Call> follows);
   std::vector<Call> InOrder();
 
   std::map<Call, Answer> answers_;
