@@ -193,28 +193,89 @@ class Greedy {
   std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> queue_;
 };
 
+/// Sets the distances from `start`, for those of its part of the graph that have none. Returns them, the nearest first.
+std::vector<int> Search(const InteractionGraph& graph, int start, std::vector<int>& distances) {
+  std::vector<int> queue{start};
+  distances[start] = 0;
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    for (const int other : graph.neighbours[queue[i]]) {
+      if (distances[other] >= 0) continue;
+      distances[other] = distances[queue[i]] + 1;
+      queue.push_back(other);
+    }
+  }
+  return queue;
+}
+
+/// The same from the variable that is furthest from `start`.
+std::vector<int> SearchFromEnd(const InteractionGraph& graph, int start, std::vector<int>& distances) {
+  const std::vector<int> first = Search(graph, start, distances);
+  for (const int seen : first) distances[seen] = -1;
+  return Search(graph, first.back(), distances);
+}
+
 /// Each variable's place in a breadth-first search that starts at the far end of its part of the graph.
 std::vector<double> PlacesAcross(const InteractionGraph& graph) {
-  std::vector<double> places(graph.sizes.size(), -1);
-  std::vector<int> queue;
-  const auto search = [&](int start) {
-    places[start] = 0;
-    queue.assign(1, start);
-    for (std::size_t i = 0; i < queue.size(); ++i) {
-      for (const int other : graph.neighbours[queue[i]]) {
-        if (places[other] >= 0) continue;
-        places[other] = static_cast<double>(queue.size());
-        queue.push_back(other);
-      }
-    }
-  };
+  std::vector<double> places(graph.sizes.size());
+  std::vector<int> distances(places.size(), -1);
   for (int variable = 0; variable < std::ssize(places); ++variable) {
-    if (places[variable] >= 0) continue;
-    search(variable);
-    for (const int seen : queue) places[seen] = -1;
-    search(queue.back());
+    if (distances[variable] >= 0) continue;
+    double place = 0;
+    for (const int seen : SearchFromEnd(graph, variable, distances)) places[seen] = place++;
   }
   return places;
+}
+
+/// Numbers the largest connected piece of each of `count` bands, which are two distances wide and lie round `middle`.
+/// Other variables get -1.
+std::vector<int> FindBands(const InteractionGraph& graph, const std::vector<int>& distances, int middle, int count) {
+  const auto band_of = [&](int variable) {
+    const int offset = distances[variable] - middle + count;
+    return distances[variable] >= 0 && offset >= 0 && offset < 2 * count ? offset / 2 : -1;
+  };
+  std::vector<std::vector<int>> largest(count);
+  std::vector<bool> seen(distances.size());
+  for (int start = 0; start < std::ssize(distances); ++start) {
+    if (seen[start] || band_of(start) < 0) continue;
+    seen[start] = true;
+    std::vector<int> piece{start};
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      for (const int other : graph.neighbours[piece[i]]) {
+        if (seen[other] || band_of(other) != band_of(start)) continue;
+        seen[other] = true;
+        piece.push_back(other);
+      }
+    }
+    if (piece.size() > largest[band_of(start)].size()) largest[band_of(start)] = std::move(piece);
+  }
+  std::vector<int> bands(distances.size(), -1);
+  for (int band = 0; band < count; ++band) {
+    for (const int variable : largest[band]) bands[variable] = band;
+  }
+  return bands;
+}
+
+/// Whether it finds two sets of `count` connected bands, of which each crosses all of the other set, as in a lattice.
+/// Their unions are a bramble, so every order then has a clique of that many variables.
+bool HasCrossingBands(const InteractionGraph& graph, int count) {
+  if (std::ssize(graph.sizes) < 4 * count * count) return false;
+  const auto start = std::ranges::max_element(graph.neighbours, {}, &std::vector<int>::size) - graph.neighbours.begin();
+  std::vector<int> along(graph.sizes.size(), -1);
+  const std::vector<int> part = SearchFromEnd(graph, static_cast<int>(start), along);
+  const int middle = along[part[part.size() / 2]];
+  // The second search starts from one end of the middle of the first.
+  std::vector<int> across(along.size(), -1);
+  const std::vector<int> round = Search(graph, part[part.size() / 2], across);
+  const int end = *std::find_if(round.rbegin(), round.rend(), [&](int variable) { return along[variable] == middle; });
+  std::ranges::fill(across, -1);
+  const int half_way = Search(graph, end, across)[part.size() / 2];
+  const std::vector<int> rows = FindBands(graph, along, middle, count);
+  const std::vector<int> columns = FindBands(graph, across, across[half_way], count);
+  std::vector<bool> crossed(static_cast<std::size_t>(count) * count);
+  for (const int variable : part) {
+    if (rows[variable] >= 0 && columns[variable] >= 0) crossed[rows[variable] * count + columns[variable]] = true;
+  }
+  return std::ranges::count(crossed, false) == 0;
 }
 
 }  // namespace
@@ -224,6 +285,9 @@ std::optional<std::vector<int>> FindEliminationOrder(const InteractionGraph& gra
   constexpr double kHope = 1000;
   constexpr std::size_t kMostForRestarts = 10000;
   constexpr double kMostEffort = 2e8;
+  // Each variable has at least two states.
+  if (most_work < kInfinity && HasCrossingBands(graph, 1 + static_cast<int>(std::log2(std::max(most_work, 1.0)))))
+    return std::nullopt;
   double best = most_work * (graph.sizes.size() <= kMostForRestarts ? kHope : 1);
   double effort = 0;
   std::optional<std::vector<int>> order;

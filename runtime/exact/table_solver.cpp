@@ -15,11 +15,22 @@ using Keep = Reduction::Keep;
 constexpr int kNone = JoinTree::kNone;
 constexpr std::size_t kMostPlans = 6;
 
+/// Which entries are zero, and which equal the one before. That is what of their values can make a graph simpler.
+std::vector<std::uint8_t> OutlineOf(const kernel::TableList& list) {
+  std::vector<std::uint8_t> outline(list.entries.Size());
+  const double* const entries = list.entries.Data();
+  for (std::size_t i = 0; i < outline.size(); ++i)
+    outline[i] = (entries[i] == 0 ? 1 : 0) + (entries[i] == -kInfinity ? 2 : 0) +
+                 (i > 0 && entries[i] == entries[i - 1] ? 4 : 0);
+  return outline;
+}
+
 }  // namespace
 
 void TableSolver::Load() {
   if (list_.too_large || (!graph_.Arrange(list_) && !starts_.empty())) return;
   plans_.clear();
+  refusals_.clear();
   starts_.assign(1, 0);
   for (int element = 0; element < graph_.Variables(); ++element)
     starts_.push_back(starts_.back() + graph_.SizeOf(element));
@@ -144,16 +155,27 @@ void TableSolver::Distribute() {
 }
 
 Solution TableSolver::Marginals(const std::vector<bool>& wanted, bool evidence, Budget budget) {
-  return Answer({wanted, {}, true, evidence ? Keep::kAll : Keep::kDoubtful, budget}, /*best=*/false, [&] {
-    marginals_.resize(starts_.back() + 1);
-    for (int element = 0; element < graph_.Variables(); ++element) {
-      if (!wanted[element] || !reduction_.IsLoose(element)) continue;
-      const int known = reduction_.StateOf(element);
-      for (int state = 0; state < graph_.SizeOf(element); ++state)
-        marginals_[starts_[element] + state] = known == Reduction::kFree || known == state ? 1 : 0;
-    }
-    Distribute();
-  });
+  const auto is_this = [&](const Refusal& refusal) {
+    return refusal.evidence == evidence && refusal.work == budget.work && refusal.wanted == wanted &&
+           refusal.outline == OutlineOf(list_);
+  };
+  if (!list_.too_large && std::ranges::any_of(refusals_, is_this)) return Solution::kOutOfReach;
+  const Solution outcome =
+      Answer({wanted, {}, true, evidence ? Keep::kAll : Keep::kDoubtful, budget}, /*best=*/false, [&] {
+        marginals_.resize(starts_.back() + 1);
+        for (int element = 0; element < graph_.Variables(); ++element) {
+          if (!wanted[element] || !reduction_.IsLoose(element)) continue;
+          const int known = reduction_.StateOf(element);
+          for (int state = 0; state < graph_.SizeOf(element); ++state)
+            marginals_[starts_[element] + state] = known == Reduction::kFree || known == state ? 1 : 0;
+        }
+        Distribute();
+      });
+  if (outcome == Solution::kOutOfReach && !list_.too_large && !plans_.empty() && !plans_.front().affordable) {
+    if (refusals_.size() == kMostPlans) refusals_.clear();
+    refusals_.push_back({wanted, evidence, budget.work, OutlineOf(list_)});
+  }
+  return outcome;
 }
 
 Solution TableSolver::Joint(std::span<const int> elements, Budget budget, std::vector<double>& weights) {

@@ -49,6 +49,13 @@ class TableSolver {
     JoinTree tree;
     std::vector<int> factors;  ///< Of the leaves.
   };
+  /// Marginals that had no affordable tree, and so have none for like entries either.
+  struct Refusal {
+    std::vector<bool> wanted;
+    bool evidence;
+    double work;
+    std::vector<std::uint8_t> outline;
+  };
   struct Question {
     const std::vector<bool>& wanted;
     std::span<const int> open;
@@ -72,6 +79,7 @@ class TableSolver {
   Contractor contractor_;
   std::vector<bool> ignored_;
   std::list<Plan> plans_;  // The latest first.
+  std::vector<Refusal> refusals_;
 
   Arithmetic arithmetic_ = Arithmetic::kSum;
   double one_ = 1;
