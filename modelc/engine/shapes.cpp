@@ -147,6 +147,17 @@ const char* Fault(Domain domain, std::span<const double> entries, Shape shape) {
              : nullptr;
 }
 
+/// For a variable that is computed from data, the elements that its guards leave out. Otherwise empty.
+std::vector<bool> FindGaps(BoundData& data, int variable) {
+  if (data.graph.variables[variable].source != ir::Variable::Source::kDerived) return {};
+  std::vector<bool> gaps(data.LayoutOf(variable).count, true);
+  for (const Statement& statement : data.graph.statements) {
+    if (statement.defines && statement.target.Id() == variable)
+      data.Walk(statement.context, statement.where, [&] { gaps[data.Position(statement.target)] = false; });
+  }
+  return gaps;
+}
+
 }  // namespace
 
 void FindShape(BoundData& data, const Statement& statement) {
@@ -166,14 +177,15 @@ void CheckShapes(BoundData& data) {
   }
 }
 
-void CheckDomains(const BoundData& data, const std::vector<ir::DomainCheck>& checks) {
+void CheckDomains(BoundData& data, const std::vector<ir::DomainCheck>& checks) {
   for (const auto& [variable, domain, noun, statement] : checks) {
     const Data& values = data.DataOf(variable);
     if ((domain == Domain::kVector || domain == Domain::kMatrix) && std::isfinite(values.high - values.low)) continue;
     const Shape shape = data.shapes[variable];
     const std::size_t size = static_cast<std::size_t>(shape.rows) * shape.columns;
+    const std::vector<bool> gaps = FindGaps(data, variable);
     for (std::size_t i = 0; (i + 1) * size <= values.reals.size() && size > 0; ++i) {
-      const char* fault = values.masked && values.present[i] == 0
+      const char* fault = (values.masked && values.present[i] == 0) || (i < gaps.size() && gaps[i])
                               ? nullptr
                               : Fault(domain, std::span(values.reals).subspan(i * size, size), shape);
       if (fault == nullptr) continue;

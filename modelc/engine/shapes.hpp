@@ -13,6 +13,6 @@ void FindShape(BoundData& data, const ir::Statement& statement);
 void CheckShapes(BoundData& data);
 
 /// Throws ValueError at the first known vector or matrix that is outside its domain.
-void CheckDomains(const BoundData& data, const std::vector<ir::DomainCheck>& checks);
+void CheckDomains(BoundData& data, const std::vector<ir::DomainCheck>& checks);
 
 }  // namespace modelc::detail
