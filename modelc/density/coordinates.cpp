@@ -14,6 +14,17 @@ using ground::Sum;
 using ground::Tensor;
 using ground::Term;
 
+Bounded::Bounded(const Term& free, const Term& low, const Term& high) : value(free) {
+  if (!low.Is(-kInfinity) && !high.Is(kInfinity)) {
+    const Term width = Max(high - low, 0);
+    value = low + width * Apply(Op::kLogistic, free);
+    log_slope = Log(width) - Apply(Op::kLogOnePlusExp, free) - Apply(Op::kLogOnePlusExp, -free);
+  } else if (!low.Is(-kInfinity) || !high.Is(kInfinity)) {
+    value = high.Is(kInfinity) ? low + Exp(free) : high - Exp(free);
+    log_slope = free;
+  }
+}
+
 Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits,
                          bool standardises)
     : sites_(sites),
@@ -40,9 +51,7 @@ Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed
   }
 }
 
-bool Coordinates::IsFree(int site) const {
-  return site < std::ssize(informed_) && informed_[site] && !sites_.all[site].IsDiscrete();
-}
+bool Coordinates::IsFree(int site) const { return IsInformed(site) && !sites_.all[site].IsDiscrete(); }
 
 Term Coordinates::Absorb(const Term& condition) {
   if (condition.Kind() == Op::kSelect && condition[2].Is(0)) return Absorb(condition[0]) && Absorb(condition[1]);
@@ -87,16 +96,15 @@ Term Coordinates::OfScalar(int id) {
   const Term low = Max(truncated ? parameters[parameters.size() - 2][0] : x.Low(), bounds_[id].low);
   const Term high = Min(truncated ? parameters.back()[0] : x.High(), bounds_[id].high);
   Term value;
-  if (!low.Is(-kInfinity) && !high.Is(kInfinity)) {
-    const Term u = Add(id, Log(x - low) - Log(high - x));
-    const Term width = Max(Rewrite(high - low), 0);
-    value = Rewrite(low) + width * Apply(Op::kLogistic, u);
-    factors.push_back(Log(width) - Apply(Op::kLogOnePlusExp, u) - Apply(Op::kLogOnePlusExp, -u));
-  } else if (!low.Is(-kInfinity) || !high.Is(kInfinity)) {
-    const bool above = high.Is(kInfinity);
-    const Term u = Add(id, Log(above ? x - low : high - x));
-    value = above ? Rewrite(low) + Exp(u) : Rewrite(high) - Exp(u);
-    factors.push_back(u);
+  if (!low.Is(-kInfinity) || !high.Is(kInfinity)) {
+    const Term inverse = high.Is(kInfinity)   ? Log(x - low)
+                         : low.Is(-kInfinity) ? Log(high - x)
+                                              : Log(x - low) - Log(high - x);
+    const Term u = Add(id, inverse);
+    const Term own_low = Rewrite(low);
+    const Bounded bounded(u, own_low, Rewrite(high));
+    value = bounded.value;
+    factors.push_back(bounded.log_slope);
   } else {
     const bool scales =
         (site.Follows("Gaussian") || site.Follows("StudentT") || site.Follows("Laplace") || site.Follows("Cauchy")) &&
@@ -105,6 +113,12 @@ Term Coordinates::OfScalar(int id) {
     const Term location = scales && standardises_ ? parameters[parameters.size() - 2][0] : 0;
     Term scale = scales && standardises_ ? parameters.back()[0] : 1;
     if (site.Follows("Gaussian")) scale = Sqrt(scale);
+    if (site.Follows("Gaussian") && !parameters[1][0].Is(kInfinity)) {
+      const Term &mean = parameters[0][0], &variance = parameters[1][0];
+      normals[{site.where.line, site.where.column, variance.id}].push_back(
+          {static_cast<int>(all.size()), mean.IsKnown() && !scales ? mean.value : 0,
+           variance.IsKnown() ? std::sqrt(variance.value) : 1});
+    }
     const Term u = Add(id, (x - location) / scale);
     value = Rewrite(location) + Rewrite(scale) * u;
     if (scale.Is(1)) AddPrior(site, value);

@@ -74,7 +74,9 @@ bool GaussianRows::Add(const ground::Site& site) {
 }
 
 Term GaussianRows::LogDensity(ground::Terms& terms) const {
+  constexpr std::size_t kMany = 256;
   std::map<int, std::pair<double, Term>> by_variance;
+  Term total = constant_;
   for (const auto& entry : groups_) {
     const std::vector<int>& ids = entry.first.second;
     auto& [rows, squares] = by_variance[entry.first.first];
@@ -82,10 +84,14 @@ Term GaussianRows::LogDensity(ground::Terms& terms) const {
     for (const std::vector<double>& row : entry.second.triangle) {
       const Term gap =
           row.back() + ground::Sum(static_cast<int>(ids.size()), [&](int i) { return row[i] * terms.At(ids[i]); });
-      squares = squares + gap * gap;
+      // Many are quicker as summands of the whole.
+      if (groups_.size() >= kMany && entry.first.first >= 0) {
+        total = total + (gap * gap) * (-0.5 / terms.At(entry.first.first));
+      } else {
+        squares = squares + gap * gap;
+      }
     }
   }
-  Term total = constant_;
   for (const auto& [id, sums] : by_variance) {
     const Term variance = id < 0 ? 1 : terms.At(id);
     total = total - 0.5 * (sums.first * Log(variance) + sums.second / variance);

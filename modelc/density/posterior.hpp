@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "modelc/density/group_integral.hpp"
 #include "modelc/density/target.hpp"
 #include "modelc/ground/drawn.hpp"
 #include "modelc/runtime/hamiltonian/laplace.hpp"
@@ -11,14 +12,11 @@ namespace modelc::density {
 
 /// Work is counted in passes over one term, of about 3 ns each, so that a seed fixes the result on any machine.
 struct Effort {
-  double least_effective;  ///< Fewer effective samples are no answer.
+  double least_effective;  ///< With fewer effective samples an answer has not converged.
   double most_work;
   bool may_temper = true;
   double thoroughness = 1;  ///< The share of the usual samples that it takes beyond the least.
 };
-
-/// The passes over the density that Laplace's chains need for a first answer.
-inline constexpr double kPassesOfLaplace = 300;
 
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the
 /// effort is not enough, and need a deep stack.
@@ -41,12 +39,15 @@ class Posterior {
     std::vector<double> prior_points;
     std::optional<runtime::NoUTurn> chains;
     std::optional<runtime::LaplaceChains> laplace;
+    std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
   };
 
   void Spend(double work);
   runtime::LogDensity DensityOf(Target& target);
   std::vector<double> FindStarts(Sampler& sampler);
-  bool TryLaplace(Sampler& sampler, std::span<const double> start);
+  bool TryLaplace(Sampler& sampler, std::span<const double> starts);
+  bool FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts);
+  void RequireProper(Sampler& sampler, std::span<const double> starts);
   void Prepare(Sampler& sampler, bool standardises);
   void Start();
   /// Brings each chain to that many draws.
@@ -55,6 +56,10 @@ class Posterior {
   bool IsForTempering();
   void TemperAll(int count);
   Algorithm Method() const;
+  /// The numbers in one draw.
+  std::size_t Width() const;
+  /// The most draws of each chain that the work and the memory allow, with `more_work` for each.
+  double Affordable(std::size_t asked, double more_work) const;
   ground::Drawn Summarise(std::span<const Term> asked);
 
   ground::Sites& sites_;
@@ -74,6 +79,8 @@ class Posterior {
   std::vector<double> log_evidences_;
   double work_ = 0;
   double most_work_ = 0;
+  double work_of_draw_ = 0;
+  std::uint64_t streams_ = 2 * runtime::kChains;
   Location where_;
 };
 

@@ -1,6 +1,8 @@
 #include "modelc/density/probits.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 
 #include "modelc/density/linear_form.hpp"
 
@@ -15,8 +17,37 @@ using ground::Term;
 constexpr int kNobody = -1;
 constexpr int kMany = -2;
 
-/// For each term, the one site that the evidence needs and that reads it.
-std::vector<int> FindReaders(ground::Sites& sites) {
+bool IsPlainConstraint(const Site& site) {
+  return site.kind == Site::Kind::kConstraint && site.guard.Is(1) && site.power.Is(1);
+}
+
+/// For each site, itself or the other of two comparisons that hold one draw between them and have none of their own.
+std::vector<int> FindPartners(ground::Sites& sites) {
+  std::map<int, std::vector<std::pair<int, double>>> holders;  // By the term of a draw: sites, and its multiples.
+  for (int id = 0; id < std::ssize(sites.all); ++id) {
+    const std::optional<LinearForm> form =
+        IsPlainConstraint(sites.all[id]) ? PositiveWhere(sites.all[id].value[0]) : std::nullopt;
+    if (!form) continue;
+    for (const auto& [term, multiple] : form->multiples) {
+      if (sites.terms[term].op == Op::kDrawn) holders[term].emplace_back(id, multiple);
+    }
+  }
+  std::vector<int> partners(sites.all.size());
+  std::iota(partners.begin(), partners.end(), 0);
+  std::vector<bool> taken(partners.size());
+  for (const auto& [term, all] : holders) {
+    if (all.size() == 1) taken[all[0].first] = true;
+  }
+  for (const auto& [term, all] : holders | std::views::reverse) {
+    if (all.size() != 2 || all[0].second != -all[1].second || taken[all[0].first] || taken[all[1].first]) continue;
+    std::swap(partners[all[0].first], partners[all[1].first]);
+    taken[all[0].first] = taken[all[1].first] = true;
+  }
+  return partners;
+}
+
+/// For each term, the one site that the evidence needs and that reads it. Partners count as the first of them.
+std::vector<int> FindReaders(ground::Sites& sites, const std::vector<int>& partners) {
   const std::vector<bool> informed = sites.AncestorsOf(sites.InputsOfEvidence());
   std::vector<int> readers(sites.terms.Size(), kNobody);
   const auto note = [&](int term, int reader) {
@@ -25,7 +56,7 @@ std::vector<int> FindReaders(ground::Sites& sites) {
   for (int id = 0; id < std::ssize(sites.all); ++id) {
     if (sites.all[id].IsEvidence() || informed[id])
       sites.all[id].ForEachInput([&](const Term& input) {
-        if (!input.IsKnown()) note(input.id, id);
+        if (!input.IsKnown()) note(input.id, std::min(id, partners[id]));
       });
   }
   for (int id = sites.terms.Size(); id-- > 0;) {
@@ -74,11 +105,12 @@ void Add(ground::Sites& sites, const std::vector<int>& readers, int reader, cons
 }  // namespace
 
 Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
-  const std::vector<int> readers = FindReaders(sites);
+  const std::vector<int> partners = FindPartners(sites);
+  const std::vector<int> readers = FindReaders(sites, partners);
   for (int id = 0; id < std::ssize(covered); ++id) {
-    const Site& site = sites.all[id];
-    if (site.kind != Site::Kind::kConstraint || !site.guard.Is(1) || !site.power.Is(1)) continue;
-    const Term condition = site.value[0];
+    if (!IsPlainConstraint(sites.all[id]) || partners[id] < id) continue;
+    const Term own = sites.all[id].value[0];
+    const Term condition = partners[id] == id ? own : own && sites.all[partners[id]].value[0];
     const bool is_pair = condition.Kind() == Op::kSelect && condition[2].Is(0);
     std::vector<Spread> sides;
     for (const Term& side : is_pair ? std::vector{condition[0], condition[1]} : std::vector{condition}) {
@@ -91,7 +123,7 @@ Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
     const Term deviation = Sqrt(sides[0].variance);
     log_weights.push_back(is_pair ? Apply(Op::kLogBetween, -sides[0].mean / deviation, sides[1].mean / deviation)
                                   : Apply(Op::kLogCdf, sides[0].mean / deviation));
-    covered[id] = true;
+    covered[id] = covered[partners[id]] = true;
     for (const auto& [noise, multiple] : sides[0].noise) covered[noise] = true;
   }
 }

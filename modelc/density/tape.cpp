@@ -7,44 +7,7 @@
 namespace modelc::density {
 namespace {
 
-using ground::Op;
-using Pack = kernel::Pack<Tape::kLanes>;
-
 constexpr int kNoSlot = -1;
-
-/// The derivative by the part `first`, or else by the second. `r` is the result.
-MODELC_INLINE Pack Slope(Op op, bool first, Pack a, Pack b, Pack r) {
-  switch (op) {
-    case Op::kMultiply:
-      return first ? b : a;
-    case Op::kDivide:
-      return first ? 1 / b : -r / b;
-    case Op::kLogAddExp:
-      return kernel::ExpAnywhere((first ? a : b) - r);
-    case Op::kLogBetween:
-    case Op::kLogCdf: {
-      const Pack end = first ? a : b;
-      const Pack slope = kernel::ExpAnywhere(-0.5 * (end * end + kernel::kLogTwoPi) - r);
-      return first && op == Op::kLogBetween ? -slope : slope;
-    }
-    case Op::kExp:
-      return r;
-    case Op::kLog:
-      return 1 / a;
-    case Op::kLog1p:
-      return 1 / (1 + a);
-    case Op::kSqrt:
-      return 0.5 / r;
-    case Op::kAbs:
-      return kernel::Select<Pack>(a < 0, -1, 1);
-    case Op::kLogistic:
-      return r * (1 - r);
-    case Op::kLogOnePlusExp:
-      return kernel::ExpAnywhere(a - r);
-    default:
-      return kernel::Digamma(a);
-  }
-}
 
 }  // namespace
 
@@ -76,20 +39,18 @@ Tape::Tape(const ground::Terms& terms, std::span<const Term> coordinates, std::s
     } else {
       std::ranges::copy(parts, step.parts.begin());
     }
-    if (node.op == Op::kLess || node.op == Op::kEqual || node.op == Op::kTruncate) step.varying = 0;
+    if (!Step::HasSlope(node.op)) step.varying = 0;
     step.result = static_cast<int>(varies.size());
     varies.push_back(step.varying != 0);
     values_.resize(values_.size() + kLanes, node.op == Op::kConstant ? node.low : 0);
     if (node.op > Op::kDrawn) steps_.push_back(step);
-    const bool is_slow =
-        node.op == Op::kCall || node.op == Op::kLogBetween || node.op == Op::kLogCdf || node.op == Op::kLogGamma;
-    if (node.op > Op::kConstant) cost_ += is_slow ? 10 : 1;
+    if (node.op > Op::kConstant) cost_ += Step::IsSlow(node.op) ? 10 : 1;
     return slots_[id] = step.result;
   };
   for (const Term& output : outputs) {
     if (!output.IsKnown()) place(output.id);
   }
-  if (!outputs.empty() && !outputs[0].IsKnown()) output_ = slots_[outputs[0].id];
+  adjoints_.resize(inputs_of ? 0 : values_.size());
 }
 
 void Tape::Set(const Term& term, int lane, double value) {
@@ -120,20 +81,26 @@ void Tape::Call(const Step& step, bool differentiates) {
   }
 }
 
-void Tape::Forward(std::span<const double> points, const std::function<void(int)>& draw) {
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    for (std::size_t i = 0; i < coordinates_; ++i) values_[i * kLanes + lane] = points[lane * coordinates_ + i];
+void Tape::Load(std::span<const double> points) {
+  for (std::size_t i = 0; i < coordinates_; ++i) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) values_[i * kLanes + lane] = points[lane * coordinates_ + i];
   }
+}
+
+void Tape::Unload(std::span<double> gradients) {
+  for (std::size_t i = 0; i < coordinates_; ++i) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+      gradients[lane * coordinates_ + i] = std::exchange(adjoints_[i * kLanes + lane], 0);
+  }
+}
+
+void Tape::Forward(const std::function<void(int)>& draw) {
   const Step* const end = steps_.data() + steps_.size();
   for (const Step* next = steps_.data(); next != end; ++next) {
     runtime::WithWidest([&] {
       double* const values = values_.data();
       const Step* step = next;
-      const auto at = [&](int slot) { return values + static_cast<std::ptrdiff_t>(slot) * kLanes; };
-      for (; step != end && step->op > Op::kCall; ++step) {
-        const auto part = [&](std::size_t i) { return kernel::LoadPack<Pack>(at(step->parts[i])); };
-        kernel::StorePack(at(step->result), Compute(step->op, part(0), part(1), part(2)));
-      }
+      for (; step != end && step->op > Op::kCall; ++step) step->Forward(values, kLanes);
       next = step;
     });
     if (next == end) break;
@@ -141,45 +108,16 @@ void Tape::Forward(std::span<const double> points, const std::function<void(int)
   }
 }
 
-void Tape::Backward(std::span<double> gradients) {
-  adjoints_.resize(values_.size());
-  std::fill_n(adjoints_.begin(), coordinates_ * kLanes, 0);
-  if (output_ != kNoSlot) std::fill_n(&adjoints_[static_cast<std::size_t>(output_) * kLanes], kLanes, 1);
+void Tape::Backward() {
   for (auto left = std::ssize(steps_); left > 0;) {
     runtime::WithWidest([&] {
       const double* const values = values_.data();
       double* const adjoints = adjoints_.data();
       const Step* const steps = steps_.data();
-      const auto offset = [](int slot) { return static_cast<std::ptrdiff_t>(slot) * kLanes; };
       std::ptrdiff_t next = left;
       for (; next > 0 && steps[next - 1].op != Op::kCall; --next) {
         const Step step = steps[next - 1];
-        if (step.varying == 0) continue;
-        const auto value = [&](int slot) { return kernel::LoadPack<Pack>(values + offset(slot)); };
-        const auto add = [&](std::size_t part, Pack change) __attribute__((always_inline)) {
-          double* const adjoint = adjoints + offset(step.parts[part]);
-          if ((step.varying >> part & 1U) != 0) kernel::StorePack(adjoint, kernel::LoadPack<Pack>(adjoint) + change);
-        };
-        // Each is left at zero for the next pass.
-        const Pack adjoint = kernel::LoadPack<Pack>(adjoints + offset(step.result));
-        kernel::StorePack(adjoints + offset(step.result), Pack{});
-        if (step.op == Op::kSelect) {
-          add(1, kernel::Select<Pack>(value(step.parts[0]) != 0, adjoint, 0));
-          add(2, kernel::Select<Pack>(value(step.parts[0]) != 0, 0, adjoint));
-        } else if (step.op <= Op::kSubtract) {
-          add(0, adjoint);
-          add(1, step.op == Op::kAdd ? adjoint : -adjoint);
-        } else {
-          // A branch that is not taken may have no value.
-          const auto chain = [&](std::size_t part) __attribute__((always_inline)) {
-            if ((step.varying >> part & 1U) == 0) return;
-            const Pack slope =
-                Slope(step.op, part == 0, value(step.parts[0]), value(step.parts[1]), value(step.result));
-            add(part, kernel::Select<Pack>(adjoint != 0, adjoint * slope, 0));
-          };
-          chain(0);
-          chain(1);
-        }
+        if (step.varying != 0) step.Backward(values, adjoints, kLanes);
       }
       left = next;
     });
@@ -187,9 +125,6 @@ void Tape::Backward(std::span<double> gradients) {
     const Step& call = steps_[--left];
     Call(call, true);
     std::fill_n(&adjoints_[static_cast<std::size_t>(call.result) * kLanes], kLanes, 0);
-  }
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    for (std::size_t i = 0; i < coordinates_; ++i) gradients[lane * coordinates_ + i] = adjoints_[i * kLanes + lane];
   }
 }
 

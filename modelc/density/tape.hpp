@@ -1,9 +1,6 @@
 #pragma once
 
-#include <boost/align/aligned_allocator.hpp>
-
-#include "modelc/ground/terms.hpp"
-#include "modelc/runtime/hamiltonian/no_u_turn.hpp"
+#include "modelc/density/step.hpp"
 
 namespace modelc::density {
 
@@ -15,13 +12,26 @@ class Tape {
   static constexpr int kLanes = runtime::kChains;
 
   /// The first value of a site is reached after all its `inputs_of`. The `coordinates` are set from outside instead.
+  /// Only a tape with no draws has adjoints.
   Tape(const ground::Terms& terms, std::span<const Term> coordinates, std::span<const Term> outputs,
        const std::function<std::vector<Term>(int site)>& inputs_of = {});
 
-  /// The points come one after the other. `draw` must set the values of the site that it is given.
-  void Forward(std::span<const double> points, const std::function<void(int site)>& draw = {});
-  /// Gives the gradients of the first output, in the layout of the points.
-  void Backward(std::span<double> gradients);
+  /// Sets the coordinates. The points come one after the other.
+  void Load(std::span<const double> points);
+  /// `draw` must set the values of the site that it is given.
+  void Forward(const std::function<void(int site)>& draw = {});
+  /// Passes what has been added to the adjoints on to those of the coordinates.
+  void Backward();
+  /// Moves those into the layout of the points.
+  void Unload(std::span<double> gradients);
+
+  /// The lanes of each slot. The coordinates have the first.
+  double* Values() { return values_.data(); }
+  double* Adjoints() { return adjoints_.data(); }
+  std::size_t Slots() const { return values_.size() / kLanes; }
+  int SlotOf(int term) const { return slots_[term]; }
+  /// Whether it calls a function with no formula, which may be the user's and must stay on one thread.
+  bool Calls() const { return !calls_.empty(); }
 
   double Value(const Term& term, int lane) const {
     return term.IsKnown() ? term.value : values_[slots_[term.id] * kLanes + lane];
@@ -32,24 +42,15 @@ class Tape {
   std::size_t Size() const { return cost_; }
 
  private:
-  struct Step {
-    ground::Op op;
-    std::uint8_t varying;  ///< One bit for each part that has a derivative.
-    int result;
-    std::array<int, 3> parts;
-  };
-  using Values = std::vector<double, boost::alignment::aligned_allocator<double, 64>>;
-
   void Call(const Step& step, bool differentiates);
 
   std::vector<Step> steps_;
   std::vector<ground::Terms::Call> calls_;
-  std::vector<int> slots_;  // By term. The coordinates have the first.
+  std::vector<int> slots_;  // By term.
   std::size_t coordinates_;
-  int output_ = -1;
   std::size_t cost_ = 0;
-  Values values_;
-  Values adjoints_;
+  Packs values_;
+  Packs adjoints_;
 };
 
 }  // namespace modelc::density

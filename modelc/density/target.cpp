@@ -25,12 +25,12 @@ std::vector<bool> FindInformed(ground::Sites& sites, const Probits& probits) {
 }
 
 Term SumFactors(ground::Sites& sites, Coordinates& coordinates, Summation& summation) {
-  const std::vector<bool> informed = FindInformed(sites, {});
   std::vector<Term> factors = coordinates.factors;
   GaussianRows rows;
   for (int id = 0; id < std::ssize(sites.all); ++id) {
     Site site = sites.all[id];
-    if (site.kind != Site::Kind::kObserved && site.kind != Site::Kind::kWeight && !(informed[id] && site.IsDiscrete()))
+    if (site.kind != Site::Kind::kObserved && site.kind != Site::Kind::kWeight &&
+        !(coordinates.IsInformed(id) && site.IsDiscrete()))
       continue;
     bool discrete = false;
     site.ForEachInput([&](Term& input) { discrete |= summation.IsDiscrete(input = coordinates.Rewrite(input)); });
@@ -39,6 +39,21 @@ Term SumFactors(ground::Sites& sites, Coordinates& coordinates, Summation& summa
   }
   factors.push_back(rows.LogDensity(sites.terms));
   return summation.Sum(factors);
+}
+
+std::vector<Coordinates::Normal> FindEffects(const Coordinates& coordinates) {
+  constexpr std::size_t kFewest = 256;
+  constexpr std::size_t kMostOthers = 128;
+  for (const auto& [kind, family] : coordinates.normals) {
+    if (family.size() >= kFewest && coordinates.all.size() - family.size() <= kMostOthers) return family;
+  }
+  return {};
+}
+
+std::vector<int> PositionsOf(const std::vector<Coordinates::Normal>& effects) {
+  std::vector<int> positions(effects.size());
+  std::ranges::transform(effects, positions.begin(), &Coordinates::Normal::coordinate);
+  return positions;
 }
 
 void Flatten(const csoft::Value& value, std::vector<double>& entries) {
@@ -53,7 +68,8 @@ Target::Target(ground::Sites& sites, const Probits& probits, bool standardises)
     : coordinates(sites, FindInformed(sites, probits), probits, standardises),
       summation(sites),
       log_density(SumFactors(sites, coordinates, summation)),
-      tape(sites.terms, coordinates.all, {&log_density, 1}) {}
+      effects(FindEffects(coordinates)),
+      summands(sites.terms, coordinates.all, log_density, PositionsOf(effects)) {}
 
 Replay::Replay(ground::Sites& sites, Target* target, std::span<const Term> asked)
     : sites_(sites), target_(target), asked_(Rewritten(asked)), tape_([&] {
@@ -140,7 +156,8 @@ void Replay::DrawForward(int site, int lane, Rng& rng) {
 }
 
 void Replay::Run(std::span<const double> points, Rng& rng) {
-  tape_.Forward(points, [&](int site) {
+  tape_.Load(points);
+  tape_.Forward([&](int site) {
     const bool summed = target_ != nullptr && target_->summation.conditionals.contains(site);
     const Summation::Table* table = summed ? &target_->summation.conditionals.at(site) : nullptr;
     for (int lane = 0; lane < Tape::kLanes; ++lane)

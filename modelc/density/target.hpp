@@ -1,8 +1,8 @@
 #pragma once
 
 #include "modelc/density/coordinates.hpp"
+#include "modelc/density/summands.hpp"
 #include "modelc/density/summation.hpp"
-#include "modelc/density/tape.hpp"
 
 namespace modelc::density {
 
@@ -13,7 +13,9 @@ struct Target {
   Coordinates coordinates;
   Summation summation;
   Term log_density;
-  Tape tape;
+  /// The most numerous family of Gaussians, if there are many and few other coordinates.
+  std::vector<Coordinates::Normal> effects;
+  Summands summands;
 };
 
 /// Draws whatever else some terms depend on, for one point in each lane.

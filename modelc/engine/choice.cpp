@@ -12,19 +12,32 @@ namespace {
 using detail::Deeply;
 using detail::Index;
 using detail::SampledSession;
+using Doubt = detail::Session::Doubt;
 
 constexpr std::size_t kMostTestedTerms = 400'000;
 /// About a second.
 constexpr density::Effort kTest{1000, 3e8};
 /// Where there is reason for doubt, a larger model is worth ten times as much.
-constexpr std::size_t kMostDoubtedTerms = 3'000'000;
 constexpr double kWorkOfDoubt = 3e9;
+constexpr Index kMostDoubtedNumbers = SampledSession::kMostTerms / 3;
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
 constexpr std::string_view kAgreement = "samples agree";
 
 std::string Because(const Error& error) {
   return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
+}
+
+ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
+  const char* const option = algorithm == Algorithm::kQuadrature                  ? "kQuadrature"
+                             : algorithm == Algorithm::kJointPropagation          ? "kJointPropagation"
+                             : algorithm == Algorithm::kVariationalMessagePassing ? "kVariationalMessagePassing"
+                                                                                  : "kExpectationPropagation";
+  return {where,
+          fmt::format("{} may be far off on this model and data, and sampling it would take too long",
+                      detail::NameOf(algorithm)),
+          fmt::format("name Algorithm::{} to take that answer, or Algorithm::kNoUTurnSampling to wait for samples",
+                      option)};
 }
 
 }  // namespace
@@ -76,6 +89,9 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     sampled_session_.reset();
     if (contradicts) std::rethrow_exception(failure);
     throw;
+  } catch (const ground::ImproperPosterior&) {
+    sampled_session_.reset();
+    throw;
   } catch (const ConvergenceError&) {
     contradicts &= !(sampled_session_ && sampled_session_->posterior && sampled_session_->posterior->IsPossible());
     sampled_session_.reset();
@@ -88,12 +104,12 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
 
 SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool doubts) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < Index{kMostDoubtedTerms} / 3)) return nullptr;
+  if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < kMostDoubtedNumbers)) return nullptr;
   sampled = nullptr;
-  auto session =
-      std::make_shared<SampledSession>(*subject.model, subject.node, doubts ? kMostDoubtedTerms : kMostTestedTerms);
+  auto session = std::make_shared<SampledSession>(*subject.model, subject.node,
+                                                  doubts ? SampledSession::kMostTerms : kMostTestedTerms);
   session->ground.AddEvidence();
-  session->ground.sites.terms.most *= doubts ? 2 : 4;
+  if (!doubts) session->ground.sites.terms.most *= 4;
   return (sampled_session_ = std::move(session)).get();
 }
 
@@ -104,8 +120,8 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
   // Separate modes are most often the same answer under other labels, of which users want one.
   density::Effort effort = kTest;
-  if (latest->IsDoubtful(variable)) effort.most_work = kWorkOfDoubt;
-
+  if (latest->DoubtOf(variable) == Doubt::kSlight) effort.most_work = kWorkOfDoubt;
+  if (latest->DoubtOf(variable) == Doubt::kGrave) effort = {options.effective_samples, SampledSession::kMostWork};
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
@@ -149,8 +165,10 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
   if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
   detail::Session::Trust& trust = latest->trust;
-  const bool doubts = latest->IsDoubtful(variable);
-  const bool is_sure = latest->IsSmooth() && !doubts && (variable == ir::kNone || latest->IsInformed(*subject.node));
+  const bool doubts = latest->DoubtOf(variable) != Doubt::kNone;
+  const bool is_grave = latest->DoubtOf(variable) == Doubt::kGrave && !workshop.report.exact;
+  const bool is_sure = latest->IsSmooth() && !doubts &&
+                       (variable == ir::kNone || latest->IsInformed(*subject.node) || latest->IsInBlock(variable));
   if (is_sure)
     trust.verdict = latest->IsJoint() ? "its other factors are smooth and log-concave, where that is accurate" : "";
   if (is_sure && latest->IsJoint()) return false;
@@ -158,8 +176,10 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
   if (latest->runs != trust.run && latest->runs >= trust.next_run) {
     trust.run = latest->runs;
     trust.checked.clear();
+    trust.refusal = nullptr;
     if (++trust.agreements > kAgreementsToTrust) trust.next_run = 16 * latest->runs;
   }
+  if (is_grave && trust.refusal) std::rethrow_exception(trust.refusal);
   // Gibbs sampling has its own tests, and a start that the user gives picks one mode on purpose.
   const bool compares = !workshop.report.exact && !is_sure && latest->runs == trust.run &&
                         latest->Method() != ir::Inference::kGibbs && latest->Bound().graph.initials.empty() &&
@@ -167,6 +187,10 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
   if (latest->runs != trust.run && trust.verdict == kAgreement) trust.verdict = "samples agreed on earlier data";
   if (!vets && !compares) return false;
   std::optional<std::string> fault;
+  const auto refuse = [&](const ConvergenceError& error) {
+    trust = {.vetted = trust.vetted, .run = trust.run, .refusal = std::make_exception_ptr(error)};
+    std::rethrow_exception(trust.refusal);
+  };
   Deeply([&] {
     SampledSession* session = nullptr;
     if (compares)
@@ -178,15 +202,20 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
     }
     if (session != nullptr && vets) RequireDefinedPrior(*session, subject, where);
     if (variable != ir::kNone) trust.vetted[variable] = true;
-    if (!compares) return;
+    if (!compares && !(session != nullptr && workshop.report.exact && HasPole(*session, subject, where))) return;
     trust.checked.push_back(variable);
+    if (session == nullptr && is_grave && !latest->IsSmall()) refuse(OutOfReach(workshop.report.algorithm, where));
     if (session == nullptr) return;
     try {
       fault = Compare(*session, subject, variable, where);
       trust.verdict = kAgreement;
     } catch (const InternalError&) {
       throw;
+    } catch (const ground::ImproperPosterior& error) {
+      refuse(error);
     } catch (const Error& error) {
+      if (is_grave && dynamic_cast<const ground::OutOfWork*>(&error) != nullptr)
+        refuse(OutOfReach(workshop.report.algorithm, where));
       trust.verdict = "samples could not test that: " + error.Cause();
       // Sampling that has run out of work would do so again for each question.
       if (!session->posterior->HasDraws()) {

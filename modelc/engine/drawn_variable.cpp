@@ -88,6 +88,9 @@ Distribution DrawnVariable::One(Index position, Location where) const {
                          fix);
     }
   };
+  if (lacks_moments && !std::is_same_v<Distribution, WeightedSample>)
+    throw QueryError(where, fmt::format("{} has tails so heavy that it has no variance, and perhaps no mean", name),
+                     "call Draws for its quantiles, or name a method of sampling to get the moments of its samples");
   const double mean = own[0].Mean();
   const double variance = own[0].Variance();
   if constexpr (std::is_same_v<Distribution, WeightedSample>) {

@@ -22,6 +22,7 @@ struct DrawnVariable {
   std::vector<WeightedSample> entries;
   InferenceReport report;
   bool may_have_missed = false;  ///< A rare event.
+  bool lacks_moments = false;    ///< No family can then be fitted.
 };
 
 }  // namespace modelc::detail

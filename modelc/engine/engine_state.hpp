@@ -108,6 +108,8 @@ class InferenceEngine::State {
     if (workshop.report.samples > 0) return nullptr;
     return other_ ? other_.get() : latest.get();
   }
+  /// The one that answered, if `Shown` is null.
+  detail::SampledSession* Sampler() const { return sampled_session_.get(); }
 
   detail::Workshop workshop;
   std::shared_ptr<detail::Session> latest;  ///< Of marginals.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "modelc/density/coordinates.hpp"
 #include "modelc/transforms/ir/hyperparameters.hpp"
 
 namespace modelc::detail {
@@ -17,6 +18,17 @@ void Set(Data& data, double value) {
   data.low = data.high = data.reals[0] = value;
   if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(value));
   ++data.version;
+}
+
+// A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself. In
+// groups of logistic rows, a drift of 1 moves the mean of their scale by up to 0.1 standard deviations.
+Session::Doubt DoubtAbout(const Session& inner) {
+  if (inner.Eliminated() || !inner.RunStatus().iterated) return Session::Doubt::kNone;
+  const runtime::JointSites::Roughness& roughness = inner.Roughness();
+  if (inner.DoubtOf(ir::kNone) == Session::Doubt::kGrave || (inner.IsJoint() && roughness.drift > 10))
+    return Session::Doubt::kGrave;
+  return inner.IsSmooth() && roughness.sharpness <= 1 && roughness.drift <= 0.5 ? Session::Doubt::kNone
+                                                                                : Session::Doubt::kSlight;
 }
 
 }  // namespace
@@ -64,15 +76,9 @@ double Integrator::LogDensity(std::span<const double> point, Location where) {
   double log_slope = 0;
   for (std::size_t i = 0; i < point.size(); ++i) {
     const auto [data, low, high, start] = axes_[i];
-    const double u = point[i];
-    double value = u;
-    if (std::isfinite(high - low)) {
-      value = low + (high - low) / (1 + std::exp(-u));
-      log_slope += std::log(high - low) - std::abs(u) - 2 * std::log1p(std::exp(-std::abs(u)));
-    } else if (std::isfinite(low) || std::isfinite(high)) {
-      value = std::isfinite(low) ? low + std::exp(u) : high - std::exp(u);
-      log_slope += u;
-    }
+    const density::Bounded bounded(point[i], low, high);
+    const double value = bounded.value.value;
+    log_slope += bounded.log_slope.value;
     if (!(low < value && value < high)) return -kInfinity;
     Set(*data, value);
   }
@@ -80,11 +86,7 @@ double Integrator::LogDensity(std::span<const double> point, Location where) {
   inner_->Watch();
   try {
     inner_->Bind();
-    if (!inner_->NeedsElimination(loose_) || !inner_->Eliminate({loose_}, where)) {
-      inner_->Solve(/*evidence=*/true, where);
-      if (inner_->RunStatus().iterated && inner_->Reconsider() && !inner_->Eliminate({}, where))
-        inner_->Solve(true, where);
-    }
+    inner_->SolveAll(/*evidence=*/true, loose_, where);
   } catch (const ValueError&) {
     return -kInfinity;
   } catch (const ContradictionError&) {
@@ -96,9 +98,8 @@ double Integrator::LogDensity(std::span<const double> point, Location where) {
   return std::isfinite(log) ? log : -kInfinity;
 }
 
-Lattice::Outcome Integrator::IntegrateReals(double fineness, double most_seconds, Location where) {
+Lattice::Outcome Integrator::FindPeaks(std::optional<Lattice>& lattice, double most_seconds, Location where) {
   constexpr double kQuickSeconds = 0.3;
-  constexpr double kMostNodes = 1e5;
   std::vector<double> start;
   std::vector<bool> logs;
   for (const Axis& axis : axes_) {
@@ -111,25 +112,31 @@ Lattice::Outcome Integrator::IntegrateReals(double fineness, double most_seconds
     if (LogDensity(start, where) == -kInfinity)
       return start.empty() ? Lattice::Outcome::kCovered : Lattice::Outcome::kFailed;
   }
-  const double seconds = inner_->SecondsOfRun();
-  if (Lattice::Evaluations(start.size()) * seconds > most_seconds) return Lattice::Outcome::kFailed;
-  Lattice lattice([&](std::span<const double> point) { return LogDensity(point, where); }, logs);
-  bool has_peak = lattice.Climb(start);
+  seconds_ = inner_->SecondsOfRun();
+  // The climb needs no variances, which are most of an elimination.
+  is_too_slow = Lattice::FewestEvaluations(start.size()) * seconds_ * (inner_->Eliminated() ? 0.5 : 1) > most_seconds;
+  if (is_too_slow) return Lattice::Outcome::kFailed;
+  lattice.emplace([this, where](std::span<const double> point) { return LogDensity(point, where); }, logs);
+  bool has_peak = lattice->Climb(start);
   // A conflict between the prior and the data can be explained by a small scale or by a large one.
-  for (std::size_t i = 0; i < 2 * start.size() && Lattice::Evaluations(start.size()) * seconds < kQuickSeconds; ++i) {
+  for (std::size_t i = 0; i < 2 * start.size() && Lattice::Evaluations(start.size()) * seconds_ < kQuickSeconds; ++i) {
     std::vector<double> other = start;
     other[i / 2] += i % 2 == 0 ? 7 : -7;
-    if (logs[i / 2]) has_peak |= lattice.Climb(other);
+    if (logs[i / 2]) has_peak |= lattice->Climb(other);
   }
-  if (!has_peak) return Lattice::Outcome::kFailed;
+  return has_peak ? Lattice::Outcome::kCovered : Lattice::Outcome::kFailed;
+}
+
+Lattice::Outcome Integrator::Cover(const Lattice& lattice, double fineness, double most_seconds, Location where) {
+  constexpr double kMostNodes = 1e5;
+  if (fineness > 0 && Lattice::Evaluations(axes_.size()) * seconds_ > most_seconds) return Lattice::Outcome::kFailed;
   bool is_peak = true;
-  return lattice.Cover(fineness, std::min(most_seconds / seconds, kMostNodes), [&](double log_weight) {
-    // A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself.
-    if (std::exchange(is_peak, false))
-      is_sure &=
-          inner_->Eliminated() || !inner_->RunStatus().iterated || (inner_->IsSmooth() && inner_->Sharpness() <= 1);
+  const auto add = [&](double log_weight) {
+    if (std::exchange(is_peak, false)) doubt = std::max(doubt, DoubtAbout(*inner_));
     beliefs_->Add(*inner_, log_weight, where);
-  });
+  };
+  return fineness == 0 ? lattice.CoverGaussian(add)
+                       : lattice.Cover(fineness, std::min(most_seconds / seconds_, kMostNodes), add);
 }
 
 // A test on a hyperparameter is a step, which only a fine lattice places well.
@@ -145,7 +152,9 @@ double Integrator::FirstFineness() const {
 
 bool Integrator::Run(double most_seconds, Location where) {
   constexpr double kMostCases = 256;
+  constexpr double kSlowSeconds = 2;
   points = 0;
+  is_too_slow = false;
   if (!ir::IsLatentGaussian(inner_->Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
   axes_.clear();
   std::vector<std::pair<Data*, Interval>> choices;
@@ -162,12 +171,9 @@ bool Integrator::Run(double most_seconds, Location where) {
     cases *= states.high - states.low + 1;
   }
   if (axes_.size() > kMostReals || cases > kMostCases) return false;
-  const double fineness = FirstFineness();
-  auto outcome = Lattice::Outcome::kTooCoarse;
-  for (int halvings = 0; outcome == Lattice::Outcome::kTooCoarse && halvings < 6; ++halvings) {
-    beliefs_.emplace(data_);
-    is_sure = true;
-    outcome = Lattice::Outcome::kCovered;
+  std::vector<std::optional<Lattice>> lattices(static_cast<std::size_t>(cases));
+  const auto for_each_case = [&](const std::function<Lattice::Outcome(std::optional<Lattice>&)>& visit) {
+    auto outcome = Lattice::Outcome::kCovered;
     for (int number = 0; number < cases && outcome == Lattice::Outcome::kCovered; ++number) {
       int rest = number;
       for (const auto& [data, states] : choices) {
@@ -175,8 +181,23 @@ bool Integrator::Run(double most_seconds, Location where) {
         Set(*data, states.low + rest % count);
         rest /= count;
       }
-      outcome = IntegrateReals(std::ldexp(fineness, halvings), most_seconds / cases / 2, where);
+      outcome = visit(lattices[number]);
     }
+    return outcome;
+  };
+  auto outcome =
+      for_each_case([&](std::optional<Lattice>& lattice) { return FindPeaks(lattice, most_seconds / cases, where); });
+  if (outcome == Lattice::Outcome::kFailed) return false;
+  const double fineness = FirstFineness();
+  const bool is_slow = fineness == 1 && Lattice::Evaluations(axes_.size()) * seconds_ * cases > kSlowSeconds;
+  outcome = Lattice::Outcome::kTooCoarse;
+  for (int halvings = is_slow ? -1 : 0; outcome == Lattice::Outcome::kTooCoarse && halvings < 6; ++halvings) {
+    beliefs_.emplace(data_);
+    doubt = Session::Doubt::kNone;
+    outcome = for_each_case([&](const std::optional<Lattice>& lattice) {
+      return lattice ? Cover(*lattice, halvings < 0 ? 0 : std::ldexp(fineness, halvings), most_seconds / cases, where)
+                     : Lattice::Outcome::kCovered;
+    });
   }
   if (outcome != Lattice::Outcome::kCovered) return false;
   log_evidence = beliefs_->Finish();

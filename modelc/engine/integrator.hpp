@@ -25,7 +25,8 @@ class Integrator {
 
   double log_evidence = 0;
   int points = 0;
-  bool is_sure = false;  ///< The rest was exact or smooth at each peak.
+  bool is_too_slow = false;                      ///< It has failed only for want of time.
+  Session::Doubt doubt = Session::Doubt::kNone;  ///< The most at any peak.
 
  private:
   /// A real is mapped to the whole line.
@@ -37,8 +38,11 @@ class Integrator {
   };
 
   Axis AxisOf(const ir::Statement& draw, Data& value);
-  /// For the values that the discrete ones have now.
-  runtime::Lattice::Outcome IntegrateReals(double fineness, double most_seconds, Location where);
+  /// These two are for the values that the discrete ones have now. The first gives nothing if those are impossible.
+  runtime::Lattice::Outcome FindPeaks(std::optional<runtime::Lattice>& lattice, double most_seconds, Location where);
+  /// A `fineness` of zero stands for the rule for a Gaussian.
+  runtime::Lattice::Outcome Cover(const runtime::Lattice& lattice, double fineness, double most_seconds,
+                                  Location where);
   double FirstFineness() const;
   double LogDensity(std::span<const double> point, Location where);
 
@@ -48,6 +52,7 @@ class Integrator {
   Workshop workshop_;
   std::unique_ptr<Session> inner_;
   std::vector<Axis> axes_;
+  double seconds_ = 0;     // Roughly, for one point.
   int loose_ = ir::kNone;  // A prediction that needs elimination even on a tree.
   std::optional<MixedBeliefs> beliefs_;
 };

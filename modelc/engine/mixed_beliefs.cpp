@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "modelc/engine/marginals.hpp"
+#include "modelc/runtime/log_add_exp.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -46,7 +47,7 @@ MixedBeliefs::MixedBeliefs(const BoundData& data) {
 }
 
 void MixedBeliefs::Add(Session& session, double log_weight, Location where) {
-  log_total_ = std::max(log_total_, log_weight) + std::log1p(std::exp(-std::abs(log_total_ - log_weight)));
+  log_total_ = runtime::LogAddExp(log_total_, log_weight);
   const double share = std::exp(log_weight - log_total_);
   Marginals marginals;
   for (auto& [id, sums] : sums_) {

@@ -1,5 +1,6 @@
 #include "modelc/model_check.hpp"
 
+#include "modelc/engine/cavity_scores.hpp"
 #include "modelc/engine/sampled_session.hpp"
 #include "modelc/ground/densities.hpp"
 #include "modelc/runtime/resampling.hpp"
@@ -15,16 +16,24 @@ constexpr std::size_t kSimulations = 400;
 /// So that the samples of all observations are never in memory at once.
 constexpr std::size_t kAtOnce = 256;
 
+void Total(WeightedSample scores, ModelCheck& check) {
+  if (scores.values.empty()) return;
+  const auto count = static_cast<double>(scores.values.size());
+  scores.weights.assign(scores.values.size(), 1 / count);
+  check.leave_one_out = count * scores.Mean();
+  check.leave_one_out_error = std::sqrt(count * scores.Variance());
+}
+
 class Checker {
  public:
   Checker(ground::Sites& sites, const EngineOptions& options, Location where)
-      : sites_(sites), options_{.seed = options.seed, .samples = 4096}, where_(where) {
+      : sites_(sites), options_{.seed = options.seed, .samples = 4096, .threads = options.threads}, where_(where) {
     for (Site& site : sites.all) {
       if (site.kind == Site::Kind::kObserved && site.value.Latest() < 0) observed_.push_back(&site);
     }
   }
 
-  ModelCheck Run() {
+  ModelCheck Run(bool simulates) {
     std::vector<Term> replicas;
     for (const auto& [same, cases] : Group()) {
       ground::Tensor replica;
@@ -43,8 +52,9 @@ class Checker {
       }
     }
     density::Posterior posterior(sites_, options_);
-    Simulate(posterior, replicas, &CheckedObservation::from_posterior);
     Score(posterior);
+    if (!simulates) return std::move(check_);
+    Simulate(posterior, replicas, &CheckedObservation::from_posterior);
     for (Site* site : observed_) site->kind = Site::Kind::kSolved;
     try {
       density::Posterior prior(sites_, options_);
@@ -129,11 +139,7 @@ class Checker {
         terms.values.push_back(check_.observations[scores_[first + i].observation].leave_one_out =
                                    LeaveOut(scores_[first + i], std::move(samples[i].values)));
     }
-    if (terms.values.empty()) return;
-    const auto count = static_cast<double>(terms.values.size());
-    terms.weights.assign(terms.values.size(), 1 / count);
-    check_.leave_one_out = count * terms.Mean();
-    check_.leave_one_out_error = std::sqrt(count * terms.Variance());
+    Total(std::move(terms), check_);
   }
 
   ground::Sites& sites_;
@@ -145,25 +151,43 @@ class Checker {
   int refits_ = 0;
 };
 
-}  // namespace
-
-ModelCheck CheckModel(const AnyVariable& variable, const EngineOptions& options, Location where) {
+ModelCheck Check(const AnyVariable& variable, const EngineOptions& options, bool simulates, Location where) {
+  constexpr detail::Index kMostSimulated = 200'000;
   const detail::Subject subject = detail::SubjectOf(variable.handle, where);
   detail::RequireNoOpenBlock(where);
+  const detail::Snapshot snapshot =
+      TakeSnapshot(*subject.model, subject.node, [](const detail::Node& /*node*/) { return false; });
+  bool takes_cavities = false;
   try {
     detail::Workshop workshop{options, {}, {}};
-    detail::Session(TakeSnapshot(*subject.model, subject.node, [](const detail::Node& /*node*/) { return false; }), 0,
-                    ir::Inference::kPropagation, workshop)
-        .Bind();
+    detail::Session session(snapshot, 0, ir::Inference::kPropagation, workshop);
+    session.Bind();
+    takes_cavities = simulates ? session.CountNumbers() > kMostSimulated : session.CanEliminate() || !session.IsSmall();
   } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): sampling needs no messages.
+  }
+  if (std::optional<ModelCheck> check = takes_cavities ? ScoreByCavities(snapshot, options, where) : std::nullopt) {
+    WeightedSample scores;
+    for (const CheckedObservation& each : check->observations) scores.values.push_back(each.leave_one_out);
+    Total(std::move(scores), *check);
+    return std::move(*check);
   }
   detail::SampledSession session(*subject.model, subject.node);
   ModelCheck check;
   detail::Deeply([&] {
     session.ground.AddEvidence();
-    check = Checker(session.ground.sites, options, where).Run();
+    check = Checker(session.ground.sites, options, where).Run(simulates);
   });
   return check;
+}
+
+}  // namespace
+
+ModelCheck CheckModel(const AnyVariable& variable, const EngineOptions& options, Location where) {
+  return Check(variable, options, /*simulates=*/true, where);
+}
+
+ModelCheck LeaveOneOut(const AnyVariable& variable, const EngineOptions& options, Location where) {
+  return Check(variable, options, /*simulates=*/false, where);
 }
 
 }  // namespace modelc

@@ -11,8 +11,8 @@ Drawn RunParticles(ground::Sites& sites, std::span<const ground::Term> asked, co
   std::optional<sampling::Answer> answer =
       sampling::Sample({program.syntax, program.places, {}, options, [](std::int64_t, std::int64_t) {}}, most_work);
   if (!answer)
-    throw ConvergenceError(where, "sampling the model would take too long",
-                           "name a particle method, which has no limit");
+    throw ground::OutOfWork(where, "sampling the model would take too long",
+                            "name a particle method, which has no limit");
   return ToDrawn(std::move(*answer));
 }
 

@@ -11,8 +11,7 @@ using detail::SampledSession;
 
 namespace {
 
-/// About 30 seconds, unless the user has named the method.
-constexpr double kMostWork = 1e10;
+constexpr double kMostWork = SampledSession::kMostWork;
 
 detail::Drawn Run(SampledSession& session, std::span<const ground::Term> asked, bool evidence, EngineOptions options,
                   Location where) {
@@ -124,6 +123,7 @@ std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Locat
     if (result.report.reason.empty()) result.report.reason = "samples were asked for";
     return result;
   };
+  session.checks_tails = !samples_;
   if (!is_answered)
     Deeply([&] {
       session.Keep(session.Draw(

@@ -5,6 +5,7 @@
 
 #include "modelc/engine/bounds.hpp"
 #include "modelc/engine/own_stack.hpp"
+#include "modelc/engine/tails.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -104,9 +105,13 @@ std::list<DrawnVariable> SampledSession::Draw(std::span<const Slice> slices, con
   Drawn drawn = sampler(asked);
   auto next = drawn.samples.begin();
   for_each_element([&](DrawnVariable& each, const Tensor& value, const ground::Term& exists) {
-    for (const ground::Term& entry : value.entries)
+    for (const ground::Term& entry : value.entries) {
       each.entries.push_back(entry.IsKnown() ? WeightedSample{{entry.value}, {1}, 0, dist::kInfinity}
                                              : std::move(*next++));
+      // The weights of particles would hide a tail.
+      each.lacks_moments = each.lacks_moments || (checks_tails && !fallback && exists.IsKnown() && !entry.IsKnown() &&
+                                                  LacksMoments(ground.sites, entry, each.entries.back()));
+    }
     if (exists.IsKnown()) return;
     for (WeightedSample& entry : std::span(each.entries).last(value.Size())) {
       if (!Restrict(entry, *next))

@@ -17,6 +17,8 @@ using Sampler = std::function<Drawn(std::span<const ground::Term> asked)>;
 class SampledSession {
  public:
   static constexpr std::size_t kMostTerms = std::size_t{1} << 23U;
+  /// About 30 seconds, unless the user has named the method.
+  static constexpr double kMostWork = 1e10;
 
   SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms = kMostTerms);
 
@@ -35,8 +37,9 @@ class SampledSession {
   std::optional<Drawn> evidence;
   std::optional<density::Posterior> posterior;
   bool answers_all = false;  ///< Messages would only fail again.
-  bool fallback = false;     ///< Particles answer, since the density is out of reach.
-  std::string reason;        ///< Why it answers in place of messages. Empty if it does not.
+  bool checks_tails = true;
+  bool fallback = false;  ///< Particles answer, since the density is out of reach.
+  std::string reason;     ///< Why it answers in place of messages. Empty if it does not.
 
  private:
   std::uint64_t Changes() const;

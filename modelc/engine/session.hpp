@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +11,7 @@
 
 #include "modelc/engine/data_checks.hpp"
 #include "modelc/engine/linear_program.hpp"
+#include "modelc/runtime/exact/joint_sites.hpp"
 #include "modelc/transforms/ir/exactness.hpp"
 #include "modelc/transforms/ir/hyperparameters.hpp"
 #include "modelc/transforms/passes/split_gaussians.hpp"
@@ -46,6 +48,8 @@ class Session {
     eliminated_ = false;
     if (evidence || !solved_) Update(evidence, where);
   }
+  /// By elimination if that does better, for the whole model or for the variable `loose`, and otherwise as above.
+  void SolveAll(bool evidence, int loose, Location where);
   bool IsSolvedExactly(int variable) const { return solved_ && graph_.variables[variable].exact; }
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
@@ -103,6 +107,8 @@ class Session {
   void RequireDefined(int variable, Index first, Index end) const {
     if (!gaps_.empty()) RequireNoGap(variable, first, end);
   }
+  /// The model as it was stated, before any pass.
+  const Snapshot& Stated() const { return snapshot_; }
   const BoundData& Bound() const { return data_; }
   BoundData& Bound() { return data_; }
   const Program* CurrentProgram() const {
@@ -122,12 +128,15 @@ class Session {
   bool IsIntegrated() const { return integrated_; }
   /// and whether the model is of a kind on which that is accurate.
   bool IsSmooth() const { return (joint_ || integrated_) && smooth_; }
-  /// Under joint EP, the most that a cavity is wider than the edge of its factor, as a ratio of variances.
-  double Sharpness() const { return joint_ ? sharpness_ : kernel::kInfinity; }
+  /// Of the latest answer of joint EP.
+  const runtime::JointSites::Roughness& Roughness() const { return roughness_; }
   /// Whether the variable is predicted from values whose correlations were ignored.
   bool Mixes(int variable) const { return joint_ && variable != ir::kNone && split_->mixes[variable]; }
-  /// Whether there is a reason to think that the latest answer is off, for the variable or the evidence.
-  bool IsDoubtful(int variable) const;
+  /// How far off the latest answer may be, for the variable or the evidence.
+  enum class Doubt : std::uint8_t { kNone, kSlight, kGrave };
+  Doubt DoubtOf(int variable) const;
+  /// Whether joint EP has it from the linear block.
+  bool IsInBlock(int variable) const { return IsJoint() && !program_->Holds(variable); }
   /// A kept variable that messages would predict from correlated ones, or kNone.
   int FindLoosePrediction() const;
   ir::Inference Method() const { return target_.inference; }
@@ -146,6 +155,7 @@ class Session {
     std::int64_t next_run = 0;  ///< Data before this run is not checked.
     int agreements = 0;
     std::string verdict;
+    std::exception_ptr refusal;  ///< Of the gravely doubted answers of the run `run`.
   };
 
   Trust trust;
@@ -185,7 +195,12 @@ class Session {
   /// Returns false where plain messages should answer instead.
   bool RunJointly(Location where);
   bool HasBlock(bool named, Location where);
-  void Iterate(runtime::LinearSolver& solver, std::span<const LinearProgram::Site> sites, Location where);
+  /// Whether a large model has elements that many factors read, of which only joint EP can tell if they form a wall.
+  bool MayHideWalls() const;
+  /// Whether the block is so loosely tied, and its priors so tight, that plain messages do as well in less time.
+  bool GainsNothing(runtime::JointSites& joint) const;
+  void Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint, std::span<const LinearProgram::Site> sites,
+               Location where);
   void SetJoint(bool joint);
 
   // session_quadrature.cpp
@@ -234,7 +249,8 @@ class Session {
   bool joint_ = false;  // `program_` is that of the split's rest.
   bool joint_failed_ = false;
   bool smooth_ = false;
-  double sharpness_ = 0;
+  runtime::JointSites::Roughness roughness_;
+  std::vector<runtime::Squares::Weight> earlier_sites_;  // Inside a quadrature, those of the point before.
 
   std::optional<ir::Hyperparameters> hyperparameters_;
   std::shared_ptr<Integrator> integrator_;

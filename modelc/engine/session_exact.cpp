@@ -68,6 +68,12 @@ bool Session::Eliminate(Slice slice, Location where) {
   return false;
 }
 
+void Session::SolveAll(bool evidence, int loose, Location where) {
+  if (NeedsElimination(loose) && Eliminate({loose}, where)) return;
+  Solve(evidence, where);
+  if (status_.iterated && Reconsider() && !Eliminate({}, where)) Solve(evidence, where);
+}
+
 bool Session::Exactly(const std::function<Solution(ExactProgram&)>& work, Location where) {
   if (exactness_.kind == ir::Exactness::Kind::kNone) return false;
   InferenceReport& report = workshop_.report;
@@ -135,6 +141,7 @@ std::string Session::Reason() const {
       names.push_back(graph_.Describe(graph_.statements[draw].target.Id()));
     return fmt::format("given {}, its other unknowns are linear Gaussian", fmt::join(names, " and "));
   }
+  if (joint_ && !split_->ties) return "many factors read each of its Gaussians, and joint EP can tell if they skew one";
   if (joint_) return "loops tie its Gaussians together, so they are kept in one block with their correlations";
   if (workshop_.report.exact) return "one sweep of messages gives the true moments, so nothing slower is needed";
   if (exactness_.kind == Kind::kNone) {

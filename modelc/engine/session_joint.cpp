@@ -4,12 +4,14 @@
 
 #include "modelc/engine/integrator.hpp"
 #include "modelc/engine/stopwatch.hpp"
-#include "modelc/runtime/exact/joint_sites.hpp"
 
 namespace modelc::detail {
 namespace {
 
 constexpr int kMostSweeps = 200;
+/// EP misses about half the square of a wall's skewness, as a share of the variance.
+constexpr double kSlightWall = 0.5;
+constexpr double kGraveWall = 1;
 
 /// Whether the data's indices join the elements of large arrays several times each, as games do a crowd of players.
 /// Such a block is hardly ever within reach, and to list it would take longer than plain messages do.
@@ -44,10 +46,24 @@ int Session::FindLoosePrediction() const {
   return found == data_.Used().end() ? ir::kNone : *found;
 }
 
-bool Session::IsDoubtful(int variable) const {
-  if (integrated_) return !integrator_->is_sure || integrator_->Inner().Mixes(variable);
-  if (!joint_) return joint_failed_ || integration_failed_;
-  return integration_failed_ || split_->evidence_mixes || Mixes(variable) || (split_->bend >= 0 && !smooth_);
+Session::Doubt Session::DoubtOf(int variable) const {
+  if (integrated_) return integrator_->Inner().Mixes(variable) ? Doubt::kGrave : integrator_->doubt;
+  if (integration_failed_ && !integrator_->is_too_slow) return Doubt::kGrave;
+  if (joint_ ? split_->evidence_mixes || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
+    return Doubt::kGrave;
+  return integration_failed_ || (joint_ && split_->bend >= 0 && !smooth_) ? Doubt::kSlight : Doubt::kNone;
+}
+
+bool Session::MayHideWalls() const {
+  return split_->bend > 0 && workshop_.options.algorithm == Algorithm::kAutomatic && !IsSmall() &&
+         std::ranges::any_of(split_->borders, &ir::GaussianSplit::Border::is_shared);
+}
+
+// The evidence feels weak loops too, since their errors add up.
+bool Session::GainsNothing(runtime::JointSites& joint) const {
+  return !is_inner_ && !IsSmall() && !target_.evidence && split_->bend >= 0 && !split_->counts &&
+         !split_->ties_predictions && !MayHideWalls() && joint.MostWall(split_->bend) <= kSlightWall &&
+         joint.IsLoose(split_->bend);
 }
 
 void Session::SetJoint(bool joint) {
@@ -57,9 +73,11 @@ void Session::SetJoint(bool joint) {
 bool Session::HasBlock(bool named, Location where) {
   if (!split_) {
     split_ = data_.reaches.empty() ? ir::SplitGaussians(graph_) : std::nullopt;
-    may_join_ = split_ && (split_->ties || is_inner_) && (FindLoosePrediction() != ir::kNone || Generate().iterates);
+    may_join_ = split_ && (split_->ties || is_inner_ || split_->bend > 0) &&
+                (FindLoosePrediction() != ir::kNone || Generate().iterates);
   }
-  if (!may_join_ || (!named && IsWoven(split_->block, data_))) return false;
+  if (!may_join_ || !(split_->ties || is_inner_ || MayHideWalls()) || (!named && IsWoven(split_->block, data_)))
+    return false;
   if (block_) return true;
   const Stopwatch stopwatch;
   block_ = std::make_unique<LinearProgram>(split_->block, data_, workshop_, where);
@@ -80,7 +98,7 @@ bool Session::RunJointly(Location where) {
   for (const ir::GaussianSplit::Border& border : split_->borders) borders.insert(border.variable);
   std::vector<LinearProgram::Site> sites;
   // With no loop in the block, plain messages have the same fixed point.
-  const bool is_forest = !is_inner_ && block_->IsForest(0);
+  const bool is_forest = !is_inner_ && !MayHideWalls() && block_->IsForest(0);
   runtime::LinearSolver* const solver = is_forest ? nullptr : block_->Open(borders, /*hasty=*/!named, sites);
   binding_seconds_ += stopwatch.Seconds();
   if (solver == nullptr && named && !is_forest) {
@@ -90,8 +108,14 @@ bool Session::RunJointly(Location where) {
                            "raise EngineOptions::memory_budget");
   }
   try {
+    std::optional<runtime::JointSites> joint;
+    if (solver != nullptr) joint.emplace(*solver);
+    if (joint && !named && GainsNothing(*joint)) {
+      SetJoint(false);
+      return false;
+    }
     SetJoint(solver != nullptr);
-    if (joint_) Iterate(*solver, sites, where);
+    if (joint) Iterate(*solver, *joint, sites, where);
   } catch (const Error&) {
     // Plain messages may get further, or else will say what is wrong.
     SetJoint(false);
@@ -102,7 +126,8 @@ bool Session::RunJointly(Location where) {
   return joint_;
 }
 
-void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgram::Site> sites, Location where) {
+void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
+                      std::span<const LinearProgram::Site> sites, Location where) {
   if (!program_) Compile(where);
   const Stopwatch stopwatch;
   const double binding_seconds = binding_seconds_;
@@ -110,36 +135,43 @@ void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgr
   struct Arrays {
     double* means;
     double* variances;
+    bool is_shared;
   };
   std::vector<Arrays> arrays(split_->rest.variables.size());
-  for (const auto& [variable, mean, variance] : split_->borders) {
+  for (const auto& [variable, mean, variance, is_shared] : split_->borders) {
     const Index count = data_.LayoutOf(split_->rest.Original(variable)).count;
     cavities_[mean].assign(count, 0);
     cavities_[variance].assign(count, kernel::kInfinity);
-    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data()};
+    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data(), is_shared};
   }
   bound_ = false;
 
   const EngineOptions& options = workshop_.options;
   const int most_sweeps = options.sweeps > 0 ? options.sweeps : std::min(options.max_sweeps, kMostSweeps);
-  runtime::JointSites joint(solver);
-  bool is_proper = joint.Start(/*concave=*/split_->bend >= 0);
-  bool settled = false;
-  int sweeps = 0;
-  for (; is_proper && sweeps < most_sweeps && (!settled || options.sweeps > 0); ++sweeps) {
+  bool is_proper = joint.Start(/*concave=*/split_->bend >= 0, std::exchange(earlier_sites_, {}));
+  const auto run_rest = [&] {
     for (Index i = 0; i < std::ssize(sites); ++i) {
       const auto [mean, variance] = joint.CavityOf(i);
       arrays[sites[i].variable].means[sites[i].position] = mean;
       arrays[sites[i].variable].variances[sites[i].position] = variance;
     }
     Run(where);
+  };
+  bool settled = false;
+  int sweeps = 0;
+  for (; is_proper && sweeps < most_sweeps && (!settled || options.sweeps > 0); ++sweeps) {
+    run_rest();
     for (Index i = 0; i < std::ssize(sites); ++i)
       joint.Hear(i, GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position));
-    // Both parts of the evidence must come from the same cavities.
-    if (target_.evidence) status_.log_evidence += joint.LogEvidence();
     is_proper = joint.Advance();
     settled = joint.Distance() <= options.tolerance || joint.IsStalled();
   }
+  if (is_proper && target_.evidence) {
+    // Both parts of the evidence must come from the same cavities.
+    run_rest();
+    status_.log_evidence += joint.LogEvidence();
+  }
+  if (is_inner_ && settled) earlier_sites_.assign(solver.SiteWeights().begin(), solver.SiteWeights().end());
   std::tie(runs, workshop_.report.runs) = runs_after;
   if (!is_proper || (!settled && options.sweeps == 0)) {
     throw ConvergenceError(where,
@@ -152,9 +184,14 @@ void Session::Iterate(runtime::LinearSolver& solver, std::span<const LinearProgr
     if (split_->block.variables[variable].kept && !program_->Holds(variable)) block_->Marginals({variable});
   }
   constexpr double kSharpest = 4;
-  constexpr double kMostSkew = 0.5;
-  sharpness_ = split_->bend >= 0 ? joint.Sharpness(split_->bend) : kernel::kInfinity;
-  smooth_ = sharpness_ <= kSharpest && joint.Skew(split_->bend) <= kMostSkew;
+  constexpr Index kNumbersOfWall = 30;
+  std::vector<bool> shared;
+  for (const LinearProgram::Site& site : sites) shared.push_back(arrays[site.variable].is_shared);
+  roughness_ = {};
+  if (split_->bend >= 0)
+    roughness_ =
+        joint.Measure(split_->bend, shared, CountNumbers() >= kNumbersOfWall * std::ranges::count(shared, true));
+  smooth_ = split_->bend >= 0 && roughness_.sharpness <= kSharpest && roughness_.wall <= kSlightWall;
   status_.iterated = true;
   status_.settled = settled;
   status_.sweeps = sweeps;

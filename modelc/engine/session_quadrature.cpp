@@ -33,7 +33,6 @@ bool Session::GainsByQuadrature() {
 }
 
 bool Session::Integrate(Location where) {
-  constexpr double kMostSeconds = 20;
   if (solved_) return integrated_;
   integrated_ = false;
   const bool named = workshop_.options.algorithm == Algorithm::kQuadrature;
@@ -42,10 +41,12 @@ bool Session::Integrate(Location where) {
   if (!named && (draws.empty() || draws.size() > 2 * Integrator::kMostReals)) return may_integrate_ = false;
   if (!named && (integration_failed_ || !GainsByQuadrature())) return false;
   const Stopwatch stopwatch;
+  // It may take longer where EP would.
+  const double most_seconds = named ? kernel::kInfinity : std::clamp(20 * SecondsOfQuadrature(), 30.0, 120.0);
   try {
     if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, draws, workshop_.options);
     const InferenceReport before = integrator_->Totals();
-    integrated_ = data_.reaches.empty() && integrator_->Run(named ? kernel::kInfinity : kMostSeconds, where);
+    integrated_ = data_.reaches.empty() && integrator_->Run(most_seconds, where);
     workshop_.report.programs += integrator_->Totals().programs - before.programs;
     workshop_.report.compilations += integrator_->Totals().compilations - before.compilations;
   } catch (const CompilerError&) {
@@ -69,7 +70,7 @@ bool Session::Integrate(Location where) {
   status_.iterated = status_.settled = true;
   status_.sweeps = integrator_->points;
   status_.log_evidence = integrator_->log_evidence;
-  smooth_ = integrator_->is_sure;
+  smooth_ = integrator_->doubt == Doubt::kNone;
   return solved_ = true;
 }
 

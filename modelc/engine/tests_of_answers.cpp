@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "modelc/engine/tails.hpp"
+
 namespace modelc::detail {
 namespace {
 
@@ -52,20 +54,30 @@ bool Disagree(Moments fit, const WeightedSample& sample, bool is_bool, bool may_
              std::max(0.07, errors * std::sqrt((kurtosis - 1) / sample.effective_samples));
 }
 
+/// Unrolls the subject, and gives its entries. Nothing if it cannot be sampled.
+std::optional<std::vector<ground::Term>> Read(SampledSession& session, const Subject& subject, Location where) try {
+  std::vector<ground::Term> entries;
+  if (!subject.node) return entries;
+  const int variable = session.Find(*subject.node, where);
+  const Slice slice = Locate(subject.term, session.ground.LayoutOf(variable), variable, where).slice;
+  for (Index position = slice.first; position < slice.end; ++position)
+    std::ranges::copy(session.ground.Read(variable, position).entries, std::back_inserter(entries));
+  return entries;
+} catch (const UnsupportedError&) {
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool HasPole(SampledSession& session, const Subject& subject, Location where) {
+  const std::optional<std::vector<ground::Term>> entries = Read(session, subject, where);
+  return entries && DivideThroughZero(session.ground.sites, *entries);
+}
 
 void RequireDefinedPrior(SampledSession& session, const Subject& subject, Location where) {
   constexpr int kRounds = 64;
   ground::GroundModel& model = session.ground;
-  try {
-    const Slice slice = subject.node ? Locate(subject.term, model.LayoutOf(session.Find(*subject.node, where)),
-                                              session.Find(*subject.node, where), where)
-                                           .slice
-                                     : Slice();
-    for (Index position = slice.first; position < slice.end; ++position) model.Read(slice.variable, position);
-  } catch (const UnsupportedError&) {
-    return;
-  }
+  if (!Read(session, subject, where)) return;
   if (model.risks.empty()) return;
   std::vector<ground::Term> asked{1};
   for (const ground::Site& site : model.sites.all) {
@@ -107,6 +119,7 @@ void RequireDefinedPrior(SampledSession& session, const Subject& subject, Locati
 
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
                                             const DrawnVariable& drawn, double errors) {
+  if (drawn.lacks_moments) return fmt::format("gives {} moments that it does not have", drawn.name);
   for (Index position = drawn.slice.first; position < drawn.slice.end; ++position) {
     const std::span<const WeightedSample> samples = drawn.EntriesOf(position);
     std::vector<Moments> fits;

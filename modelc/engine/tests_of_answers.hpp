@@ -11,6 +11,10 @@ inline constexpr double kSureErrors = 4;
 /// Throws ValueError if, in runs of the prior that meet the constraints, an argument often leaves its domain.
 void RequireDefinedPrior(SampledSession& session, const Subject& subject, Location where);
 
+/// Whether the subject divides by what can have either sign. Numerical integration then finds moments that may not
+/// exist.
+bool HasPole(SampledSession& session, const Subject& subject, Location where);
+
 /// What the samples show to be wrong, as the rest of a sentence that begins with the algorithm.
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
                                             const DrawnVariable& drawn, double errors);

@@ -12,4 +12,13 @@ struct Drawn {
   bool may_have_missed = false;  ///< A rare event that the terms depend on.
 };
 
+/// Sampling would take more work or memory than it may.
+struct OutOfWork : ConvergenceError {
+  using ConvergenceError::ConvergenceError;
+};
+/// A flat prior leaves the posterior improper.
+struct ImproperPosterior : ConvergenceError {
+  using ConvergenceError::ConvergenceError;
+};
+
 }  // namespace modelc::ground

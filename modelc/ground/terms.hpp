@@ -13,6 +13,7 @@
 #include "modelc/operators/registry/registry.hpp"
 #include "modelc/runtime/kernel/special.hpp"
 #include "modelc/runtime/kernel/truncation.hpp"
+#include "modelc/runtime/log_add_exp.hpp"
 
 namespace modelc::ground {
 
@@ -68,7 +69,7 @@ MODELC_INLINE T Compute(Op op, T a, T b, T c) {
     case Op::kEqual:
       return kernel::Select<T>(a == b, 1, 0);
     case Op::kLogAddExp:
-      return kernel::Max(a, b) + kernel::Log1p(kernel::ExpAnywhere(kernel::Select<T>(a == b, 0, -kernel::Abs(a - b))));
+      return runtime::LogAddExp(a, b);
     case Op::kLogBetween:
       return kernel::Select<T>(a < b, kernel::TruncateBetween<T>({T{}, kernel::Splat<T>(1)}, a, b).LogMass(),
                                -kInfinity);

@@ -1,6 +1,7 @@
 #include "modelc/runtime/exact/conditionals.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -11,6 +12,21 @@
 
 namespace modelc::runtime {
 namespace {
+
+#ifdef __SIZEOF_FLOAT128__
+__extension__ using Quadruple = __float128;
+#else
+using Quadruple = long double;
+#endif
+
+/// The library has no std::abs for a Quadruple.
+template <typename Real>
+MODELC_INLINE Real Size(Real value) {
+  return value < 0 ? -value : value;
+}
+
+/// A pivot that keeps less than this share of what was summed into it needs more digits than a double has.
+constexpr double kMostLoss = 1e-6;
 
 template <typename Real>
 class Eliminator {
@@ -28,6 +44,7 @@ class Eliminator {
     out.slopes.assign(later_.numbers.size(), 0);
     out.log_volume = 0;
     out.culprits.clear();
+    out.wide.clear();
     for (int number = 0; number < squares.places.Size(); ++number) {
       const std::span<const int> places = squares.places[number];
       const double* const coefficients = squares.coefficients.data() + squares.places.starts[number];
@@ -38,7 +55,7 @@ class Eliminator {
       }
       std::vector<Term> terms(places.size());
       for (std::size_t i = 0; i < places.size(); ++i) terms[i] = {places[i], coefficients[i]};
-      File({std::move(terms), weight.constant, std::abs(weight.constant), {number}});
+      File({std::move(terms), weight.constant, Size(weight.constant), {number}});
     }
   }
 
@@ -47,6 +64,9 @@ class Eliminator {
     for (int place = 0; place < later_.Size() && out_.culprits.empty(); ++place) {
       const std::span<const int> others = later_[place];
       const Real* const couplings = couplings_.data() + later_.starts[place];
+      if (std::is_same_v<Real, double> && place >= panel_end_ && others.size() > 8 * kPanel && pattern_.IsFull(place) &&
+          constraints_.empty())
+        panel_end_ = place + kPanel;
       slopes_.assign(others.size(), 0);
       Real offset = 0;
       const bool constrained = !constraints_.empty() && constraints_.begin()->first == place;
@@ -54,6 +74,7 @@ class Eliminator {
         offset = Substitute(place);
       } else {
         if (!(diagonal_[place] > least * magnitudes_[place])) return Solution::kOutOfReach;
+        if (diagonal_[place] < kMostLoss * magnitudes_[place]) out_.wide.push_back(place);
         const Real variance = 1 / diagonal_[place];
         offset = pulls_[place] * variance;
         for (std::size_t i = 0; i < others.size(); ++i) slopes_[i] = -couplings[i] * variance;
@@ -61,7 +82,8 @@ class Eliminator {
         out_.log_volume += 0.5 * (kernel::kLogTwoPi + std::log(out_.variances[place]));
       }
       out_.offsets[place] = static_cast<double>(offset);
-      std::ranges::copy(slopes_, out_.slopes.begin() + later_.starts[place]);
+      std::ranges::transform(slopes_, out_.slopes.begin() + later_.starts[place],
+                             [](Real slope) { return static_cast<double>(slope); });
 
       // Puts offset + slopes x into the quadratic form. `rest` is zero where the square was completed.
       rest_.assign(others.size(), 0);
@@ -73,10 +95,11 @@ class Eliminator {
                              rest = rest_.data()](std::size_t j) { return coupling * slopes[j] + slope * rest[j]; };
         pulls_[others[i]] += slopes_[i] * pull - offset * couplings[i];
         diagonal_[others[i]] += change(i);
-        magnitudes_[others[i]] +=
-            std::abs(change(i)) + (constrained ? slopes_[i] * slopes_[i] * magnitudes_[place] : 0);
-        AddToColumn(others[i], i + 1, others.size(), [&](std::size_t j) { return others[j]; }, change);
+        magnitudes_[others[i]] += Size(change(i)) + (constrained ? slopes_[i] * slopes_[i] * magnitudes_[place] : 0);
+        if (others[i] < panel_end_ || panel_end_ <= place)
+          AddToColumn(others[i], i + 1, others.size(), [&](std::size_t j) { return others[j]; }, change);
       }
+      if (place + 1 == panel_end_) ApplyPanel();
     }
     return out_.culprits.empty() ? Solution::kFound : Solution::kImpossible;
   }
@@ -95,6 +118,27 @@ class Eliminator {
   };
 
   static constexpr Real kRounding = 1e-11;
+
+  static constexpr int kPanel = 8;
+
+  /// Full columns change those beyond their panel together, so that each of these is read once for all of them.
+  MODELC_INLINE void ApplyPanel() {
+    for (int column = panel_end_; column < later_.Size(); ++column) {
+      std::array<Real, kPanel> couplings{};
+      std::array<const double*, kPanel> slopes{};
+      for (int k = 0; k < kPanel; ++k) {
+        const Index at = pattern_.Find(panel_end_ - kPanel + k, column);
+        couplings[k] = couplings_[at];
+        slopes[k] = out_.slopes.data() + at + 1;
+      }
+      Real* __restrict const own = couplings_.data() + later_.starts[column];
+      for (Index j = 0, count = later_.Size() - column - 1; j < count; ++j) {
+        Real sum = own[j];
+        for (int k = 0; k < kPanel; ++k) sum += couplings[k] * slopes[k][j];
+        own[j] = sum;
+      }
+    }
+  }
 
   /// The places are in order, and all in the column's pattern.
   template <typename Place, typename Value>
@@ -125,7 +169,7 @@ class Eliminator {
       const Real weight = Real{coefficients[i]} * square.precision;
       pulls_[places[i]] += coefficients[i] * pull;
       diagonal_[places[i]] += weight * coefficients[i];
-      magnitudes_[places[i]] += std::abs(weight * coefficients[i]);
+      magnitudes_[places[i]] += Size(weight * coefficients[i]);
       AddToColumn(
           places[i], i + 1, places.size(), [=](std::size_t j) { return places[j]; },
           [=](std::size_t j) { return weight * coefficients[j]; });
@@ -137,7 +181,7 @@ class Eliminator {
     if (!constraint.terms.empty()) {
       const int first = constraint.terms[0].place;
       constraints_[first].push_back(std::move(constraint));
-    } else if (std::abs(constraint.constant) > 100 * kRounding * constraint.magnitude) {
+    } else if (Size(constraint.constant) > 100 * kRounding * constraint.magnitude) {
       out_.culprits = std::move(constraint.rows);
     }
   }
@@ -147,9 +191,9 @@ class Eliminator {
     constexpr std::size_t kMostRows = 8;
     std::vector<Constraint> all = std::move(constraints_.extract(place).mapped());
     const auto strength = [](const Constraint& each) {
-      return std::abs(each.terms[0].coefficient) / std::abs(std::ranges::max(each.terms, {}, [](const Term& term) {
-                                                              return std::abs(term.coefficient);
-                                                            }).coefficient);
+      return Size(each.terms[0].coefficient) / Size(std::ranges::max(each.terms, {}, [](const Term& term) {
+                                                      return Size(term.coefficient);
+                                                    }).coefficient);
     };
     std::iter_swap(all.begin(), std::ranges::max_element(all, {}, strength));
     const Constraint& pivot = all[0];
@@ -168,10 +212,10 @@ class Eliminator {
       other.terms.clear();
       for (std::size_t i = 0; i < others.size(); ++i) {
         const Real sum = rest_[i] + weight * slopes_[i];
-        if (std::abs(sum) > kRounding * std::abs(rest_[i])) other.terms.push_back({others[i], sum});
+        if (Size(sum) > kRounding * Size(rest_[i])) other.terms.push_back({others[i], sum});
       }
       other.constant -= weight / lead * pivot.constant;
-      other.magnitude += std::abs(weight / lead) * pivot.magnitude;
+      other.magnitude += Size(weight / lead) * pivot.magnitude;
       if (other.rows.size() < kMostRows) other.rows.insert(other.rows.end(), pivot.rows.begin(), pivot.rows.end());
       File(std::move(other));
     }
@@ -189,15 +233,21 @@ class Eliminator {
   std::map<int, std::vector<Constraint>> constraints_;
   std::vector<Real> slopes_;
   std::vector<Real> rest_;
+  int panel_end_ = 0;
 };
 
 }  // namespace
 
 Solution Conditionals::Find(const Squares& squares, const SparsePattern& pattern) {
   Solution outcome{};
-  WithWidest([&] { outcome = Eliminator<double>(squares, pattern, *this).Run(1e-6); });
+  WithWidest([&] { outcome = Eliminator<double>(squares, pattern, *this).Run(kMostLoss); });
   if (outcome != Solution::kOutOfReach) return outcome;
-  return Eliminator<long double>(squares, pattern, *this).Run(1e5 * std::numeric_limits<long double>::epsilon());
+  outcome = Eliminator<long double>(squares, pattern, *this).Run(1e5 * std::numeric_limits<long double>::epsilon());
+  // Software does this arithmetic, at some 30 times the cost. Below that share, the rounding of the data decides.
+  constexpr double kMostWork = 1e8;
+  if (outcome != Solution::kOutOfReach || pattern.work > kMostWork || std::is_same_v<Quadruple, long double>)
+    return outcome;
+  return Eliminator<Quadruple>(squares, pattern, *this).Run(1e-24);
 }
 
 }  // namespace modelc::runtime

@@ -27,10 +27,11 @@ struct Conditionals {
   std::vector<double> variances;
   std::vector<double> slopes;  ///< Laid out as the pattern's lists.
   double log_volume = 0;       ///< The log of the integral of the rows' density, over its greatest value.
+  std::vector<int> wide;       ///< Places whose variance is vast beside what the rows say of differences from them.
   std::vector<int> culprits;   ///< The rows that contradict each other, if any do.
 
   /// Eliminates each entry in turn: through a constraint if one holds it, and otherwise by completing the square.
-  /// It is out of reach if the posterior is improper, or if rounding leaves too few digits even in long doubles.
+  /// It is out of reach if the posterior is improper, or if rounding leaves too few digits even in quadruple precision.
   Solution Find(const Squares& squares, const SparsePattern& pattern);
 };
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "modelc/runtime/exact/coupling.hpp"
+
 namespace modelc::runtime {
 namespace {
 
@@ -20,6 +22,7 @@ JointSites::JointSites(LinearSolver& solver)
     : solver_(solver),
       weights_(solver.SiteWeights()),
       heard_(weights_.size()),
+      heard_variances_(weights_.size()),
       posteriors_(weights_.size()),
       earlier_(weights_.size()),
       moves_(weights_.size()),
@@ -27,7 +30,12 @@ JointSites::JointSites(LinearSolver& solver)
 
 // Wide cavities make the first step wild for a log-concave factor, so sites then hold each entry near zero. Any other
 // factor may be convex there, and is safer seen from afar.
-bool JointSites::Start(bool concave) {
+bool JointSites::Start(bool concave, std::span<const Squares::Weight> like) {
+  if (like.size() == weights_.size()) {
+    for (std::size_t site = 0; site < like.size(); ++site)
+      weights_[site] = {weights_[site].constant, like[site].precision, like[site].pull};
+    if (Solve()) return true;
+  }
   return std::ranges::any_of(std::array{concave ? 1.0 : 0.0, 1e-8, concave ? 0.0 : 1.0}, [&](double precision) {
     for (Squares::Weight& weight : weights_) weight = {weight.constant, precision, 0};
     return Solve();
@@ -52,6 +60,7 @@ bool JointSites::Solve() {
 
 void JointSites::Hear(Index site, Moments posterior) {
   const auto [mean, variance] = CavityOf(site);
+  heard_variances_[site] = posterior.variance;
   if (cavities_[site].variance == 0) {
     heard_[site] = {0, 0};
     return;
@@ -122,44 +131,66 @@ double JointSites::LogEvidence() const {
   return log;
 }
 
-double JointSites::Sharpness(double bend) const {
-  double most = 0;
-  for (Index site = 0; site < std::ssize(weights_); ++site) {
-    if (weights_[site].precision != 0) most = std::max(most, cavities_[site].variance / (bend + solver_.NoiseOf(site)));
-  }
-  return most;
-}
-
 // In its tail, a factor's third derivative is its second over the width of its edge.
-double JointSites::Skew(double bend) const {
-  constexpr int kManySites = 12;
-  struct Sums {
-    int sites = 0;
-    double second = 0;
-    double third = 0;
-  };
+std::vector<JointSites::Curvature> JointSites::Curvatures(double bend) const {
   const Squares& squares = solver_.AllSquares();
-  std::vector<Sums> places;
+  std::vector<Curvature> places;
   const int first_site = squares.places.Size() - static_cast<int>(weights_.size());
   for (int number = 0; number < squares.places.Size(); ++number) {
     const double precision = squares.weights[number].precision;
-    const bool is_site = number >= first_site && precision != 0;
-    const double steepness = is_site ? 1 / std::sqrt(bend + solver_.NoiseOf(number - first_site) / 2) : 0;
+    const double steepness = number >= first_site ? 1 / std::sqrt(bend + solver_.NoiseOf(number - first_site) / 2) : 0;
     for (Index i = squares.places.starts[number]; i < squares.places.starts[number + 1]; ++i) {
       const auto place = static_cast<std::size_t>(squares.places.numbers[i]);
       if (place >= places.size()) places.resize(place + 1);
       const double size = std::abs(squares.coefficients[i]);
       places[place].second += precision * size * size;
-      if (!is_site) continue;
+      places[place].steepest = std::max(places[place].steepest, size * steepness);
+      if (number < first_site || precision == 0) continue;
       ++places[place].sites;
       places[place].third += precision * size * size * size * steepness;
     }
   }
+  return places;
+}
+
+JointSites::Roughness JointSites::Measure(double bend, const std::vector<bool>& shared, bool many) const {
+  constexpr int kManySites = 12;
+  Roughness roughness;
+  double entries = 0;
+  const auto add = [&](double skew, bool is_wall) {
+    if (is_wall) roughness.wall = std::max(roughness.wall, skew);
+    roughness.drift += skew * skew;
+    ++entries;
+  };
+  for (Index site = 0; site < std::ssize(weights_); ++site) {
+    double sharpness = weights_[site].precision == 0 ? 0 : cavities_[site].variance / (bend + solver_.NoiseOf(site));
+    if (const double learnt = 1 - heard_variances_[site] / CavityOf(site).variance; shared[site] && learnt > 1e-6) {
+      // The noise is inside the cavity of each of its factors, which is near the posterior.
+      sharpness = heard_variances_[site] / bend;
+      add(learnt * std::sqrt(sharpness), many);
+    }
+    roughness.sharpness = std::max(roughness.sharpness, sharpness);
+  }
+  for (const Curvature& place : Curvatures(bend)) {
+    if (place.sites > 1) add(place.third / std::pow(place.second, 1.5), place.sites >= kManySites);
+  }
+  roughness.drift /= std::sqrt(std::max(entries, 1.0));
+  return roughness;
+}
+
+// The greatest t / (t + p)^1.5 is 0.385 / root p.
+double JointSites::MostWall(double bend) const {
   double most = 0;
-  for (const auto& [sites, second, third] : places) {
-    if (sites >= kManySites) most = std::max(most, third / std::pow(second, 1.5));
+  for (const Curvature& place : Curvatures(bend)) {
+    if (place.steepest > 0) most = std::max(most, 0.385 * place.steepest / std::sqrt(place.second));
   }
   return most;
+}
+
+bool JointSites::IsLoose(double bend) {
+  for (Index site = 0; site < std::ssize(weights_); ++site)
+    weights_[site].precision = 1 / (4 * bend + solver_.NoiseOf(site));
+  return IsWeaklyCoupled(solver_.AllSquares());
 }
 
 }  // namespace modelc::runtime

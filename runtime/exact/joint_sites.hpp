@@ -15,8 +15,9 @@ class JointSites {
   /// The solver has a plan.
   explicit JointSites(LinearSolver& solver);
 
-  /// Finds the first cavities. Returns false if the block has no proper posterior.
-  bool Start(bool concave);
+  /// Finds the first cavities. Returns false if the block has no proper posterior. It starts from the sites of a
+  /// like block, if there are as many.
+  bool Start(bool concave, std::span<const Squares::Weight> like);
   /// What the block says of a site's entry, without the site.
   Moments CavityOf(Index site) const {
     return {cavities_[site].mean, cavities_[site].variance + solver_.NoiseOf(site)};
@@ -32,10 +33,20 @@ class JointSites {
   bool IsStalled() const { return stalls_ >= 6 && change_ < 3e-3; }
   /// What the block adds to the log evidence of the rest.
   double LogEvidence() const;
-  /// The greatest ratio of a cavity's variance to its site's noise, given this much more noise.
-  double Sharpness(double bend) const;
-  /// Roughly the greatest skewness that many weak sites could give one entry, by forming a wall. EP misses that.
-  double Skew(double bend) const;
+
+  /// Signs that EP is off, for factors whose edges are as smooth as noise of the variance `bend`.
+  struct Roughness {
+    double sharpness = 0;  ///< The greatest ratio of a cavity's variance to its factor's noise.
+    double wall = 0;       ///< Roughly the greatest skewness that many weak factors give one entry. EP misses that.
+    double drift =
+        0;  ///< The errors in the evidence of all entries that have several factors, over the root of their number.
+  };
+  /// A site that is `shared` stands for several factors, which with `many` are enough for a wall.
+  Roughness Measure(double bend, const std::vector<bool>& shared, bool many) const;
+  /// Before a start: the greatest `wall` that any data could make, against what the rows say.
+  double MostWall(double bend) const;
+  /// Before a start, for factors that are thresholds or logistic: whether plain messages would do as well.
+  bool IsLoose(double bend);
 
  private:
   struct Site {
@@ -43,11 +54,21 @@ class JointSites {
     double pull;
   };
 
+  /// For each place, what the squares add to its precision, and the sites to the third derivative.
+  struct Curvature {
+    int sites = 0;
+    double second = 0;
+    double third = 0;
+    double steepest = 0;
+  };
+
   bool Solve();
+  std::vector<Curvature> Curvatures(double bend) const;
 
   LinearSolver& solver_;
   std::span<Squares::Weight> weights_;
   std::vector<Site> heard_;
+  std::vector<double> heard_variances_;
   std::vector<Moments> posteriors_;
   std::vector<Moments> earlier_;
   std::vector<Moments> moves_;

@@ -91,6 +91,36 @@ void LinearForms::Decorrelate(const LinearList::Block& block) {
   }
 }
 
+// A row ties all its entries to each other. A chain of partial sums, each a new entry, ties only neighbours.
+void LinearForms::BreakLongRows() {
+  constexpr Index kLong = 200;
+  constexpr Index kLink = 4;
+  constexpr std::size_t kFew = 4;
+  std::vector<std::size_t> long_rows;
+  for (std::size_t row = 0; row < rows_.size() && long_rows.size() <= kFew; ++row) {
+    if (rows_[row].form.end - rows_[row].form.first > kLong) long_rows.push_back(row);
+  }
+  if (long_rows.size() > kFew) return;
+  for (const std::size_t row : long_rows) {
+    const Form whole = rows_[row].form;
+    std::ranges::sort(terms_.begin() + whole.first, terms_.begin() + whole.end, {}, &Term::entry);
+    for (Index first = whole.first; first < whole.end; first += kLink) {
+      Form link{std::ssize(terms_), 0, 0};
+      if (first > whole.first) terms_.push_back({Entries() - 1, 1});
+      for (Index i = first; i < std::min(first + kLink, whole.end); ++i) terms_.push_back(Term(terms_[i]));
+      if (first + kLink >= whole.end) {
+        rows_[row].form = {link.first, std::ssize(terms_), whole.constant};
+        break;
+      }
+      terms_.push_back({Entries(), -1});
+      link.end = std::ssize(terms_);
+      rows_.push_back({link, 0, rows_[row].statement});
+      places_.push_back(kUnknown);
+      magnitudes_.push_back(0);
+    }
+  }
+}
+
 bool LinearForms::Load(const LinearList& list, double most_terms) {
   list_ = &list;
   most_terms_ = most_terms;
@@ -112,6 +142,7 @@ bool LinearForms::Load(const LinearList& list, double most_terms) {
       rows_.push_back({WriteOut(row, 1, LinearList::kNone), listed.variance, listed.statement});
     if (block != list.blocks.end() && block->rows_end == row + 1) Decorrelate(*block++);
   }
+  BreakLongRows();
   return complete_;
 }
 
@@ -121,7 +152,7 @@ double LinearForms::AddSites(std::span<const int> entries, std::span<const int> 
     int row = 0;  // The exclusive or of their numbers.
     int others = 0;
   };
-  std::vector<Use> uses(list_->elements);
+  std::vector<Use> uses(Entries());
   for (int row = 0; row < std::ssize(rows_); ++row) {
     for (const Term& term : TermsOf(rows_[row].form)) {
       ++uses[term.entry].rows;

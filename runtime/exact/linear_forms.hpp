@@ -35,6 +35,8 @@ class LinearForms {
   double AddSites(std::span<const int> entries, std::span<const int> needed);
   const std::vector<Row>& Sites() const { return sites_; }
 
+  /// Those of the list, and then some partial sums.
+  int Entries() const { return static_cast<int>(places_.size()); }
   /// False if some form has been cut short at that limit.
   bool Complete() const { return complete_; }
 
@@ -52,6 +54,7 @@ class LinearForms {
   void Add(double weight, const Form& form);
   Form Finish();
   Form WriteOut(Index row, double sign, int skipped);
+  void BreakLongRows();
   void Decorrelate(const kernel::LinearList::Block& block);
 
   const kernel::LinearList* list_ = nullptr;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "modelc/runtime/widest.hpp"
 
@@ -65,9 +66,9 @@ Solution LinearSolver::Plan(const kernel::LinearList& list, std::span<const Grou
       cliques.End();
     }
   }
-  if (cliques != cliques_ || std::ssize(pattern_.places) != list.elements) {
+  if (cliques != cliques_ || std::ssize(pattern_.places) != forms_.Entries()) {
     cliques_ = std::move(cliques);
-    affordable_ = pattern_.Analyse(cliques_, static_cast<int>(list.elements), budget);
+    affordable_ = pattern_.Analyse(cliques_, forms_.Entries(), budget);
   }
   if (!affordable_ || !forms_.Complete() || passes * static_cast<double>(pattern_.later.numbers.size()) > budget.work)
     return Solution::kOutOfReach;
@@ -98,18 +99,43 @@ void LinearSolver::Place(const LinearForms::Row& row, double precision) {
   squares_.weights.push_back({row.form.constant, precision});
 }
 
+template <typename Own>
+void LinearSolver::Substitute(std::vector<double>& values, const Own& own) const {
+  const Lists& later = pattern_.later;
+  values.resize(later.Size());
+  for (int place = later.Size(); place-- > 0;) {
+    double value = own(place);
+    for (Index i = later.starts[place]; i < later.starts[place + 1]; ++i)
+      value += conditionals_.slopes[i] * values[later.numbers[i]];
+    values[place] = value;
+  }
+}
+
+void LinearSolver::Draw(Rng& rng) {
+  Substitute(drawn_, [&](int place) {
+    return conditionals_.offsets[place] + std::sqrt(conditionals_.variances[place]) * rng.Normal();
+  });
+}
+
 Solution LinearSolver::Solve() {
   if (const Solution outcome = conditionals_.Find(squares_, pattern_); outcome != Solution::kFound) return outcome;
-  Substitute(nullptr, means_);
+  Substitute(means_, [&](int place) { return conditionals_.offsets[place]; });
   variances_.clear();
-  // From the residuals at the mean, which do not cancel as the terms of the completed squares would.
-  log_evidence_ = log_weight_ + conditionals_.log_volume;
+  log_evidence_.reset();
+  const double figure =
+      forms_.Sites().empty() ? LogEvidence() : std::reduce(means_.begin(), means_.end(), conditionals_.log_volume);
+  return std::isfinite(figure) ? Solution::kFound : Solution::kOutOfReach;
+}
+
+// From the residuals at the mean, which do not cancel as the terms of the completed squares would.
+double LinearSolver::LogEvidence() {
+  if (log_evidence_) return *log_evidence_;
+  double log = log_weight_ + conditionals_.log_volume;
   for (const LinearForms::Row& row : forms_.Rows()) {
     if (row.variance > 0)
-      log_evidence_ -=
-          0.5 * (kernel::kLogTwoPi + std::log(row.variance) + std::pow(ValueOf(row.form, means_), 2) / row.variance);
+      log -= 0.5 * (kernel::kLogTwoPi + std::log(row.variance) + std::pow(ValueOf(row.form, means_), 2) / row.variance);
   }
-  return std::isfinite(log_evidence_) ? Solution::kFound : Solution::kOutOfReach;
+  return log_evidence_.emplace(log);
 }
 
 std::vector<int> LinearSolver::Culprits() const {
@@ -120,19 +146,8 @@ std::vector<int> LinearSolver::Culprits() const {
   return statements;
 }
 
-void LinearSolver::Substitute(Rng* rng, std::vector<double>& values) const {
-  const Lists& later = pattern_.later;
-  values.resize(later.Size());
-  for (int place = later.Size(); place-- > 0;) {
-    double value = conditionals_.offsets[place];
-    for (Index i = later.starts[place]; i < later.starts[place + 1]; ++i)
-      value += conditionals_.slopes[i] * values[later.numbers[i]];
-    values[place] = rng == nullptr ? value : value + std::sqrt(conditionals_.variances[place]) * rng->Normal();
-  }
-}
-
-double LinearSolver::ValueOf(const LinearForms::Form& form, const std::vector<double>& values) const {
-  double value = form.constant;
+double LinearSolver::SumOf(const LinearForms::Form& form, const std::vector<double>& values) const {
+  double value = 0;
   for (const auto [entry, coefficient] : forms_.TermsOf(form)) value += coefficient * values[pattern_.places[entry]];
   return value;
 }
@@ -182,7 +197,10 @@ double LinearSolver::Covariance(int a, int b) const {
 
 void LinearSolver::MomentsOfSites(std::span<kernel::Moments<double>> moments) {
   constexpr double kRounding = 1e-14;
-  if (variances_.empty()) Invert();
+  // A vast variance that entries share would cancel in their differences, so it is left out here and added below.
+  std::vector<double> vast;
+  for (const int place : conditionals_.wide) vast.push_back(std::exchange(conditionals_.variances[place], 0));
+  if (variances_.empty() || !vast.empty()) Invert();
   WithWidest([&] {
     int number = squares_.places.Size() - static_cast<int>(moments.size());
     for (auto& [mean, variance] : moments) {
@@ -208,6 +226,15 @@ void LinearSolver::MomentsOfSites(std::span<kernel::Moments<double>> moments) {
       variance = own + 2 * shared > kRounding * own ? own + 2 * shared : 0;
     }
   });
+  std::vector<double> responses;
+  for (std::size_t i = 0; i < vast.size(); ++i) {
+    const int place = conditionals_.wide[i];
+    conditionals_.variances[place] = vast[i];
+    variances_.clear();
+    Substitute(responses, [&](int other) { return other == place ? 1.0 : 0.0; });
+    for (std::size_t site = 0; site < moments.size(); ++site)
+      moments[site].variance += vast[i] * std::pow(SumOf(forms_.Sites()[site].form, responses), 2);
+  }
 }
 
 void LinearSolver::CovarianceOf(Group group, double* covariance) {

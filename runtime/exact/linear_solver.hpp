@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,9 +29,9 @@ class LinearSolver {
   std::vector<int> Culprits() const;
 
   /// Leaves out the weights of any sites.
-  double LogEvidence() const { return log_evidence_; }
+  double LogEvidence();
   /// The log density of the model at its mean, where no row is a constraint.
-  double LogPeak() const { return log_evidence_ - conditionals_.log_volume; }
+  double LogPeak() { return LogEvidence() - conditionals_.log_volume; }
   double MeanOf(int entry) { return ValueOf(forms_.FormOf(entry), means_); }
   /// Writes the covariance matrix of one of the groups. The first call finds those of all of them.
   void CovarianceOf(Group group, double* covariance);
@@ -46,14 +47,20 @@ class LinearSolver {
   void MomentsOfSites(std::span<kernel::Moments<double>> moments);
 
   /// Draws all the entries, for `Drawn` to read.
-  void Draw(Rng& rng) { Substitute(&rng, drawn_); }
+  void Draw(Rng& rng);
   double Drawn(int entry) { return ValueOf(forms_.FormOf(entry), drawn_); }
 
  private:
   bool ListsClique(Group group, Lists& cliques);
   void Place(const LinearForms::Row& row, double precision);
-  void Substitute(Rng* rng, std::vector<double>& values) const;
-  double ValueOf(const LinearForms::Form& form, const std::vector<double>& values) const;
+  /// From the last place to the first, each is `own(place)` plus what its conditional reads.
+  template <typename Own>
+  void Substitute(std::vector<double>& values, const Own& own) const;
+  /// Without the form's constant.
+  double SumOf(const LinearForms::Form& form, const std::vector<double>& values) const;
+  double ValueOf(const LinearForms::Form& form, const std::vector<double>& values) const {
+    return form.constant + SumOf(form, values);
+  }
   void Invert();
   inline void Recur();
   double Covariance(int a, int b) const;
@@ -70,7 +77,7 @@ class LinearSolver {
   std::vector<double> variances_;
   std::vector<double> covariances_;  // Those in the pattern.
   double log_weight_ = 0;
-  double log_evidence_ = 0;
+  std::optional<double> log_evidence_;
   int impossible_ = kernel::LinearList::kNone;
 };
 

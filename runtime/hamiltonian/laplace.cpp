@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "modelc/runtime/log_add_exp.hpp"
+
 namespace modelc::runtime {
 
 LaplaceChains::LaplaceChains(LogDensity density, std::span<const double> start, Rng rng)
@@ -17,6 +19,7 @@ LaplaceChains::LaplaceChains(LogDensity density, std::span<const double> start, 
       current_(points_) {
   for (double& gap : gaps_) gap = 1e-6 * (1 + std::abs(gap));
   log_ratios_.fill(-std::numeric_limits<double>::infinity());
+  log_totals_ = log_ratios_;
 }
 
 double LaplaceChains::MeasureCurvature(std::span<const double> gradient) {
@@ -46,6 +49,35 @@ double LaplaceChains::MeasureCurvature(std::span<const double> gradient) {
   return damping;
 }
 
+bool LaplaceChains::MeasureWidths(double height) {
+  const std::size_t size = mode_.size();
+  widths_.assign(2 * size, 0.5);
+  std::vector<double> axis(size);
+  std::array<double, kChains> logs{};
+  for (std::size_t first = 0; first < widths_.size(); first += kChains) {
+    const std::size_t count = std::min<std::size_t>(kChains, widths_.size() - first);
+    for (const double distance : {1.5, 4.0, 4.0}) {
+      const auto reach = [&](std::size_t lane) { return distance * std::max(widths_[first + lane], 1.0); };
+      for (std::size_t lane = 0; lane < kChains; ++lane) {
+        std::ranges::copy(mode_, &points_[lane * size]);
+        std::ranges::fill(axis, 0);
+        if (lane < count) axis[(first + lane) / 2] = lane % 2 == 0 ? reach(lane) : -reach(lane);
+        metric_.Drift(axis, 1, std::span(points_).subspan(lane * size, size));
+      }
+      density_(points_, logs, {});
+      const auto falls = [&](std::size_t lane) { return height - logs.at(lane) > reach(lane) * reach(lane); };
+      for (std::size_t lane = 0; lane < count; lane += 2) {
+        if (falls(lane) && falls(lane + 1)) return false;
+      }
+      for (std::size_t lane = 0; lane < count; ++lane)
+        widths_[first + lane] =
+            std::fmax(widths_[first + lane], reach(lane) / std::sqrt(2 * std::max(height - logs.at(lane), 0.1)));
+    }
+  }
+  for (double& width : widths_) width *= 1 + 0.1 / std::sqrt(static_cast<double>(size));
+  return true;
+}
+
 std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<const double> start, Rng rng) {
   constexpr int kMostSteps = 60;
   constexpr std::array<double, kChains> kLengths{0, 1, 3, 0.5, 0.2, 0.05, 1e-2, 1e-4};
@@ -62,20 +94,21 @@ std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<co
       chains.metric_.Drift(force, kLengths.at(lane), point);
     }
     chains.density_(chains.points_, logs, gradients);
+    std::ranges::replace_if(logs, [](double log) { return std::isnan(log); }, -kernel::kInfinity);
     const std::size_t best = std::ranges::max_element(logs) - logs.begin();
     if (best == 0 && step > 0) break;
     std::copy_n(&chains.points_[best * size], size, chains.mode_.begin());
     const std::span<const double> gradient = std::span(gradients).subspan(best * size, size);
     const double damping = chains.MeasureCurvature(gradient);
     chains.metric_.Force(gradient, force);
-    if (damping == 0 && std::inner_product(force.begin(), force.end(), force.begin(), 0.0) < 0.01) return chains;
+    if (damping == 0 && std::inner_product(force.begin(), force.end(), force.begin(), 0.0) < 0.01)
+      return chains.MeasureWidths(logs.at(best)) ? std::optional(std::move(chains)) : std::nullopt;
   }
   return std::nullopt;
 }
 
 double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
   const std::size_t size = mode_.size();
-  const double width = 1 + 0.1 / std::sqrt(static_cast<double>(size));  // So that the tails are covered.
   std::vector<double> normals(size);
   std::array<double, kChains> squares{};
   std::array<double, kChains> logs{};
@@ -84,12 +117,17 @@ double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
     for (std::size_t lane = 0; lane < kChains; ++lane) {
       for (double& normal : normals) normal = rng_.Normal();
       squares.at(lane) = std::inner_product(normals.begin(), normals.end(), normals.begin(), 0.0);
+      for (std::size_t i = 0; i < size; ++i) {
+        const double ahead = widths_[2 * i], behind = widths_[2 * i + 1];
+        normals[i] = std::abs(normals[i]) * (rng_.Uniform() * (ahead + behind) < ahead ? ahead : -behind);
+      }
       std::ranges::copy(mode_, &points_[lane * size]);
-      metric_.Drift(normals, width, std::span(points_).subspan(lane * size, size));
+      metric_.Drift(normals, 1, std::span(points_).subspan(lane * size, size));
     }
     density_(points_, logs, {});
     for (std::size_t lane = 0; lane < kChains; ++lane) {
       const double log_ratio = logs.at(lane) + squares.at(lane) / 2;
+      if (std::isfinite(log_ratio)) log_totals_.at(lane) = LogAddExp(log_totals_.at(lane), log_ratio);
       if (std::log(rng_.Uniform()) < log_ratio - log_ratios_.at(lane)) {
         log_ratios_.at(lane) = log_ratio;
         std::copy_n(&points_[lane * size], size, &current_[lane * size]);
@@ -98,7 +136,17 @@ double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
       draws[lane].insert(draws[lane].end(), &current_[lane * size], &current_[lane * size] + size);
     }
   }
+  proposals_ += count;
   return taken / (count * kChains);
+}
+
+std::vector<double> LaplaceChains::LogEvidences() const {
+  double log_volume = metric_.LogVolume();
+  for (std::size_t i = 0; i < widths_.size(); i += 2)
+    log_volume += 0.5 * kernel::kLogTwoPi + std::log((widths_[i] + widths_[i + 1]) / 2);
+  std::vector<double> logs(log_totals_.begin(), log_totals_.end());
+  for (double& log : logs) log += log_volume - std::log(proposals_);
+  return logs;
 }
 
 }  // namespace modelc::runtime

@@ -1,7 +1,8 @@
 #pragma once
 
 // With much data and few unknowns the posterior is nearly the Gaussian at its mode. Metropolis chains that propose from
-// that are still exact, and need one pass over the data for each draw, with no gradient.
+// that are still exact, and need one pass over the data for each draw, with no gradient. Each side of each axis has a
+// width of its own, as in Geweke's split normal, so that a skewed posterior is covered too.
 
 #include <array>
 #include <optional>
@@ -13,26 +14,34 @@ namespace modelc::runtime {
 
 class LaplaceChains {
  public:
-  /// Nothing if Newton's method finds no mode.
+  /// Nothing if Newton's method finds no mode, or the density round it is far from a Gaussian.
   static std::optional<LaplaceChains> Fit(LogDensity density, std::span<const double> start, Rng rng);
 
   /// Appends that many draws to those of each chain. Returns the share of the proposals that were taken.
   double Draw(int count, std::span<std::vector<double>> draws);
+  /// An estimate from each chain's proposals so far, by importance sampling.
+  std::vector<double> LogEvidences() const;
 
  private:
   LaplaceChains(LogDensity density, std::span<const double> start, Rng rng);
 
   /// Sets the metric from differences of the gradient, damped until it is positive definite. Returns the damping.
   double MeasureCurvature(std::span<const double> gradient);
+  /// Finds the widths that cover the density along each axis. Returns false if it falls away too soon on both sides of
+  /// one, as along a curved ridge.
+  bool MeasureWidths(double height);
 
   LogDensity density_;
   std::vector<double> mode_;
   std::vector<double> gaps_;
+  std::vector<double> widths_;  // Ahead and behind, for each axis.
   Metric metric_;
   Rng rng_;
   std::vector<double> points_;  // To work in.
   std::vector<double> current_;
   std::array<double, kChains> log_ratios_{};
+  std::array<double, kChains> log_totals_{};  // Of the ratios of all the proposals,
+  double proposals_ = 0;                      // of which each chain has had so many.
 };
 
 }  // namespace modelc::runtime

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "modelc/runtime/hamiltonian/metric.hpp"
+#include "modelc/runtime/parallel.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 using Numbers = std::vector<double>;
 
 constexpr int kDeepest = 10;
+/// The numbers in the points of all chains, from which their steps are worth a thread.
+constexpr std::size_t kLeastForThreads = 16'000;
 
 double Dot(const Numbers& a, const Numbers& b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0); }
 
@@ -171,8 +174,8 @@ class NoUTurn::Chain {
   double energy_ = 0;
 };
 
-NoUTurn::NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed)
-    : density_(std::move(density)), dense_(dense) {
+NoUTurn::NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads)
+    : density_(std::move(density)), dense_(dense), threads_(starts.size() < kLeastForThreads ? 1 : threads) {
   const std::size_t size = starts.size() / kChains;
   std::array<double, kChains> logs{};
   Numbers gradients(starts.size());
@@ -194,21 +197,30 @@ void NoUTurn::Run(int transitions, int deepest, const std::function<void(std::si
   std::array<double, kChains> logs{};
   std::array<int, kChains> left{};
   left.fill(transitions);
-  steps_per_draw_ = divergent_share_ = 0;
-  const double each = 1.0 / (transitions * kChains);
-  for (Chain& chain : chains_) chain.Begin(deepest);
-  while (std::ranges::max(left) > 0) {
-    for (std::size_t i = 0; i < kChains; ++i) std::ranges::copy(chains_[i].Wanted(), &points[i * size]);
-    density_(points, logs, gradients);
-    for (std::size_t i = 0; i < kChains; ++i) {
-      Chain& chain = chains_[i];
-      if (left.at(i) == 0 || !chain.Take(logs.at(i), std::span(gradients).subspan(i * size, size))) continue;
-      steps_per_draw_ += chain.steps * each;
-      divergent_share_ += chain.diverged ? each : 0;
+  std::array<double, kChains> steps{};
+  std::array<double, kChains> divergences{};
+  for (std::size_t i = 0; i < kChains; ++i) {
+    chains_[i].Begin(deepest);
+    std::ranges::copy(chains_[i].Wanted(), &points[i * size]);
+  }
+  const auto step = [&](std::size_t i) {
+    Chain& chain = chains_[i];
+    if (left.at(i) == 0) return;
+    if (chain.Take(logs.at(i), std::span(gradients).subspan(i * size, size))) {
+      steps.at(i) += chain.steps;
+      divergences.at(i) += chain.diverged ? 1 : 0;
       on_draw(i);
       if (--left.at(i) > 0) chain.Begin(deepest);
     }
+    std::ranges::copy(chain.Wanted(), &points[i * size]);
+  };
+  while (std::ranges::max(left) > 0) {
+    density_(points, logs, gradients);
+    if (threads_ != 1) RunTasks(threads_, kChains, step);
+    for (std::size_t i = 0; i < kChains && threads_ == 1; ++i) step(i);
   }
+  steps_per_draw_ = std::reduce(steps.begin(), steps.end()) / (transitions * kChains);
+  divergent_share_ = std::reduce(divergences.begin(), divergences.end()) / (transitions * kChains);
 }
 
 void NoUTurn::Tune(int transitions, int deepest, bool learns_metric, bool dense) {
@@ -249,10 +261,16 @@ void NoUTurn::RescueStragglers() {
   }
 }
 
-void NoUTurn::WarmUp() {
-  const auto size = static_cast<int>(chains_[0].current.position.size());
+std::span<const double> NoUTurn::PositionOf(std::size_t chain) const { return chains_[chain].current.position; }
+
+void NoUTurn::Approach() {
+  const auto size = static_cast<int>(PositionOf(0).size());
   for (const int transitions : {10, 10, 10, 10, 15, 20}) Tune(transitions, 6, true, dense_ && transitions > 2 * size);
   RescueStragglers();
+}
+
+void NoUTurn::WarmUp() {
+  const auto size = static_cast<int>(PositionOf(0).size());
   Tune(dense_ ? std::max(40, 3 * size) : 50, 8, true, dense_);
   RescueStragglers();
   Tune(dense_ ? std::max(90, 4 * size) : 90, kDeepest, true, dense_);

@@ -21,19 +21,23 @@ using LogDensity =
 
 class NoUTurn {
  public:
-  /// There are kChains `starts`. With `dense` the metric learns correlations too.
-  NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed);
+  /// There are kChains `starts`. With `dense` the metric learns correlations too. The draws do not depend on the
+  /// `threads`.
+  NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads);
   NoUTurn(NoUTurn&& other) noexcept;
   NoUTurn& operator=(NoUTurn&& other) noexcept;
   ~NoUTurn();
 
-  /// Tunes each chain's metric and step. The density may throw to stop it.
+  /// Takes the chains to where the posterior is, and then tunes their metrics and steps. The density may throw to stop
+  /// them.
+  void Approach();
   void WarmUp();
   /// Tunes a smaller step, against divergences.
   void TakeCare();
   /// Appends that many draws to those of each chain.
   void Draw(int count, std::span<std::vector<double>> draws);
 
+  std::span<const double> PositionOf(std::size_t chain) const;
   /// Of the latest stretch of transitions.
   double StepsPerDraw() const { return steps_per_draw_; }
   double DivergentShare() const { return divergent_share_; }
@@ -48,6 +52,7 @@ class NoUTurn {
   LogDensity density_;
   std::vector<Chain> chains_;
   bool dense_;
+  int threads_;
   double acceptance_ = 0.8;
   double steps_per_draw_ = 0;
   double divergent_share_ = 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "modelc/runtime/log_add_exp.hpp"
 #include "modelc/runtime/resampling.hpp"
 
 namespace modelc::runtime {
@@ -174,7 +175,7 @@ double Reference::LogDensity(std::span<const double> point) const {
       product *= 1 + z * z / kDegrees;
     }
     const double own = part.log_height - (kDegrees + 1) / 2 * std::log(product);
-    total = total == kNever ? own : std::max(total, own) + std::log1p(std::exp(-std::abs(total - own)));
+    total = total == kNever ? own : LogAddExp(total, own);
   }
   return total - std::log(static_cast<double>(parts_.size()));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -14,6 +15,11 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 double Lattice::Evaluations(std::size_t dimensions) { return 25 * std::pow(2.8, dimensions); }
+
+double Lattice::FewestEvaluations(std::size_t dimensions) {
+  const auto size = static_cast<double>(dimensions);
+  return 15 + 10 * size + 5 * size * size;
+}
 
 // Newton's method by differences, in axes that follow the curvature found so far.
 bool Lattice::Climb(std::span<const double> start) {
@@ -131,6 +137,27 @@ Lattice::Outcome Lattice::Cover(double fineness, double most_nodes, const std::f
   }
   // Each colour is a coarser rule. On a Gaussian they differ by a tenth of this at most.
   return std::abs(halves[0] - halves[1]) < 0.02 * (halves[0] + halves[1]) ? Outcome::kCovered : Outcome::kTooCoarse;
+}
+
+// Its nodes are the peak, and the points at plus or minus root 3 along one axis or along two.
+Lattice::Outcome Lattice::CoverGaussian(const std::function<void(double)>& add) const {
+  const Peak& top = peaks_[0];
+  const auto size = std::ssize(top.point);
+  const auto d = static_cast<double>(size);
+  const Eigen::Map<const MatrixXd> axes(top.axes.data(), size, size);
+  const double log_volume = std::log(std::abs(axes.determinant())) + 0.5 * d * std::log(2 * std::numbers::pi);
+  const std::array weights{1 + d * (d - 7) / 18, (4 - d) / 18, 1.0 / 36};
+  for (int number = 0; number < std::pow(3, d); ++number) {
+    VectorXd place(size);
+    for (int i = 0, rest = number; i < size; ++i, rest /= 3) place[i] = (rest + 1) % 3 - 1;
+    const auto moved = static_cast<std::size_t>(place.squaredNorm());
+    if (moved >= weights.size() || weights.at(moved) == 0) continue;
+    const VectorXd point = Eigen::Map<const VectorXd>(top.point.data(), size) + std::sqrt(3) * axes * place;
+    const double height = log_density_({point.data(), top.point.size()}) + 1.5 * static_cast<double>(moved);
+    if (!(std::abs(height - top.height) <= 0.35 * static_cast<double>(moved) + 0.01)) return Outcome::kTooCoarse;
+    add(height + std::log(weights.at(moved)) + log_volume);
+  }
+  return Outcome::kCovered;
 }
 
 }  // namespace modelc::runtime

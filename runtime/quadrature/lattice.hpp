@@ -19,14 +19,18 @@ class Lattice {
   Lattice(LogDensity log_density, std::vector<bool> logs)
       : log_density_(std::move(log_density)), logs_(std::move(logs)) {}
 
-  /// Roughly, for a density that is near a Gaussian.
+  /// Roughly, for a density that is near a Gaussian: with `Cover`, and with `CoverGaussian`.
   static double Evaluations(std::size_t dimensions);
+  static double FewestEvaluations(std::size_t dimensions);
 
   /// Climbs from `start`, and keeps the peak if it is the highest so far. Returns false if it finds none.
   bool Climb(std::span<const double> start);
   /// Calls `add` with a node's log weight, right after evaluating it. The usual spacing is divided by `fineness`. It
   /// fails at an edge, past `most_nodes`, or if another peak with weight lies outside.
   Outcome Cover(double fineness, double most_nodes, const std::function<void(double)>& add) const;
+  /// The same by a rule that is exact for a Gaussian times a polynomial of degree 5, in up to four dimensions. It is
+  /// too coarse unless the density is near the Gaussian at its peak.
+  Outcome CoverGaussian(const std::function<void(double)>& add) const;
 
  private:
   struct Peak {

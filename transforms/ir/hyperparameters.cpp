@@ -27,7 +27,9 @@ Hyperparameters FindHyperparameters(const FactorGraph& graph) {
     const std::vector<Expr> selectors = ExprsOf(statement.context, Region::Kind::kGate);
     std::ranges::for_each(selectors, mark);
     // A Gaussian's mean is linear once its variance and its gates are known.
-    if (statement.kind == Statement::Kind::kGaussian) {
+    if (statement.kind == Statement::Kind::kGaussian ||
+        (statement.kind == Statement::Kind::kDraw &&
+         std::string_view(statement.function->name).starts_with("VectorGaussian"))) {
       std::ranges::for_each(graph.RandomIn(statement.arguments[1]), mark);
     } else if (selectors.empty() && (BendOf(graph, statement) < 0 || statement.defines)) {
       std::ranges::for_each(graph.RandomIn(statement), mark);

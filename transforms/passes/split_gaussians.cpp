@@ -119,6 +119,25 @@ std::vector<Statement> CavitiesOf(const FactorGraph& graph, const GaussianSplit:
   return cavities;
 }
 
+/// Whether the observations of the rest read an element of the border at several indices, or twice at one.
+bool IsShared(const FactorGraph& rest, int border) {
+  std::vector<const Context*> contexts;
+  for (const Statement& statement : rest.statements) {
+    if (statement.prediction || statement.kind == Kind::kGaussianPrior) continue;
+    for (const Expr& element : rest.RandomIn(statement)) {
+      if (element.Id() != border) continue;
+      const auto is_data = [](const Expr& index) { return Mentions(index, Op::kElement); };
+      if (ExprsOf(statement.context, Region::Kind::kPlate).size() > element.Arguments().size() ||
+          std::ranges::any_of(element.Arguments(), is_data) ||
+          std::ranges::any_of(contexts, [&](const Context* other) { return *other == statement.context; }))
+        return true;
+    }
+    const auto reads = [&](const Expr& element) { return element.Id() == border; };
+    if (std::ranges::any_of(rest.RandomIn(statement), reads)) contexts.push_back(&statement.context);
+  }
+  return false;
+}
+
 /// Finds where the rest takes two of the block's values for independent.
 void FindMeetings(GaussianSplit& split) {
   const FactorGraph& rest = split.rest;
@@ -182,6 +201,13 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
   split.block.statements = std::move(block);
   split.rest.statements = std::move(rest);
   for (const int id : in_block) split.rest.variables[id].kept &= in_rest.contains(id);
+  for (GaussianSplit::Border& border : split.borders) border.is_shared = IsShared(split.rest, border.variable);
+  split.counts = std::ranges::any_of(split.rest.statements, [](const Statement& statement) {
+    return statement.kind == Kind::kDraw && !statement.prediction && statement.target.ValueType() == Type::kInt;
+  });
+  split.ties_predictions = std::ranges::any_of(split.block.statements, [&](const Statement& statement) {
+    return statement.prediction && Ties(graph, statement);
+  });
   FindMeetings(split);
   return split;
 }

@@ -14,6 +14,7 @@ struct GaussianSplit {
     int variable;
     int mean;
     int variance;
+    bool is_shared = false;  ///< Several observations of the rest may read one element.
   };
 
   FactorGraph block;  ///< The linear Gaussian statements.
@@ -23,6 +24,8 @@ struct GaussianSplit {
 
   /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
   double bend = -1;
+  bool counts = false;            ///< Whether the rest observes counts, whose sites have no bound on their precision.
+  bool ties_predictions = false;  ///< Whether the block predicts a sum of its Gaussians.
   /// By variable, and for what is observed: whether it comes of several borders, whose correlations the rest ignores.
   std::vector<bool> mixes = {};
   bool evidence_mixes = false;
