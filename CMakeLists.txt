@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(modelc VERSION 0.1.0 LANGUAGES CXX)
 
 option(MODELC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MODELC_USE_MPI "Run across the ranks of mpirun, if Open MPI is installed" ON)
 option(MODELC_BUILD_SAMPLES "Build the samples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -48,6 +49,7 @@ target_link_libraries(modelc_modelc PRIVATE ICU::uc pugixml::pugixml ZLIB::ZLIB 
 
 set_source_files_properties(modelc/export/release.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_VERSION="${PROJECT_VERSION}")
 
+include(cmake/OpenMpi.cmake)
 include(cmake/AddModel.cmake)
 include(cmake/Operators.cmake)
 include(cmake/EmbeddedHeaders.cmake)

@@ -209,6 +209,7 @@ void AddRun(CLI::App& app, RunRequest& request, int& status) {
       ->excludes("--draws")
       ->excludes("--report", "--save", "--column", "--set")
       ->excludes("--format");
+  request.data.ranks = Ranks::World();
   command.footer(Footer(R"(  modelc run heights.cpp
   modelc run ratings.cpp --data games.csv --output skills.csv
   modelc run schools.cpp --data schools.json --algorithm gibbs --seed 1 --format json)"));

@@ -46,10 +46,7 @@ template <typename NumberOf>
 void Renumber(Values& values, const NumberOf& number_of) {
   std::vector<int> numbers(values.names.size());
   std::ranges::transform(values.names, numbers.begin(), number_of);
-  csoft::Input& input = values.input;
-  for (std::size_t i = 0; i < input.ints.size(); ++i) {
-    if (input.present.empty() || input.present[i]) input.ints[i] = numbers[input.ints[i]];
-  }
+  values.Renumber(numbers);
 }
 
 /// Deals with text that is unlikely to be names, unless the user has said that it is.

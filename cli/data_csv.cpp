@@ -12,6 +12,7 @@
 #include "csv/cells.hpp"
 #include "csv/header.hpp"
 #include "modelc/network/names.hpp"
+#include "modelc/ranks/packing.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -38,35 +39,56 @@ csv::Header FindHeader(std::span<const csv::Line> lines, std::span<const Values>
   });
 }
 
+[[noreturn]] void FailInFile(const std::string& name, const InputError& error, std::int64_t skipped) {
+  throw FileError({}, fmt::format("{}:{}: {}", name, error.line + (error.line > 1 ? skipped : 0), error.cause),
+                  error.fix);
+}
+
 class CsvReader {
  public:
-  CsvReader(const network::Source& source, std::span<Values> values, char decimal_mark)
-      : source_(source),
+  CsvReader(const std::string& name, std::string_view text, std::span<Values> values, char decimal_mark)
+      : name_(name),
+        text_(text),
         values_(values),
-        lines_(csv::SplitLines(source.Text().text, csv::kHeaderLines)),
+        lines_(csv::SplitLines(text, csv::kHeaderLines)),
         numbers_(decimal_mark) {
     header_ = FindHeader(lines_, values);
     // With one column there is no separator to find, and a comma may be the decimal mark.
     if (header_.row.fields.size() == 1 && decimal_mark == ',') header_.separator = ';';
   }
 
-  std::vector<std::string> Read() {
+  /// With a `file`, the text is only its start, and the rows are this rank's part of it.
+  std::vector<std::string> Read(SplitFile* file = nullptr, const Ranks& ranks = {}) {
     std::vector<std::string> others = ChooseColumns();
     if (bound_.empty()) return others;
     if (header_.has_text_above) {
       Tell(fmt::format("warning: {}: this line is the header, and the text above it is ignored", At(header_.row.line)));
     }
     const std::string_view heading_line = lines_[header_.row.line - 1].text;
-    const std::string_view body = source_.Bytes().substr(source_.WordAt(heading_line).at + heading_line.size());
-    Reserve(body);
-    csv::ForEachRowView(body, header_.row.line + 1, header_.separator, csv::Quotes::kStrict,
-                        [&](const csv::RowView& row) { ReadRow(row); });
+    const int line = header_.row.line + 1;
+    std::size_t borrowed = 0;
+    if (file == nullptr) {
+      ReadRows({heading_line.end(), text_.end()}, line);
+    } else {
+      const SplitFile::Part part = file->Read(heading_line, ranks);
+      skips_arrays_ = true;
+      ReadRows(part.first_row, line);
+      skips_arrays_ = false;
+      borrowed = rows_;
+      ReadRows(part.text, static_cast<int>(line + part.lines_above));
+      HearOtherParts(ranks, rows_ > borrowed);
+    }
+    if (empty_line_ != 0)
+      Warn(At(empty_line_) + ": empty rows, such as this, are read as missing values", "remove them if they are not");
     if (rows_ == 0) throw InputError(header_.row.line, "no row follows the header", "add the data below it");
     if (total_line_ != 0) FailAsTotal();
     CheckDecimalMarks();
     for (const Bound& bound : bound_) {
+      Values& values = *bound.values;
+      values.input.is_part = file != nullptr && values.Rank() > 0;
       InColumn(header_.row.line, bound.positions[0], [&] {
-        if (bound.values->Rank() > 0) bound.values->AddLength(0, rows_);
+        if (values.input.is_part) values.JoinParts(ranks);
+        if (values.Rank() > 0) values.AddLength(0, rows_ - borrowed);
       });
     }
     return others;
@@ -79,7 +101,7 @@ class CsvReader {
     std::string only_cell;  ///< Of a parameter that is no array.
   };
 
-  std::string At(int line) const { return fmt::format("{}:{}", source_.Name(), line); }
+  std::string At(int line) const { return fmt::format("{}:{}", name_, line); }
 
   template <typename Work>
   void InColumn(int line, std::size_t position, const Work& work) const try {
@@ -128,7 +150,7 @@ class CsvReader {
             throw InputError(0, fmt::format("there is no column {}{} before it", name, next - 1),
                              "number the columns from 0 or 1 without a gap");
           }
-          if (bound.positions.empty()) values.Claim(source_.Name());
+          if (bound.positions.empty()) values.Claim(name_);
         });
         bound.positions.push_back(position);
         others[position].clear();
@@ -145,6 +167,30 @@ class CsvReader {
     for (const Bound& bound : bound_) {
       if (bound.values->Rank() > 0)
         bound.values->Reserve(std::min(rows * bound.positions.size(), body.size() / bound_.size()));
+    }
+  }
+
+  void ReadRows(std::string_view body, int line) {
+    Reserve(body);
+    csv::ForEachRowView(body, line, header_.separator, csv::Quotes::kStrict,
+                        [&](const csv::RowView& row) { ReadRow(row); });
+  }
+
+  /// Takes on what one reader of all the parts would have noted.
+  void HearOtherParts(const Ranks& ranks, bool has_rows) {
+    const auto total_lines = detail::ValuesOfAll(ranks, has_rows ? std::optional(total_line_) : std::nullopt);
+    for (const std::optional<int>& line : total_lines) total_line_ = line.value_or(total_line_);
+    for (const int line : detail::ValuesOfAll(ranks, std::exchange(empty_line_, 0))) {
+      if (empty_line_ == 0) empty_line_ = line;
+    }
+    for (NumberReader::Use* all : {&numbers_.point, &numbers_.comma}) {
+      NumberReader::Use use = std::exchange(*all, {});
+      for (const std::string& part : ranks.Exchange(detail::Packed(use.first, use.line, use.certain))) {
+        std::string_view bytes = part;
+        detail::Unpack(bytes, use.first, use.line, use.certain);
+        if (all->line == 0) *all = use;
+        all->certain |= use.certain;
+      }
     }
   }
 
@@ -197,10 +243,7 @@ class CsvReader {
       return bound.values->Parameter().optional || bound.values->Rank() == 0;
     };
     const bool missing = lone || (rows_ > 0 && std::ranges::all_of(bound_, optional));
-    if (missing && !lone && !std::exchange(warned_of_empty_row_, true)) {
-      Warn(At(empty_lines_[0]) + ": empty rows, such as this, are read as missing values",
-           "remove them if they are not");
-    }
+    if (missing && !lone && empty_line_ == 0) empty_line_ = empty_lines_[0];
     for (std::size_t i = 0; missing && i < empty_lines_.size(); ++i) ReadCells({.line = empty_lines_[i]});
     empty_lines_.clear();
   }
@@ -209,6 +252,7 @@ class CsvReader {
     numbers_.line = row.line;
     for (Bound& bound : bound_) {
       Values& values = *bound.values;
+      if (skips_arrays_ && values.Rank() > 0) continue;
       for (const std::size_t position : bound.positions) {
         // Spreadsheets leave off the empty cells at the end of a row.
         const std::string_view cell = position < row.fields.size() ? row.fields[position] : "";
@@ -249,7 +293,8 @@ class CsvReader {
     }
   }
 
-  const network::Source& source_;
+  const std::string& name_;
+  std::string_view text_;
   std::span<Values> values_;
   std::vector<csv::Line> lines_;
   NumberReader numbers_;
@@ -258,7 +303,8 @@ class CsvReader {
   std::size_t rows_ = 0;
   std::vector<int> empty_lines_;  // Since the last row of data.
   int total_line_ = 0;            // That of the latest row, if it is labelled as a total.
-  bool warned_of_empty_row_ = false;
+  int empty_line_ = 0;            // The first that was read as missing values.
+  bool skips_arrays_ = false;     // The row is another rank's, and is read for the parameters that are no arrays.
 };
 
 }  // namespace
@@ -269,10 +315,16 @@ bool IsCsvHeader(const network::Source& line, std::span<const Values> values) {
 
 std::vector<std::string> ReadCsvData(const network::Source& source, std::span<Values> values, char decimal_mark,
                                      std::int64_t skipped) try {
-  return CsvReader(source, values, decimal_mark).Read();
+  return CsvReader(source.Name(), source.Text().text, values, decimal_mark).Read();
 } catch (const InputError& error) {
-  throw FileError({}, fmt::format("{}:{}: {}", source.Name(), error.line + (error.line > 1 ? skipped : 0), error.cause),
-                  error.fix);
+  FailInFile(source.Name(), error, skipped);
+}
+
+std::vector<std::string> ReadCsvPart(SplitFile& file, std::span<Values> values, char decimal_mark,
+                                     const Ranks& ranks) try {
+  return CsvReader(file.Name(), file.Start(), values, decimal_mark).Read(&file, ranks);
+} catch (const InputError& error) {
+  FailInFile(file.Name(), error, 0);
 }
 
 }  // namespace modelc::cli

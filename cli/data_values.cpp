@@ -7,10 +7,12 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "csv/cells.hpp"
 #include "csv/rows.hpp"
 #include "modelc/network/names.hpp"
+#include "modelc/ranks/packing.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -184,6 +186,31 @@ void Values::AddLength(std::size_t depth, std::size_t length) {
   }
   if (input.lengths.size() <= depth) input.lengths.resize(depth + 1);
   input.lengths[depth].push_back(length);
+}
+
+void Values::JoinParts(const Ranks& ranks) {
+  if (parameter_->extents[0] >= 0)
+    Fail(fmt::format("ranks cannot split {}, whose size is fixed", parameter_->type), "make it a std::vector");
+  const std::vector<std::string> own = std::exchange(names, {});
+  positions_.clear();
+  for (const std::string& part : ranks.Exchange(detail::Packed(own))) {
+    for (std::string& name : detail::Unpacked<std::vector<std::string>>(part)) {
+      if (positions_.try_emplace(name, static_cast<int>(names.size())).second) names.push_back(std::move(name));
+    }
+  }
+  if (ranks.Max(has_numbers_ ? 1 : 0) > 0 && !names.empty()) {
+    Fail(fmt::format("it holds numbers in some rows, and {} in another", Quoted(names[0])),
+         fmt::format("correct it, or pass --category {} if all of them are names", parameter_->name));
+  }
+  std::vector<int> numbers(own.size());
+  std::ranges::transform(own, numbers.begin(), [&](const std::string& name) { return positions_.at(name); });
+  if (!own.empty()) Renumber(numbers);
+}
+
+void Values::Renumber(const std::vector<int>& numbers) {
+  for (std::size_t i = 0; i < input.ints.size(); ++i) {
+    if (input.present.empty() || input.present[i]) input.ints[i] = numbers[input.ints[i]];
+  }
 }
 
 void Values::MarkPresent() {

@@ -36,6 +36,10 @@ class Values {
   void AddMissing(std::string_view spelling);
   /// Notes the length of the next array at a depth.
   void AddLength(std::size_t depth, std::size_t length);
+  /// Gives the ranks one list of names for a column that they have read in parts.
+  void JoinParts(const Ranks& ranks);
+  /// Replaces each position in `names` by the number that it has in `numbers`.
+  void Renumber(const std::vector<int>& numbers);
 
   csoft::Input input;
   /// If the integers stand for names, those in the order in which they first came, which is how `input` numbers them.

@@ -12,6 +12,7 @@
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "modelc/engine/checkpoint.hpp"
 
 namespace modelc::cli {
 
@@ -20,9 +21,16 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
   std::string message;
   try {
     ShowProgress("reading the model");
-    program.emplace(csoft::Translate(request.file, request.source), request.engine);
-    program->on_progress = [](const csoft::Progress& at) { ShowProgress(at.stage, at.done, at.total); };
-    work(*program);
+    const Ranks& ranks = request.data.ranks;
+    ranks.Together([&] {
+      const std::string translation = ranks.Rank() == 0 ? csoft::Translate(request.file, request.source) : "";
+      program.emplace(ranks.Exchange(translation)[0], request.engine);
+      program->on_progress = [](const csoft::Progress& at) { ShowProgress(at.stage, at.done, at.total); };
+      // A file that cannot serve is refused before any long work.
+      if (ranks.Rank() == 0 && !request.engine.checkpoint.empty())
+        detail::CheckpointFile(request.engine.checkpoint, {});
+      work(*program);
+    });
     HideProgress();
     return 0;
   } catch (const csoft::SourceError& error) {
@@ -45,6 +53,7 @@ csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& progra
 
 void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output) {
   namespace fs = std::filesystem;
+  if (request.data.ranks.Rank() > 0) return;
   const auto fail = [&](const std::string& why, const char* fix) {
     throw FileError({}, fmt::format("cannot write {}: {}", output, why), fix);
   };
@@ -54,10 +63,15 @@ void CheckOutput(const ModelRequest& request, const csoft::Program& program, con
   for (const std::string& input : inputs) {
     if (fs::equivalent(input, output, ignored)) fail("it is an input of this run", "give --output another name");
   }
+  const auto whole_path = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  if (!request.engine.checkpoint.empty() && whole_path(output) == whole_path(request.engine.checkpoint))
+    fail("it is the checkpoint of this run", "give the two different names");
   if (fs::exists(output, ignored) && !fs::is_regular_file(output, ignored)) {
     fail("it is not a regular file", "give --output the name of a file, or leave it out to print the results");
   }
-  if (access(fs::weakly_canonical(fs::absolute(output, ignored), ignored).parent_path().c_str(), W_OK) != 0) {
+  if (access(whole_path(output).parent_path().c_str(), W_OK) != 0) {
     fail(std::generic_category().message(errno), "give --output a path in a folder that you can write to");
   }
 }

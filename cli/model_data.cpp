@@ -30,10 +30,31 @@ void CheckOption(const char* option, std::span<const std::string> names, std::sp
   }
 }
 
-bool IsJson(std::filesystem::path path, const network::Source& source) {
+bool IsJson(std::filesystem::path path, std::string_view start) {
   if (csv::IsOneOf(path.extension().string(), {".gz"})) path.replace_extension();
-  network::Word text = source.Text();
-  return csv::IsOneOf(path.extension().string(), {".json"}) || network::TakeWord(text)->text.starts_with('{');
+  network::Word text{start};
+  const std::optional<network::Word> first = network::TakeWord(text);
+  return csv::IsOneOf(path.extension().string(), {".json"}) || (first && first->text.starts_with('{'));
+}
+
+/// Opens the largest CSV file, and returns its path.
+const std::string& OpenLargest(std::span<const std::string> files, std::optional<SplitFile>& largest) {
+  namespace fs = std::filesystem;
+  std::vector<const std::string*> paths;
+  for (const std::string& file : files) {
+    if (std::error_code ignored; file == "-" || (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored)))
+      throw FileError({}, Quoted(file) + " is no file that every rank can read", "give --data the path of a file");
+    paths.push_back(&file);
+  }
+  std::ranges::sort(paths, std::greater(), [](const std::string* path) {
+    std::error_code missing;
+    return fs::file_size(*path, missing);
+  });
+  for (const std::string* path : paths) {
+    if (!IsJson(*path, largest.emplace(*path).Start())) return *path;
+  }
+  throw FileError({}, "ranks split the rows of a CSV file, and --data names none",
+                  "give the large arrays as the columns of one, or run without mpirun");
 }
 
 /// Throws if the parameter needs a value. `others` are the names in the files that no parameter has taken.
@@ -63,6 +84,7 @@ void ReportAbsent(const Parameter& parameter, std::span<const std::string> files
 
 csoft::Inputs BindData(std::span<const Parameter> parameters, std::span<const std::string> files,
                        const DataOptions& options) {
+  const Ranks& ranks = options.ranks;
   CheckOption("--category", options.categories, parameters);
   CheckOption("--apart", options.apart, parameters);
   for (const std::vector<std::string>& list : options.same) CheckOption("--same", list, parameters);
@@ -74,13 +96,21 @@ csoft::Inputs BindData(std::span<const Parameter> parameters, std::span<const st
   const auto is_absent = [](const Values& one) { return one.file.empty(); };
   std::vector<std::string> others;
   std::vector<std::string> unused_files;
+  std::optional<SplitFile> largest;
+  const std::string* split = ranks.Count() > 1 ? &OpenLargest(files, largest) : nullptr;
   for (const std::string& file : files) {
     const auto absent_before = std::ranges::count_if(values, is_absent);
-    const network::Source source(file == "-" ? "/dev/stdin" : file, {});
-    const std::vector<std::string> names =
-        IsJson(file, source) ? ReadJsonData(source, values) : ReadCsvData(source, values, options.decimal_mark);
+    const std::string path = file == "-" ? "/dev/stdin" : file;
+    std::vector<std::string> names;
+    if (&file == split) {
+      names = ReadCsvPart(*largest, values, options.decimal_mark, ranks);
+    } else if (const network::Source source(path, {}); IsJson(file, source.Text().text)) {
+      names = ReadJsonData(source, values);
+    } else {
+      names = ReadCsvData(source, values, options.decimal_mark);
+    }
     others.insert(others.end(), names.begin(), names.end());
-    if (std::ranges::count_if(values, is_absent) == absent_before) unused_files.push_back(source.Name());
+    if (std::ranges::count_if(values, is_absent) == absent_before) unused_files.push_back(network::Printable(path));
   }
   for (const Values& one : values) {
     if (is_absent(one)) ReportAbsent(one.Parameter(), files, others);

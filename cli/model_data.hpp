@@ -16,10 +16,12 @@ struct DataOptions {
   std::vector<std::vector<std::string>> same;  ///< Each lists parameters that share one numbering.
   std::vector<std::string> apart;              ///< Parameters that share a numbering only where `same` says so.
   char decimal_mark = 0;                       ///< '.' or ',', or zero if the cells have to show which.
+  Ranks ranks = {};                            ///< Those that split the rows, and run the command together.
 };
 
 /// The value of each parameter that a file has. "-" is standard input. Throws if one without a default is in no file,
-/// or if any is in two. Whatever it has to guess, it says so on standard error.
+/// or if any is in two. Whatever it has to guess, it says so on standard error. Several ranks split the rows of the
+/// largest CSV file, and each reads all of the others.
 csoft::Inputs BindData(std::span<const csoft::Parameter> parameters, std::span<const std::string> files,
                        const DataOptions& options = {});
 

@@ -45,7 +45,9 @@ Input Setting(const Parameter& parameter, const std::string& text) try {
 /// A table whose rows have one value of each column.
 Input SideBySide(const std::vector<Input>& columns, const Parameter& parameter) {
   const std::size_t rows = columns[0].lengths.at(0).at(0);
-  if (std::ranges::any_of(columns, [&](const Input& each) { return each.lengths != columns[0].lengths; }))
+  if (std::ranges::any_of(columns, [&](const Input& each) {
+        return each.lengths != columns[0].lengths || each.is_part != columns[0].is_part;
+      }))
     throw SizeError({}, fmt::format("the columns of '{}' differ in length", parameter.name), "take them from one file");
   Input table = columns[0];
   table.lengths = {{rows}, std::vector(rows, columns.size())};

@@ -83,8 +83,8 @@ std::vector<csoft::Series> Answer(RunRequest& request, csoft::Program& program, 
                                    ? BindNamedData(program.Parameters(), request.data_files, request.data,
                                                    request.sources, directives.numberings)
                                    : BindToLearned(request, program, directives);
-  std::vector<csoft::Series> results = program.Run(inputs);
-  if (!request.save.empty())
+  std::vector<csoft::Series> results = program.Run(inputs, request.data.ranks);
+  if (!request.save.empty() && request.data.ranks.Rank() == 0)
     WriteFile(request.save, FormatLearned({request.file, directives, request.sources, inputs, results}, wanted));
   return NameResults(std::move(results), directives, inputs, request.sources, program.Sampling() != nullptr);
 }
@@ -97,11 +97,17 @@ int RunModel(RunRequest request) {
     request.engine.algorithm = request.load.empty() ? directives.algorithm : directives.predicting_algorithm;
   if (!request.load.empty()) request.source = ForPredict(request.source);
   return WithModel(request, [&](csoft::Program& program) {
+    const Ranks& ranks = request.data.ranks;
+    if (ranks.Count() > 1 && (request.streams || !request.report.empty())) {
+      throw UnsupportedError({}, fmt::format("{} needs one process", request.streams ? "--stream" : "--report"),
+                             "leave it out, or run without mpirun");
+    }
     if (request.streams) return RunStream(request, program);
     CheckOutputs(request, program);
     std::optional<ModelPage> page;
     if (!request.report.empty()) page.emplace(program);
     const std::vector<csoft::Series> results = Answer(request, program, directives);
+    if (ranks.Rank() > 0) return;
     ShowProgress("writing the results");
     const std::string text = FormatResults(results, FormatOf(request), program.Sampling());
     HideProgress();

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <iostream>
+#include <cstdio>
 #include <utility>
 
 #include "cli/data_readers.hpp"
@@ -23,10 +23,27 @@ std::vector<Values> ArraysOf(const csoft::Program& program) {
 
 bool HasNoCell(std::string_view line) { return line.find_first_not_of(",; \t\r") == std::string_view::npos; }
 
+/// The lines of standard input, each as soon as its CR or LF has come.
+class InputLines {
+ public:
+  bool Next(std::string& line) {
+    line.clear();
+    for (int byte = 0; (byte = std::getchar()) != EOF;) {
+      if (std::exchange(after_return_, byte == '\r') && byte == '\n') continue;
+      if (byte == '\r' || byte == '\n') return true;
+      line += static_cast<char>(byte);
+    }
+    return !line.empty();
+  }
+
+ private:
+  bool after_return_ = false;
+};
+
 /// Skips any title, and counts the lines. Empty if the stream is.
-std::string ReadHeader(const csoft::Program& program, std::int64_t& lines) {
+std::string ReadHeader(const csoft::Program& program, InputLines& input, std::int64_t& lines) {
   std::string text;
-  for (; std::cmp_less(lines, csv::kHeaderLines) && std::getline(std::cin, text); ++lines) {
+  for (; std::cmp_less(lines, csv::kHeaderLines) && input.Next(text); ++lines) {
     if (HasNoCell(text) || !IsCsvHeader(network::Source(text), ArraysOf(program))) continue;
     ++lines;
     return text;
@@ -60,11 +77,12 @@ csoft::Inputs ReadRow(const ModelRequest& request, const csoft::Program& program
 void RunStream(const ModelRequest& request, csoft::Program& program) {
   HideProgress();
   std::int64_t line = 0;
-  const std::string header = ReadHeader(program, line);
+  InputLines input;
+  const std::string header = ReadHeader(program, input, line);
   std::optional<csoft::Inputs> fixed;
   bool has_printed = false;
   std::string text;
-  for (++line; std::getline(std::cin, text); ++line) {
+  for (++line; input.Next(text); ++line) {
     if (HasNoCell(text)) continue;
     const csoft::Inputs row = ReadRow(request, program, fmt::format("{}\n{}\n", header, text), line);
     if (!fixed) {

@@ -13,6 +13,7 @@
 #include "modelc/draw.hpp"
 #include "modelc/gaussian_process.hpp"
 #include "modelc/inference_engine.hpp"
+#include "modelc/ranks.hpp"
 
 namespace modelc {
 namespace detail {
@@ -176,6 +177,8 @@ struct BatchOptions {
   /// Is called after training with each batch loaded in turn, to infer its own variables given all the data.
   /// This and the evidence share one further pass.
   std::function<void(int batch)> visit = {};
+  /// The processes that train together. Each makes the same call, with batches of its own.
+  Ranks ranks = {};
 };
 
 struct BatchReport {
@@ -187,7 +190,8 @@ struct BatchReport {
 /// Finds the posteriors that EP or VMP would give the `shared` variables if all the batches were in one model.
 ///
 /// `load(batch)` observes that batch's data, for batches from 0 to `batch_count` - 1. It is called once in each round,
-/// and must give the same data each time. Throws ConvergenceError if the posteriors do not settle.
+/// and must give the same data each time. Throws ConvergenceError if the posteriors do not settle. If the engine has a
+/// checkpoint, the rounds are kept there.
 BatchReport TrainInBatches(InferenceEngine& engine, int batch_count, const std::function<void(int batch)>& load,
                            const std::vector<AnyShared>& shared, const BatchOptions& options = {},
                            Location where = std::source_location::current());

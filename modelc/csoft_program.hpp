@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "modelc/model_check.hpp"
+#include "modelc/ranks.hpp"
 
 namespace modelc::csoft {
 
@@ -53,6 +54,7 @@ struct Input {
   std::vector<std::string> texts;
   std::vector<bool> present;  ///< Of optional elements. A missing one still takes a place among the values.
   Names categories;           ///< If the integers stand for names. Results that they index then carry those.
+  bool is_part = false;       ///< It holds only this rank's rows of a column.
 
  private:
   template <typename T>
@@ -155,6 +157,9 @@ class Program {
 
   /// The answer to each `infer`. Data of another size or other values reuses the compiled code.
   std::vector<Series> Run(const Inputs& inputs);
+  /// The same by EP or VMP, where each rank has a part of some columns. Rank 0 gets all the answers, and the others
+  /// none. All throw UnsupportedError if the model cannot be split: see docs/many-machines.md.
+  std::vector<Series> Run(const Inputs& inputs, const Ranks& ranks);
 
   /// Filters a stream, in bounded memory. `row` has the next element of each std::vector that is streamed, and the
   /// first call's `fixed` the other parameters. Returns what the model infers before it needs a later element.
@@ -162,8 +167,7 @@ class Program {
   std::vector<Series> Feed(const Inputs& row, const Inputs& fixed = {});
 
   /// After a `Run` with a fixed graph: one variable of each independent part of the model that its last `infer` saw,
-  /// for
-  /// `CheckModel` and `LogEvidence`.
+  /// for `CheckModel` and `LogEvidence`.
   std::vector<AnyVariable> Parts() const;
 
   /// How the latest run was sampled, or null if it was not.
@@ -182,7 +186,7 @@ class Program {
  private:
   struct State;
 
-  std::vector<Series> RunCompiled(const Inputs& inputs);
+  std::vector<Series> RunCompiled(const Inputs& inputs, const Ranks& ranks = {});
 
   std::unique_ptr<State> state_;
 };

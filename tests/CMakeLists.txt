@@ -68,6 +68,8 @@ target_compile_definitions(sampling_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_S
 
 target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")
+set_source_files_properties(cli/ranks_test.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_MPIRUN="${MODELC_MPIRUN}")
+set_tests_properties(cli/ranks PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
 add_dependencies(cli_tests modelc_cli)
 
 if(MODELC_BUILD_SAMPLES)

@@ -122,6 +122,8 @@ class Reader {
     if (turns.size() != 1 || turns[0].index == nullptr || turns[0].first != 0 || !round_.cutoffs.empty() ||
         question.event->statement.context->depth != 1 || !element->random || element->arguments.size() != 1)
       return std::nullopt;
+    if ((turns[0].index == host_.split.index) != (element->array->dimensions[0] == host_.split.index))
+      return std::nullopt;
     const Linear offset = Difference((*element)[0], turns[0].index);
     const bool inside = offset.constant >= 0 &&
                         offset.constant + turns[0].index->length->value <= element->array->dimensions[0]->length->value;
@@ -135,7 +137,7 @@ class Reader {
     if (const std::optional<std::size_t> first = RunOf(question)) {
       std::vector<Posterior> all = Ask<Posterior>(question);
       all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(*first));
-      all.resize(static_cast<std::size_t>(event.turns[0].index->length->value));
+      all.resize(host_.CountOf(event.turns[0].index));
       return all;
     }
     const Refs plates = event.statement.context->Plates();
@@ -178,9 +180,10 @@ class Reader {
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
                            const std::function<void()>& on_step,
                            const std::function<void(const Series&)>& on_inferred) {
+  const Location where = round.questions.empty() ? Location() : round.questions[0].event->statement.where;
   for (const detail::Handle& part : model.unasked) {
     try {
-      if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), round.questions[0].event->statement.where);
+      if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), where);
     } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): it has no bearing on the answers.
     }
   }

@@ -206,8 +206,10 @@ bool Graph::IsImpossible() {
   }
   if (!(JointStates(leaves) <= kMostStates)) return false;
   bool possible = false;
-  host.ForEach(plates, [&] { ForEachState(leaves, [&] { possible = possible || host.Takes(branches); }); });
-  return entry->second = !possible;
+  host.split.ranks.Together([&] {
+    host.ForEach(plates, [&] { ForEachState(leaves, [&] { possible = possible || host.Takes(branches); }); });
+  });
+  return entry->second = host.split.ranks.Max(possible ? 1 : 0) == 0;
 }
 
 }  // namespace modelc::csoft

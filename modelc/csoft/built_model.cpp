@@ -51,45 +51,36 @@ int ToInt(double value, Location where) {
 
 template <typename T>
 void ObserveAll(const Handle& data, const Layout& layout, const std::vector<T>& values, Location where) {
-  detail::ObserveRows(
-      data, {layout.Lengths().empty() ? decltype(detail::Rows::lengths){{1}} : layout.Lengths(), {&values}}, where);
+  detail::ObserveRows(data, {LengthsOf(layout), {&values}}, where);
 }
 
-template <typename T>
-BuiltModel::Slot Starts(Host& host, const Statement& statement, const Handle& variable,
-                        T (*make)(std::vector<double>, Location)) {
-  return {detail::DeclareDataLike(detail::KindOf<T>(), variable, statement.where),
-          [&host, statement, make](const Handle& data) {
-            std::vector<T> starts;
-            const Layout layout = host.ForEach(statement.context->Plates(), [&] {
-              std::vector<double> numbers;
-              for (const Ref argument : statement.arguments) host.Flatten(argument, numbers);
-              starts.push_back(make(std::move(numbers), statement.where));
-            });
-            ObserveAll(data, layout, starts, statement.where);
-          }};
-}
+using Numbers = std::vector<double>;
 
-VectorGaussian MakeVectorGaussian(std::vector<double> numbers, Location where) {
-  const int size = static_cast<int>(std::sqrt(static_cast<double>(numbers.size())));
-  Matrix covariance(size, size, where);
-  std::copy_n(numbers.begin() + size, std::min<std::ptrdiff_t>(std::ssize(numbers) - size, std::ptrdiff_t{size} * size),
-              covariance.Data());
-  numbers.resize(size);
-  return {Vector(std::move(numbers)), std::move(covariance), where};
+/// Takes a square matrix off the end of the numbers, of which it is all but a few.
+Matrix TakeMatrix(Numbers& numbers, Location where) {
+  const int size = static_cast<int>(std::sqrt(static_cast<double>(numbers.size() - 1)));
+  Matrix matrix(size, size, where);
+  const auto first = numbers.end() - std::ptrdiff_t{size} * size;
+  std::copy(first, numbers.end(), matrix.Data());
+  numbers.erase(first, numbers.end());
+  return matrix;
 }
 
 }  // namespace
 
-void BuiltModel::Seal() {
+std::vector<Handle> BuiltModel::Parts() const {
+  std::vector<Handle> parts;
   std::unordered_set<const detail::Model*> seen;
   for (const std::vector<Handle>* handles : {&asked, &unasked}) {
-    for (const Handle& handle : *handles) {
-      const detail::Model& model = *handle.anchors[0]->Resolve();
-      if (seen.insert(&model).second)
-        structure.push_back(TakeSnapshot(model, nullptr, [](const detail::Node&) { return false; }));
-    }
+    std::ranges::copy_if(*handles, std::back_inserter(parts),
+                         [&](const Handle& handle) { return seen.insert(handle.anchors[0]->Resolve().get()).second; });
   }
+  return parts;
+}
+
+void BuiltModel::Seal() {
+  for (const Handle& part : Parts())
+    structure.push_back(TakeSnapshot(*part.anchors[0]->Resolve(), nullptr, [](const detail::Node&) { return false; }));
 }
 
 bool BuiltModel::IsLike(const BuiltModel& other) const {
@@ -140,24 +131,61 @@ void ObserveNumber(const Handle& data, double value, Location where) {
   Variable<bool>(data).Observe(value != 0, where);
 }
 
-BuiltModel::Slot StartsOf(Host& host, const Statement& statement, const Handle& variable) {
-  using Numbers = std::vector<double>;
+Kind FamilyOf(const AnyPriors& priors) {
+  return std::visit([]<typename D>(const detail::Flat<D>& /*flat*/) { return detail::KindOf<D>(); }, priors);
+}
+
+std::vector<std::vector<std::size_t>> LengthsOf(const Layout& layout) {
+  return layout.Lengths().empty() ? decltype(detail::Rows::lengths){{1}} : layout.Lengths();
+}
+
+std::optional<AnyPriors> DistributionsOf(Host& host, const Statement& statement) {
+  const Location where = statement.where;
+  Numbers x;
+  const auto each = [&](const auto& make) -> AnyPriors {
+    detail::Flat<decltype(make())> all;
+    all.lengths = LengthsOf(host.ForEach(statement.context->Plates(), [&] {
+      x.clear();
+      for (const Ref argument : statement.arguments) host.Flatten(argument, x);
+      all.elements.push_back(make());
+    }));
+    return all;
+  };
   const std::string_view name = statement.distribution->name;
-  const auto starts = [&](auto make) { return Starts(host, statement, variable, +make); };
-  // NOLINTBEGIN(performance-unnecessary-value-param)
-  if (name == "Gaussian") return starts([](Numbers x, Location where) { return Gaussian(x[0], x[1], where); });
-  if (name == "Beta") return starts([](Numbers x, Location where) { return Beta(x[0], x[1], where); });
-  if (name == "Bernoulli") return starts([](Numbers x, Location where) { return Bernoulli(x[0], where); });
-  if (name == "Discrete") return starts([](Numbers x, Location where) { return Discrete(x, where); });
-  if (name == "Dirichlet")
-    return starts([](Numbers x, Location where) { return Dirichlet(Vector(std::move(x)), where); });
-  if (name == "Gamma::FromShapeAndRate")
-    return starts([](Numbers x, Location where) { return Gamma::FromShapeAndRate(x[0], x[1], where); });
-  // NOLINTEND(performance-unnecessary-value-param)
-  if (name == "VectorGaussian") return starts(MakeVectorGaussian);
-  throw UnsupportedError(
-      statement.where, fmt::format("iteration cannot start at a {}", name),
-      "give a Gaussian, Beta, Bernoulli, Discrete, Dirichlet, VectorGaussian or Gamma::FromShapeAndRate");
+  if (name == "Gaussian") return each([&] { return Gaussian(x[0], x[1], where); });
+  if (name == "Gaussian::FromMeanAndPrecision")
+    return each([&] { return Gaussian::FromMeanAndPrecision(x[0], x[1], where); });
+  if (name == "Gamma::FromShapeAndRate") return each([&] { return Gamma::FromShapeAndRate(x[0], x[1], where); });
+  if (name == "Gamma::FromShapeAndScale") return each([&] { return Gamma::FromShapeAndScale(x[0], x[1], where); });
+  if (name == "Exponential") return each([&] { return Gamma::FromShapeAndRate(1, x[0], where); });
+  if (name == "Beta") return each([&] { return Beta(x[0], x[1], where); });
+  if (name == "Bernoulli") return each([&] { return Bernoulli(x[0], where); });
+  if (name == "Discrete") return each([&] { return Discrete(x, where); });
+  if (name == "Discrete::Uniform") return each([&] { return Discrete::Uniform(ToInt(x[0], where), where); });
+  if (name == "Dirichlet") return each([&] { return Dirichlet(Vector(x), where); });
+  if (name == "Dirichlet::Symmetric")
+    return each([&] { return Dirichlet::Symmetric(ToInt(x[0], where), x[1], where); });
+  if (name == "Wishart::FromShapeAndRate")
+    return each([&] { return Wishart::FromShapeAndRate(x[0], TakeMatrix(x, where), where); });
+  if (!name.starts_with("VectorGaussian")) return std::nullopt;
+  return each([&] {
+    Matrix spread = TakeMatrix(x, where);
+    return name == "VectorGaussian" ? VectorGaussian(Vector(x), std::move(spread), where)
+                                    : VectorGaussian::FromMeanAndPrecision(Vector(x), std::move(spread), where);
+  });
+}
+
+BuiltModel::Slot StartsOf(Host& host, const Statement& statement, const Handle& variable) {
+  std::optional<AnyPriors> starts = DistributionsOf(host, statement);
+  if (!starts) {
+    throw UnsupportedError(statement.where, fmt::format("iteration cannot start at a {}", statement.distribution->name),
+                           "give a Gaussian, Gamma, Beta, Bernoulli, Discrete, Dirichlet, VectorGaussian or Wishart");
+  }
+  return {detail::DeclareDataLike(FamilyOf(*starts), variable, statement.where),
+          [all = std::move(*starts), where = statement.where](const Handle& data) {
+            std::visit([&](const auto& flat) { detail::ObserveRows(data, {flat.lengths, {&flat.elements}}, where); },
+                       all);
+          }};
 }
 
 }  // namespace modelc::csoft

@@ -5,6 +5,7 @@
 #include "modelc/csoft/arithmetic.hpp"
 #include "modelc/csoft/lists.hpp"
 #include "modelc/csoft/plates.hpp"
+#include "modelc/csoft/split.hpp"
 #include "modelc/csoft/states.hpp"
 
 namespace modelc::csoft {
@@ -131,6 +132,9 @@ class Conclusion {
     Ref total = nullptr;
     if (!increment->Mentions(plate_.index)) {
       total = graph_.Make(Op::kMultiply, {increment, whole ? count : graph_.Make(Op::kReal, {count})});
+    } else if (plate_.index == graph_.host.split.index && !increment->random && !increment->IsLate() &&
+               std::ranges::all_of(graph_.context->Path(), &Context::IsPlate)) {
+      total = SumAcrossRanks(graph_, increment);
     } else if (!whole) {
       total = graph_.Call("Sum", {Terms(increment)});
     } else if (!increment->random) {
@@ -162,12 +166,12 @@ class Conclusion {
         !is_pair(std::span(choice.arguments).subspan(1)) || !other->Is(Op::kElement) || !other->array->column ||
         other->arguments.size() != 1 || IsReadByOthers(carry))
       return {};
-    const Column& column = *other->array->column;
+    const auto first_row = [&] { return graph_.Element(*other->array, {graph_.Integer(0)})->value; };
     const Value skipped = Distance(graph_, Value::Of((*other)[0]), index_);
     const double first = ToExpr(graph_, carry.before)->value;
     const Interval extremes = graph_.Extremes(*other->array);
-    if (!skipped.IsNumber() || !(skipped.integer == 0 || (skipped.integer == 1 && column[0] == first)) ||
-        std::cmp_not_equal(skipped.integer + plate_.Count().integer, column.layout->Count()) ||
+    if (!skipped.IsNumber() || !(skipped.integer == 0 || (skipped.integer == 1 && first_row() == first)) ||
+        static_cast<double>(skipped.integer + plate_.Count().integer) != other->array->dimensions[0]->length->value ||
         std::isnan(extremes.low))
       return {};
     const bool greatest = choice[1] == (*choice[0])[1];

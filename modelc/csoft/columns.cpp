@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "modelc/csoft/lists.hpp"
+#include "modelc/csoft/split.hpp"
+#include "modelc/ranks/packing.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -15,11 +17,16 @@ class Nest {
  public:
   explicit Nest(Graph& graph) : graph_(&graph) {}
 
-  /// One level further in, where the lists have these lengths.
-  Nest Inner(const std::vector<std::size_t>& lengths, Origin origin) const {
+  /// One level further in, where the lists have these lengths. `agreed` is their length over all the ranks.
+  Nest Inner(const std::vector<std::size_t>& lengths, Origin origin, Ref agreed = nullptr) const {
     Nest inner = *this;
     const bool even = std::ranges::adjacent_find(lengths, std::not_equal_to()) == lengths.end();
-    if (even) {
+    // A list that is all at hand is not split, even if it has an element for each row.
+    if (const Ref rows = graph_->host.split.index; rows != nullptr && origin == rows->length->origin)
+      origin = Mix(origin, kGathered);
+    if (agreed != nullptr) {
+      inner.length_ = agreed;
+    } else if (even) {
       inner.length_ = graph_->Constant(Kind::kInt, lengths.empty() ? 0 : static_cast<double>(lengths[0]), origin);
     } else {
       inner.length_ = graph_->Element(Sizes(lengths, origin), binders_);
@@ -163,19 +170,37 @@ std::optional<Value> Nest::UniteVariables(const std::vector<Value>& items, Ref f
   return Value::Of(graph.Element(array, indices));
 }
 
+bool IsSplit(const Graph& graph, const Input& input) { return input.is_part && graph.host.split.index != nullptr; }
+
+/// The one length that the lists at some depth of a column have on all the ranks.
+Ref AgreedLength(Graph& graph, const Parameter& parameter, const std::vector<std::size_t>& lengths, Origin origin) {
+  Interval own{kInfinity, -kInfinity};
+  for (const std::size_t length : lengths) own = own.Hull({static_cast<double>(length), static_cast<double>(length)});
+  for (const Interval other : detail::ValuesOfAll(graph.host.split.ranks, own)) own = own.Hull(other);
+  if (own.low < own.high)
+    RefuseSplit(parameter.where, "the rows of '" + parameter.name + "' differ in length",
+                "give it a row for each entry");
+  return graph.Constant(Kind::kInt, std::max(own.high, 0.0), origin);
+}
+
 Value InputLevel(Graph& graph, const Parameter& parameter, const Input& input, const Nest& nest, std::size_t depth,
                  Origin origin, Origin length_origin) {
   if (depth < parameter.extents.size()) {
     // An empty list says nothing of those inside it.
     const std::vector<std::size_t> none;
-    const Nest inner = nest.Inner(depth < input.lengths.size() ? input.lengths[depth] : none,
-                                  parameter.extents[depth] >= 0 ? 0 : length_origin);
+    const std::vector<std::size_t>& lengths = depth < input.lengths.size() ? input.lengths[depth] : none;
+    if (parameter.extents[depth] >= 0) length_origin = 0;
+    Ref agreed = nullptr;
+    if (IsSplit(graph, input))
+      agreed = depth == 0 ? graph.host.split.index->length : AgreedLength(graph, parameter, lengths, length_origin);
+    const Nest inner = nest.Inner(lengths, length_origin, agreed);
     return inner.ListOf(InputLevel(graph, parameter, input, inner, depth + 1, origin, Mix(origin, depth + 1)));
   }
   const auto read = [&](Kind kind, Column column, const std::string& name) {
     Array& data = nest.Data(kind, std::move(column), origin);
     data.name = name;
     data.categories = kind == Kind::kInt ? input.categories : nullptr;
+    if (IsSplit(graph, input)) ShareOutline(graph.host.split, *data.column);
     return nest.Read(data);
   };
   Value value;
@@ -186,14 +211,19 @@ Value InputLevel(Graph& graph, const Parameter& parameter, const Input& input, c
   } else if (parameter.element == Parameter::Element::kReal) {
     value = read(Kind::kReal, {.reals = &input.reals}, parameter.name);
   } else {
+    if (IsSplit(graph, input)) {
+      RefuseSplit(parameter.where, "'" + parameter.name + "' is a column of strings",
+                  "make it a std::vector<int>, and its names will be numbered");
+    }
     Column numbers;
     for (const std::string& text : input.texts) numbers.own.push_back(graph.host.texts.NumberOf(text));
     value = read(Kind::kInt, std::move(numbers), parameter.name);
   }
   if (!parameter.optional) return value;
-  const Value present =
-      input.present.empty() ? Value::Bool(true) : read(Kind::kBool, {.bools = &input.present}, "has_" + parameter.name);
-  return Value::Make(Tag::kRecord, {present, value});
+  if (input.present.empty() && !IsSplit(graph, input)) return Value::Make(Tag::kRecord, {Value::Bool(true), value});
+  Column present{.bools = &input.present};
+  if (input.present.empty()) present = {.own = std::vector<double>(value.expr->array->column->layout->Count(), 1)};
+  return Value::Make(Tag::kRecord, {read(Kind::kBool, std::move(present), "has_" + parameter.name), value});
 }
 
 }  // namespace

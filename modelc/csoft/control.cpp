@@ -163,6 +163,8 @@ bool Interpreter::TryPlate(const Node& node, History& history) {
     history.reason = reason;
   } catch (const FinalError&) {
     throw;
+  } catch (const CannotSplit&) {
+    throw;
   } catch (const InternalError&) {
     throw;
   } catch (const Error& error) {

@@ -53,6 +53,7 @@ Layout::Layout(std::vector<std::vector<std::size_t>> lengths) : lengths_(std::mo
 }
 
 Interval Column::Extremes() const {
+  if (extremes) return *extremes;
   if (bools != nullptr) return {0, 1};
   if (ints != nullptr) {
     int low = std::numeric_limits<int>::max();
@@ -63,12 +64,12 @@ Interval Column::Extremes() const {
     }
     return {static_cast<double>(low), static_cast<double>(high)};
   }
-  Interval extremes{kInfinity, -kInfinity};
+  Interval all{kInfinity, -kInfinity};
   for (const double value : reals != nullptr ? *reals : own) {
     if (std::isnan(value)) return {value, value};
-    extremes = extremes.Hull({value, value});
+    all = all.Hull({value, value});
   }
-  return extremes;
+  return all;
 }
 
 }  // namespace modelc::csoft

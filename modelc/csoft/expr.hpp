@@ -153,6 +153,11 @@ struct Column {
   const std::vector<double>* reals = nullptr;
   std::vector<double> own = {};  // NOLINT(readability-redundant-member-init)
 
+  // Where the rows are split between ranks.
+  std::optional<std::size_t> first_row = std::nullopt;  ///< Set if it has only some rows, which are not the rank's own.
+  std::optional<Interval> extremes = std::nullopt;      ///< Of all the rows.
+  std::shared_ptr<const Column> head = nullptr;         ///< The first few of all the rows, if it has the rank's own.
+
   double operator[](std::size_t i) const {
     if (ints != nullptr) return (*ints)[i];
     if (bools != nullptr) return (*bools)[i] ? 1 : 0;

@@ -217,8 +217,11 @@ Ref Graph::Element(Array& array, Refs indices) {
                        "number them together: modelc run does so with --same COLUMN,COLUMN");
     }
     array.labels[i] = index->array->categories;
-    // Arrays whose size comes from the data in one way are over the same things.
-    if (array.dimensions[i]->length->origin != 0) labels[array.dimensions[i]] = array.labels[i];
+    // Arrays whose size comes from the data in one way are over the same things, unless by chance there are as many
+    // names as the column has rows.
+    const Ref length = array.dimensions[i]->length;
+    const bool counts_rows = std::ranges::count(index->array->dimensions, length, &Expr::length) > 0;
+    if (length->origin != 0 && !counts_rows) labels[array.dimensions[i]] = array.labels[i];
   }
   return Finish({.op = Op::kElement,
                  .kind = array.kind,

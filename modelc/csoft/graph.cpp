@@ -32,6 +32,9 @@ void DeriveFlags(Expr& expr) {
       expr.origin = Mix(expr.origin, expr.array->origin);
       expr.random |= expr.array->random;
       expr.late |= !expr.array->random && !expr.array->column;
+      // Generated code has only the rank's own rows.
+      if (const Column* column = expr.array->column.get())
+        expr.hosted |= column->first_row || (column->head && expr[0] != expr.array->dimensions[0]);
       expr.continuous |= expr.array->random && !expr.IsDiscrete();
       for (const Context* each : expr.array->context->Path()) {
         if (each->IsBranch() && !expr.Needs(each->subject)) expr.needs.push_back(each->subject);
@@ -213,6 +216,15 @@ const Context* Graph::Birth(Ref expr, const Context* use) const {
     if (birth->Encloses(outermost != nullptr ? outermost : use)) outermost = birth;
   }
   return outermost;
+}
+
+const Context* Graph::PlaceOf(Ref expr, const Context* use) const {
+  const Context* place = expr->Is(Op::kConstant) ? Root() : use;
+  if (const Context* birth = Birth(expr, use)) place = birth;
+  // A sum that is the same in every turn is one variable, not a loop in the graph for each turn.
+  const bool linear = expr->continuous && (expr->Is(Op::kAdd) || expr->Is(Op::kSubtract));
+  while (linear && place->IsPlate() && !expr->Mentions(place->subject)) place = place->outer;
+  return place;
 }
 
 void Graph::Record(Statement statement, const std::string* question) {

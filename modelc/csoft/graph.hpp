@@ -160,18 +160,20 @@ class Graph {
   void KeepIn(Ref expr, Ref element);
   /// The outermost context round `use` in which the model computed `expr`, or null.
   const Context* Birth(Ref expr, const Context* use) const;
+  /// Where the model of the Variable API computes it.
+  const Context* PlaceOf(Ref expr, const Context* use) const;
   std::vector<const Context*> Births(Ref expr) { return births_[expr]; }
   void AddBirth(Ref expr, const Context* birth);
   void Record(Statement statement, const std::string* question = nullptr);
   /// Drops the events from `first_event` on, and stops keeping things in the arrays from `first_array` on.
   void Retract(std::size_t first_event, int first_array);
   int ArrayCount() const { return static_cast<int>(arrays_.size()); }
+  std::size_t ExprCount() const { return exprs_.size(); }
 
   [[noreturn]] void Refuse(const std::string& cause, const std::string& fix) const {
     throw UnsupportedError(where, cause, fix);
   }
   /// Blames the last loop that was no plate.
-  std::size_t ExprCount() const { return exprs_.size(); }
   [[noreturn]] void ThrowTooLarge(std::size_t most_statements) const;
   [[noreturn]] void RefuseGraph(const std::string& cause, const std::string& fix) const {
     throw NoFixedGraph(where, cause, fix);

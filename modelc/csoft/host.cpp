@@ -18,6 +18,18 @@ void ThrowUninitialised(Location where) {
   throw DefinitionError(where, "this uses a variable that has no value", "give it one on every path that leads here");
 }
 
+void RefuseSplit(Location where, const std::string& cause, const std::string& fix) {
+  throw CannotSplit(where, "the model cannot be split between ranks: " + cause, fix + ", or run without mpirun");
+}
+
+void RefuseOtherRow(Ref element) {
+  const std::string& name = element->array->name;
+  RefuseSplit(
+      element->where,
+      fmt::format("this needs {} in a row that another rank may have", name.empty() ? "a value" : "'" + name + "'"),
+      kOwnRowFix);
+}
+
 double Host::Call(const Builtin& function, const double* arguments, Location where) {
   try {
     return function.evaluate(arguments, texts);
@@ -26,16 +38,32 @@ double Host::Call(const Builtin& function, const double* arguments, Location whe
   }
 }
 
-std::size_t Host::Position(Ref element, const Layout& layout) {
+std::size_t Host::PositionFrom(Ref element, const Layout& layout, std::optional<std::size_t> first_row) {
   std::size_t position = 0;
   for (std::size_t depth = 0; depth < element->arguments.size(); ++depth) {
-    const double index = Evaluate((*element)[depth]);
+    double index = Evaluate((*element)[depth]);
     const std::size_t length = layout.Lengths()[depth][position];
+    if (depth == 0 && first_row) {
+      const auto all = static_cast<std::size_t>(element->array->dimensions[0]->length->value);
+      if (!(index >= 0 && index < static_cast<double>(all)))
+        ThrowOutside(index, all, element->array->name, element->where);
+      index -= static_cast<double>(*first_row);
+      if (index < 0 || index >= static_cast<double>(length)) RefuseOtherRow(element);
+    } else if (split.index != nullptr && element->array->dimensions[depth] == split.index) {
+      if ((*element)[depth] != split.index) RefuseOtherRow(element);
+      index -= static_cast<double>(split.first);
+    }
     if (!(index >= 0 && index < static_cast<double>(length)))
       ThrowOutside(index, length, element->array->name, element->where);
     position = layout.Start(depth, position) + static_cast<std::size_t>(index);
   }
   return position;
+}
+
+double Host::Read(const Expr& element) {
+  const Column* column = element.array->column.get();
+  if (column->head && element[0] != split.index) column = column->head.get();
+  return (*column)[PositionFrom(&element, *column->layout, column->first_row)];
 }
 
 bool Host::Takes(std::span<const Context* const> branches) {
@@ -54,13 +82,34 @@ double Host::Recall(Ref expr) {
   return expr->held;
 }
 
+// A long sum of data is kept. A loop that reads the mean of a column would otherwise add it up again in every turn.
+double Host::Total(const Expr& sum) {
+  constexpr double kFewestKept = 64;
+  const Expr& terms = *sum[0];
+  const double count = Evaluate(terms[1]);
+  const auto add_up = [&] {
+    const Pin binder(*this, terms[0]);
+    double total = 0;
+    for (std::int64_t i = 0; static_cast<double>(i) < count; ++i) {
+      binder.Set(static_cast<double>(i));
+      total += Evaluate(terms[2]);
+    }
+    return total;
+  };
+  if (count < kFewestKept || sum.random) return add_up();
+  std::vector<double> key = {static_cast<double>(sum.serial)};
+  for (const Ref index : sum.free) key.push_back(index->held);
+  if (const auto known = totals_.find(key); known != totals_.end()) return known->second;
+  return totals_.emplace(std::move(key), add_up()).first->second;
+}
+
 double Host::Compute(const Expr& expr) {
   switch (expr.op) {
     case Op::kConstant:
       return expr.value;
     case Op::kElement:
       if (!expr.array->column) break;
-      return (*expr.array->column)[Position(&expr, *expr.array->column->layout)];
+      return Read(expr);
     case Op::kUndefined:
       ThrowUninitialised(expr.where);
     case Op::kReal:
@@ -89,17 +138,7 @@ double Host::Compute(const Expr& expr) {
     case Op::kSelect:
       return Evaluate(expr[Evaluate(expr[0]) != 0 ? 1 : 2]);
     case Op::kCall: {
-      if (expr.function->evaluate == nullptr) {  // A sum or a count.
-        const Expr& terms = *expr[0];
-        const double count = Evaluate(terms[1]);
-        const Pin binder(*this, terms[0]);
-        double total = 0;
-        for (std::int64_t i = 0; static_cast<double>(i) < count; ++i) {
-          binder.Set(static_cast<double>(i));
-          total += Evaluate(terms[2]);
-        }
-        return total;
-      }
+      if (expr.function->evaluate == nullptr) return Total(expr);
       std::array<double, kMostArguments> arguments{};
       std::ranges::transform(expr.arguments, arguments.begin(), [&](Ref argument) { return Evaluate(argument); });
       return Call(*expr.function, arguments.data(), expr.where);
@@ -112,11 +151,12 @@ double Host::Compute(const Expr& expr) {
 
 void Host::Walk(std::span<const Ref> indices, std::vector<std::size_t>* lengths, const std::function<void()>& visit) {
   if (indices.empty()) return visit();
-  const auto length = static_cast<std::size_t>(Evaluate(indices[0]->length));
+  const std::size_t length = CountOf(indices[0]);
+  const std::size_t first = indices[0] == split.index ? split.first : 0;
   lengths->push_back(length);
   const Pin index(*this, indices[0]);
   for (std::size_t i = 0; i < length; ++i) {
-    index.Set(static_cast<double>(i));
+    index.Set(static_cast<double>(first + i));
     Walk(indices.subspan(1), lengths + 1, visit);
   }
 }
@@ -130,8 +170,7 @@ Layout Host::ForEach(std::span<const Ref> indices, const std::function<void()>& 
 Layout Host::LayoutOf(std::span<const Ref> indices) {
   if (indices.empty()) return {};
   std::vector<std::vector<std::size_t>> lengths(indices.size());
-  Walk(indices.first(indices.size() - 1), lengths.data(),
-       [&] { lengths.back().push_back(static_cast<std::size_t>(Evaluate(indices.back()->length))); });
+  Walk(indices.first(indices.size() - 1), lengths.data(), [&] { lengths.back().push_back(CountOf(indices.back())); });
   return Layout(std::move(lengths));
 }
 

@@ -99,9 +99,10 @@ std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax,
     const Input& input = given->second;
 
     if (!share_lengths) lengths.clear();
-    const Origin of_length = input.lengths.empty() || input.lengths[0].empty()
-                                 ? 0
-                                 : lengths.try_emplace(input.lengths[0][0], Mix(OriginOf(position), 2)).first->second;
+    const Origin of_length =
+        input.lengths.empty() || input.lengths[0].empty() || (input.is_part && graph.host.split.index != nullptr)
+            ? 0
+            : lengths.try_emplace(input.lengths[0][0], Mix(OriginOf(position), 2)).first->second;
     values.emplace_back(BindInput(graph, syntax, position, input, of_length));
   }
   return values;

@@ -102,13 +102,12 @@ std::vector<Handle> Lowering::LowerAll(std::span<const Ref> exprs, const Context
 }
 
 Handle Lowering::Lower(Ref expr, const Context* use) {
-  if (expr->Is(Op::kIndex)) return detail::IndexOf(RangeOf(expr));
+  if (expr->Is(Op::kIndex) && expr != split_.index) return detail::IndexOf(RangeOf(expr));
   if (expr->Is(Op::kReal)) return Lower((*expr)[0], use);
-  const Context* place = expr->Is(Op::kConstant) ? graph_.Root() : use;
-  if (const Context* birth = graph_.Birth(expr, use)) place = birth;
-  // A sum that is the same in every turn is one variable, not a loop in the graph for each turn.
-  const bool linear = expr->continuous && (expr->Is(Op::kAdd) || expr->Is(Op::kSubtract));
-  while (linear && place->IsPlate() && !expr->Mentions(place->subject)) place = place->outer;
+  const Context* place = graph_.PlaceOf(expr, use);
+  if (cut_ != nullptr && !split_.IsInside(place) && cut_->kept.contains(expr) &&
+      defining_ != cut_->kept.at(expr)->array)
+    return Lower(cut_->kept.at(expr), use);
   if (const auto found = lowered_.find({expr, place}); found != lowered_.end()) return found->second;
   const Scoped where(graph_.where, expr->where);
   return lowered_[{expr, place}] = LowerAt(expr, place);
@@ -116,7 +115,8 @@ Handle Lowering::Lower(Ref expr, const Context* use) {
 
 Ref Lowering::AsTable(Ref expr, const Context* use) {
   if (!expr->random) {
-    const bool beyond = expr->hosted || expr->size > kLargestTerm || ReadsGaps(expr);
+    // The index of a rank's plate is not the number of the row.
+    const bool beyond = expr == split_.index || expr->hosted || expr->size > kLargestTerm || ReadsGaps(expr);
     return beyond && !expr->IsLate() ? Tabulate(graph_, expr, Leaves(expr), use) : nullptr;
   }
   const bool needed = expr->Is(Op::kCall) && expr->function->factor == nullptr;
@@ -203,10 +203,15 @@ Handle Lowering::LowerElement(Ref element, const Context* use, std::size_t spare
   Array& array = *element->array;
   Handle handle = array.random ? VariableOf(array) : DataOf(array, packed);
   const std::size_t end = element->arguments.size() - spared;
-  for (std::size_t i = array.random ? inside_.at(&array) : 0; i < end; ++i) {
+  for (std::size_t i = 0; i < array.dimensions.size(); ++i) {
     const Ref index = (*element)[i];
-    handle = detail::Subscript(
-        handle, LowerWithin(index, index->random ? graph_.BoundsIn(index, use) : Interval(), use), element->where);
+    const bool is_row = array.dimensions[i] == split_.index;
+    if ((is_row && (index != split_.index || i >= end)) || (array.column && array.column->first_row))
+      RefuseOtherRow(element);
+    if (i >= end || (array.random && i < inside_.at(&array))) continue;
+    const Handle subscript = is_row ? detail::IndexOf(RangeOf(index))
+                                    : LowerWithin(index, index->random ? graph_.BoundsIn(index, use) : Interval(), use);
+    handle = detail::Subscript(handle, subscript, element->where);
   }
   return handle;
 }
@@ -300,6 +305,8 @@ Handle Lowering::LowerRow(Ref each, const Context* use) {
     const Ref binder = graph_.Binder(each->length);
     return LowerRow(graph_.Each(binder, each->length, graph_.Call("Component", {each, binder}), /*whole=*/false), use);
   }
+  if (split_.index != nullptr && (*each)[1] == split_.index->length)
+    RefuseSplit(each->where, "this combines all the rows in one random value", "observe each row on its own");
   if (const Ref element = RowsOf(graph_, each, 1)) return LowerElement(element, use, 1);
   if (const Leaves leaves(each); CanTabulate(graph_, each, leaves, kSmallTable))
     return LowerRow(Tabulate(graph_, each, leaves, use), use);

@@ -1,10 +1,12 @@
 #include "modelc/csoft/lowering.hpp"
 
+#include <list>
 #include <unordered_set>
 
 #include "modelc/constraints.hpp"
 #include "modelc/csoft/forms.hpp"
 #include "modelc/csoft/tables.hpp"
+#include "modelc/model/ledger.hpp"
 #include "modelc/model/recorder.hpp"
 
 namespace modelc::csoft {
@@ -33,15 +35,29 @@ bool CanContradict(const detail::Model& model) {
 }  // namespace
 
 BuiltModel Lowering::Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked,
-                         Functions& functions) {
-  Lowering lowering(graph, functions);
-  lowering.Survey(statements, asked);
+                         Functions& functions, const Cut* cut) {
+  Lowering lowering(graph, functions, cut);
+  const std::span<const Cut::Variable> shared = cut != nullptr ? cut->shared : std::span<const Cut::Variable>();
+  std::vector<Array*> named(asked.begin(), asked.end());
+  std::list<Scoped<std::vector<Statement>>> hidden;
+  for (const Cut::Variable& variable : shared) {
+    named.push_back(variable.array);
+    if (lowering.Replaces(variable)) hidden.emplace_back(variable.array->definitions, std::vector<Statement>());
+  }
+  lowering.Survey(statements, named);
+  for (const Cut::Variable& variable : shared) lowering.DeclareShared(variable);
   std::size_t count = statements.size();
   for (const Array* array : lowering.arrays_) count += array->definitions.size();
   if (count > kMostStatements) graph.ThrowTooLarge(kMostStatements);
   for (Array* array : lowering.arrays_) lowering.Define(*array);
   for (const Statement& statement : statements) lowering.State(statement);
   for (Array* array : asked) lowering.model_.asked.push_back(lowering.VariableOf(*array));
+  lowering.Enter(graph.Root());
+  for (std::size_t i = 0; i < shared.size(); ++i) {
+    const auto& [variable, prior] = lowering.model_.shared[i];
+    if (!lowering.Replaces(shared[i])) detail::WeighEach(variable, prior, shared[i].array->where);
+  }
+  if (lowering.ranges_.contains(lowering.split_.index)) lowering.model_.rows = lowering.ranges_[lowering.split_.index];
   lowering.FindUnasked();
   lowering.model_.Seal();
   return std::move(lowering.model_);
@@ -54,6 +70,10 @@ void Lowering::Survey(std::span<const Statement> statements, std::span<Array* co
   std::ranges::copy_if(reach.arrays, std::back_inserter(arrays_), &Array::random);
   std::ranges::sort(arrays_, {}, &Array::serial);
   for (const Array* array : arrays_) {
+    for (const Statement& definition : array->definitions) {
+      if (split_.IsInside(definition.context) && std::ranges::count(array->dimensions, split_.index) == 0)
+        RefuseSplit(definition.where, "each row hands a random value on to the next", "make the rows independent");
+    }
     const std::size_t plates = array->context->Plates().size();
     const bool plain = plates == array->dimensions.size() && array->definitions.size() == 1 &&
                        array->definitions[0].context == array->context;
@@ -71,13 +91,24 @@ void Lowering::Survey(std::span<const Statement> statements, std::span<Array* co
   }
 }
 
+void Lowering::DeclareShared(const Cut::Variable& shared) {
+  Array& array = *shared.array;
+  std::vector<detail::RangePtr> ranges;
+  for (const Ref index : array.dimensions) ranges.push_back(RangeOf(index));
+  Enter(graph_.Root());
+  const Handle prior = detail::DeclareData(FamilyOf(shared.priors), ranges, array.where);
+  if (Replaces(shared)) detail::Name(variables_[&array] = detail::DrawEach(prior, array.where), array.name);
+  model_.shared.push_back({VariableOf(array), prior});
+}
+
 void Lowering::Enter(const Context* context) {
   if (context == (open_.empty() ? graph_.Root() : open_.back().first)) return;
   const std::vector<const Context*> path = context->Path();
   // Computing a condition may itself move elsewhere.
   std::vector<Handle> subjects;
   subjects.reserve(path.size());
-  for (const Context* each : path) subjects.push_back(Lower(each->subject, each->outer));
+  for (const Context* each : path)
+    subjects.push_back(each->IsPlate() ? detail::IndexOf(RangeOf(each->subject)) : Lower(each->subject, each->outer));
   while (!open_.empty() && !open_.back().first->Encloses(context)) open_.pop_back();
   for (std::size_t depth = open_.size(); depth < path.size(); ++depth) {
     const Context& each = *path[depth];
@@ -92,8 +123,8 @@ detail::RangePtr Lowering::RangeOf(Ref index) {
   if (const auto found = ranges_.find(index); found != ranges_.end()) return found->second;
   const Ref length = index->length;
   if (length->Is(Op::kConstant))
-    return ranges_[index] =
-               model_.sizes.emplace_back(detail::MakeRange(static_cast<std::int64_t>(length->value), index->where));
+    return ranges_[index] = model_.sizes.emplace_back(
+               detail::MakeRange(static_cast<std::int64_t>(graph_.host.CountOf(index)), index->where));
   Handle size = Lower(length, graph_.Root());
   if (!size.term->fixed) size = Lower(Tabulate(graph_, length, Leaves(length), graph_.Root()), graph_.Root());
   return ranges_[index] = detail::MakeRange(size, index->where);
@@ -148,6 +179,7 @@ detail::Handle Lowering::ValueOf(const Statement& definition) {
 void Lowering::Define(Array& array) {
   VariableOf(array);
   if (inside_.at(&array) == kUndeclared) return;
+  const Scoped<const Array*> defining(defining_, &array);
   for (const Statement& definition : array.definitions) {
     const Handle value = ValueOf(definition);
     const Handle target = Lower(definition.subject, definition.context);
@@ -225,6 +257,7 @@ void Lowering::Initialise(const Statement& statement) {
 void Lowering::FindUnasked() {
   std::unordered_set<const detail::Model*> seen;
   for (const Handle& asked : model_.asked) seen.insert(asked.anchors[0]->Resolve().get());
+  for (const BuiltModel::Shared& shared : model_.shared) seen.insert(shared.variable.anchors[0]->Resolve().get());
   for (Array* array : arrays_) observations_.push_back(VariableOf(*array));
   for (const Handle& handle : observations_) {
     for (const std::shared_ptr<detail::Anchor>& anchor : handle.anchors) {

@@ -6,6 +6,7 @@
 
 #include "modelc/blocks.hpp"
 #include "modelc/csoft/built_model.hpp"
+#include "modelc/csoft/cut.hpp"
 #include "modelc/csoft/graph.hpp"
 #include "modelc/csoft/patterns.hpp"
 
@@ -17,8 +18,9 @@ using Functions = std::map<const Builtin*, std::shared_ptr<const detail::UserFac
 /// States these statements, those arrays and all that they read with the Variable API.
 class Lowering {
  public:
+  /// With a `cut`, it states this rank's side of it.
   static BuiltModel Run(Graph& graph, std::span<const Statement> statements, std::span<Array* const> asked,
-                        Functions& functions);
+                        Functions& functions, const Cut* cut = nullptr);
 
   Lowering(const Lowering&) = delete;
   Lowering& operator=(const Lowering&) = delete;
@@ -27,7 +29,8 @@ class Lowering {
  private:
   using Handle = detail::Handle;
 
-  Lowering(Graph& graph, Functions& functions) : graph_(graph), functions_(functions) {}
+  Lowering(Graph& graph, Functions& functions, const Cut* cut)
+      : graph_(graph), split_(graph.host.split), functions_(functions), cut_(cut) {}
 
   // Variables and statements (lowering.cpp).
   void Survey(std::span<const Statement> statements, std::span<Array* const> asked);
@@ -42,6 +45,9 @@ class Lowering {
   void Constrain(Claim claim, const Context* context, Location where);
   void Initialise(const Statement& statement);
   void FindUnasked();
+  /// Whether this rank draws it from data, in place of its definitions.
+  bool Replaces(const Cut::Variable& shared) const { return shared.is_root || split_.ranks.Rank() > 0; }
+  void DeclareShared(const Cut::Variable& shared);
 
   // Expressions (lower_expr.cpp).
   Handle Lower(Ref expr, const Context* use);
@@ -66,7 +72,10 @@ class Lowering {
   Ref AsTable(Ref expr, const Context* use);
 
   Graph& graph_;
+  const Split& split_;
   Functions& functions_;
+  const Cut* cut_;
+  const Array* defining_ = nullptr;
   BuiltModel model_;
   std::vector<Array*> arrays_;
   /// For each random array, how many of its plates are round every use of it, with their own indices.

@@ -93,10 +93,16 @@ class PlateBuilder {
     if (pace <= 0 || (test->Is(Op::kEqual) && pace != 1) || count->Mentions(turn_))
       graph_.GiveUpPlate("its condition does not compare a counter with a fixed bound");
     count = graph_.Make(Op::kDivide, {count, graph_.Integer(pace)});
-    if (count->Is(Op::kConstant) && (count->value < 1 || count->value > kMostTurns))
+    if (count->Is(Op::kConstant) && (count->value < 1 || (count->value > kMostTurns && count->origin != RowsOrigin())))
       graph_.GiveUpPlate("it has too many turns");
     if (graph_.Bounds(count).low >= 0) return count;
     return graph_.Select(graph_.Less(count, graph_.Integer(0)), graph_.Integer(0), count);
+  }
+
+  /// That of the number of rows that are split, of which no rank takes all the turns.
+  std::optional<Origin> RowsOrigin() const {
+    const Ref rows = graph_.host.split.index;
+    return rows != nullptr ? std::optional(rows->length->origin) : std::nullopt;
   }
 
   bool IsBetterRun() const {

@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
-#include <set>
 #include <sstream>
 
+#include "modelc/csoft/across_ranks.hpp"
 #include "modelc/csoft/inputs.hpp"
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/csoft/questions.hpp"
 #include "modelc/csoft/reroll.hpp"
+#include "modelc/csoft/split.hpp"
 #include "modelc/engine/own_stack.hpp"
 #include "modelc/engine/permanent.hpp"
 #include "modelc/sampling/choose.hpp"
@@ -82,13 +83,8 @@ Inputs Program::ExampleInputs() const { return MakeUpInputs(Parameters()); }
 std::vector<AnyVariable> Program::Parts() const {
   std::vector<AnyVariable> parts;
   if (state_->sampled || state_->models.empty()) return parts;
-  const BuiltModel& model = state_->models[state_->last_round];
-  std::set<const detail::Model*> seen;
-  for (const auto* handles : {&model.asked, &model.unasked}) {
-    for (const detail::Handle& handle : *handles) {
-      const detail::Model& part = *handle.anchors[0]->Resolve();
-      if (!part.records.empty() && seen.insert(&part).second) parts.emplace_back(Variable<bool>(handle));
-    }
+  for (const detail::Handle& part : state_->models[state_->last_round].Parts()) {
+    if (!part.anchors[0]->Resolve()->records.empty()) parts.emplace_back(Variable<bool>(part));
   }
   return parts;
 }
@@ -106,6 +102,21 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
   };
   const sampling::Job job{state.syntax, state.places, inputs, options, on_batch};
   return sampling::Choose(job, [&] { return RunCompiled(inputs); }, state.sampled);
+}
+
+std::vector<Series> Program::Run(const Inputs& inputs, const Ranks& ranks) {
+  if (ranks.Count() == 1) return Run(inputs);
+  state_->sampled.reset();
+  std::vector<Series> results;
+  ranks.Together([&] {
+    RequireOptionsForRanks(state_->options);
+    try {
+      results = RunCompiled(inputs, ranks);
+    } catch (const NoFixedGraph& error) {
+      RefuseSplit(error.Where(), error.Cause(), error.Fix());
+    }
+  });
+  return results;
 }
 
 std::vector<Series> Program::Feed(const Inputs& row, const Inputs& fixed) {
@@ -129,15 +140,22 @@ std::vector<Series> Program::Feed(const Inputs& row, const Inputs& fixed) {
   }
 }
 
-std::vector<Series> Program::RunCompiled(const Inputs& inputs) {
+std::vector<Series> Program::RunCompiled(const Inputs& inputs, const Ranks& ranks) {
   Progress progress{"running the model", 0, 0};
   if (on_progress) on_progress(progress);
   Graph graph;
+  if (!Parameters().empty()) graph.where = Parameters()[0].where;
+  if (ranks.Count() > 1) BeginSplit(graph, inputs, ranks);
   // Both running and lowering recurse as deep as the model does.
   const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
   deeply([&] {
-    Interpreter(state_->syntax, state_->places, graph)
-        .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->options.catalogue));
+    try {
+      Interpreter(state_->syntax, state_->places, graph)
+          .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->options.catalogue));
+    } catch (const CannotSplit& error) {
+      // What reads a column knows only the place of its parameter.
+      throw CannotSplit(graph.where, error.Cause(), error.Fix());
+    }
     JoinBounds(graph);
     Reroll(graph);
   });
@@ -156,13 +174,18 @@ std::vector<Series> Program::RunCompiled(const Inputs& inputs) {
   const Event* previous = nullptr;
   std::size_t rounds = 0;
   ForEachRound(graph, [&](const Round& round) {
-    const std::vector<Array*> asked = round.Asked();
-    BuiltModel fresh;
-    if (!asked.empty()) deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
-    const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), round.questions[0].event->statement.where);
-    std::vector<Series> answers = Answer(graph, round, model, state_->engine, on_step, [&](const Series& series) {
-      if (on_answer) on_answer(state_->engine, {&series, 1});
-    });
+    std::vector<Series> answers;
+    if (TouchesRows(graph, round)) {
+      answers = AnswerAcrossRanks(graph, round, state_->options, state_->functions);
+    } else if (ranks.Rank() == 0) {
+      const std::vector<Array*> asked = round.Asked();
+      BuiltModel fresh;
+      if (!asked.empty()) deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
+      const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), round.questions[0].event->statement.where);
+      answers = Answer(graph, round, model, state_->engine, on_step, [&](const Series& series) {
+        if (on_answer) on_answer(state_->engine, {&series, 1});
+      });
+    }
     for (std::size_t i = 0; i < answers.size(); ++i) {
       const Event* event = round.questions[i].event;
       if (previous != nullptr) answers[i].shared_loops = SharedLoops(*event, *previous);

@@ -1,6 +1,7 @@
 #include "modelc/csoft/states.hpp"
 
 #include "modelc/csoft/lists.hpp"
+#include "modelc/csoft/split.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -121,8 +122,6 @@ void Compute(Graph& graph, const std::vector<Array*>& arrays, Ref index) {
   std::vector<Step> first;
   std::vector<Step> each_turn;
   for (Array* array : arrays) {
-    array->column = std::make_unique<Column>(Column{std::make_shared<const Layout>(host.LayoutOf(array->dimensions))});
-    array->column->own.resize(array->column->layout->Count());
     for (const Statement& definition : array->definitions) {
       Refs plates = definition.context->Plates();
       const bool in_loop = !plates.empty() && plates[0] == index && &definition == &array->definitions.back();
@@ -141,8 +140,21 @@ void Compute(Graph& graph, const std::vector<Array*>& arrays, Ref index) {
     if (step.plates.empty()) return assign();
     host.ForEach(step.plates, assign);
   };
-  std::ranges::for_each(first, run);
-  host.ForEach({&index, 1}, [&] { std::ranges::for_each(each_turn, run); });
+  const auto start = [&] { std::ranges::for_each(first, run); };
+  const auto turns = [&] { host.ForEach({&index, 1}, [&] { std::ranges::for_each(each_turn, run); }); };
+  if (index == host.split.index) {
+    ComputeAcrossRanks(graph, arrays, start, turns);
+  } else {
+    for (Array* array : arrays) {
+      if (std::ranges::count(array->dimensions, host.split.index) > 0)
+        RefuseSplit(graph.where, "this loop, which is not that over the rows, computes a column", kOwnRowFix);
+      array->column =
+          std::make_unique<Column>(Column{std::make_shared<const Layout>(host.LayoutOf(array->dimensions))});
+      array->column->own.resize(array->column->layout->Count());
+    }
+    start();
+    turns();
+  }
   for (Array* array : arrays) array->definitions.clear();
 }
 

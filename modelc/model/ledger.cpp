@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "modelc/blocks.hpp"
+#include "modelc/constraints.hpp"
 #include "modelc/model/recorder.hpp"
+#include "modelc/runtime/distributions/internal/log_weights.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -24,41 +26,99 @@ std::span<const double> Entries(const Matrix& value) {
   return {value.Data(), static_cast<std::size_t>(value.Rows()) * value.Columns()};
 }
 
-// Distances are in the units of BatchOptions::tolerance.
-double Distance(const Bernoulli& a, const Bernoulli& b) { return std::abs(a.ProbTrue() - b.ProbTrue()); }
+void AppendMoves(const Bernoulli& from, const Bernoulli& to, std::vector<double>& moves) {
+  moves.push_back(to.ProbTrue() - from.ProbTrue());
+}
 
-double Distance(const Discrete& a, const Discrete& b) {
-  double distance = 0;
-  for (int i = 0; i < a.Size(); ++i) distance = std::max(distance, std::abs(a[i] - b[i]));
-  return distance;
+void AppendMoves(const Discrete& from, const Discrete& to, std::vector<double>& moves) {
+  for (int i = 0; i < to.Size(); ++i) moves.push_back(to[i] - from[i]);
 }
 
 template <typename D>
-double Distance(const D& a, const D& b) {
-  if (a == b) return 0;
-  if (!a.IsProper() || !b.IsProper()) return dist::kInfinity;
-  const std::array moments{a.Mean(), b.Mean(), a.Variance(), b.Variance()};
-  double distance = 0;
+void AppendMoves(const D& from, const D& to, std::vector<double>& moves) {
+  if (!from.IsProper() || !to.IsProper()) {
+    std::size_t entries = 1;
+    if constexpr (requires { to.Size(); }) entries = std::is_same_v<D, Wishart> ? to.Size() * to.Size() : to.Size();
+    moves.insert(moves.end(), 2 * entries, from == to ? 0 : dist::kInfinity);
+    return;
+  }
+  const std::array moments{from.Mean(), to.Mean(), from.Variance(), to.Variance()};
   for (std::size_t i = 0; i < Entries(moments[0]).size(); ++i) {
     const auto entry = [&](int moment) { return Entries(moments[moment])[i]; };
     const double variance = std::max(entry(2), entry(3));
-    if (variance == 0) continue;
-    distance = std::max(
-        {distance, std::abs(entry(0) - entry(1)) / std::sqrt(variance), std::abs(entry(2) - entry(3)) / variance});
+    moves.push_back(variance == 0 ? 0 : (entry(1) - entry(0)) / std::sqrt(variance));
+    moves.push_back(variance == 0 ? 0 : (entry(3) - entry(2)) / variance);
   }
-  return distance;
 }
 
+/// Appends parameters in which the product of two distributions is a sum, but for a constant.
 template <typename D>
-double Distance(const std::vector<D>& a, const std::vector<D>& b) {
-  double distance = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) distance = std::max(distance, Distance(a[i], b[i]));
-  return distance;
+void AppendParameters(const D& d, double log_zero, std::vector<double>& parameters) {
+  const auto append = [&](const auto&... parts) {
+    (std::ranges::copy(Entries(parts), std::back_inserter(parameters)), ...);
+  };
+  const auto log = [&](double probability) { return probability > 0 ? std::log(probability) : log_zero; };
+  if constexpr (std::is_same_v<D, Bernoulli>) {
+    append(log(d.ProbFalse()), log(d.ProbTrue()));
+  } else if constexpr (std::is_same_v<D, Discrete>) {
+    for (int i = 0; i < d.Size(); ++i) append(log(d[i]));
+  } else if constexpr (std::is_same_v<D, Beta>) {
+    append(d.A(), d.B());
+  } else if constexpr (std::is_same_v<D, Dirichlet>) {
+    append(d.Counts());
+  } else if constexpr (requires { d.Shape(); }) {
+    append(d.Shape(), d.Rate());
+  } else {
+    append(d.MeanTimesPrecision(), d.Precision());
+  }
 }
 
+/// Takes a distribution of the size of `like` off the front of such parameters, which are finite.
 template <typename D>
-void MultiplyBy(std::vector<D>& product, const std::vector<D>& factor) {
-  for (std::size_t i = 0; i < product.size(); ++i) product[i] = product[i] * factor[i];
+D TakeParameters(const D& like, std::span<const double>& parameters) {
+  const auto take = [&](int count) { return std::exchange(parameters, parameters.subspan(count)).first(count); };
+  const auto vector = [&](int size) {
+    const std::span<const double> entries = take(size);
+    return Vector(std::vector(entries.begin(), entries.end()));
+  };
+  const auto matrix = [&](int size) {
+    Matrix result(size, size);
+    std::ranges::copy(take(size * size), result.Data());
+    // Extrapolation rounds the two halves differently.
+    for (int row = 0; row < size; ++row) {
+      for (int column = 0; column < row; ++column) result(row, column) = result.Data()[column * size + row];
+    }
+    return result;
+  };
+  if constexpr (std::is_same_v<D, Bernoulli>) {
+    const std::span<const double> logs = take(2);
+    return std::abs(logs[1] - logs[0]) > 1e6 ? D::PointMass(logs[1] > logs[0]) : D::FromLogOdds(logs[1] - logs[0]);
+  } else if constexpr (std::is_same_v<D, Discrete>) {
+    Vector weights = vector(like.Size());
+    dist::NormaliseLogWeights({weights.begin(), weights.end()});
+    return D::FromNormalised(Unchecked(), {weights.begin(), weights.end()});
+  } else if constexpr (std::is_same_v<D, Dirichlet>) {
+    return {Unchecked(), vector(like.Size())};
+  } else if constexpr (std::is_same_v<D, Wishart>) {
+    const double shape = take(1)[0];
+    return {Unchecked(), shape, matrix(like.Size())};
+  } else if constexpr (std::is_same_v<D, VectorGaussian>) {
+    Vector location = vector(like.Size());
+    return D::FromNatural(std::move(location), matrix(like.Size()));
+  } else if constexpr (std::is_same_v<D, Gaussian>) {
+    const std::span<const double> pair = take(2);
+    return D::FromNatural(pair[0], pair[1]);
+  } else {
+    const std::span<const double> pair = take(2);
+    return {Unchecked(), pair[0], pair[1]};
+  }
+}
+
+/// Rounding must not make a message to an element that a batch has no data on, or that could be improper.
+double Change(double from, double to) { return std::abs(to - from) > 1e-13 * std::abs(from) ? to - from : 0; }
+
+void Add(std::span<double> sum, std::span<const double> term) {
+  std::ranges::transform(sum, term, sum.begin(), std::plus());
 }
 
 template <typename D>
@@ -76,8 +136,6 @@ ValueOf<D> Centre(const D& posterior) {
   }
 }
 
-// Cavities are products of messages, never ratios, which would lose a weak prior under a strong message and could not
-// undo a probability of zero.
 template <typename D>
 class LedgerOf final : public Ledger {
  public:
@@ -87,6 +145,7 @@ class LedgerOf final : public Ledger {
   void SetPrior(Flat<D> prior, Location where) {
     RequireNoPointMass(prior.elements, "prior", where);
     ObserveRows(PriorData(), {prior.lengths, {&prior.elements}}, where);
+    prior_parameters_ = ParametersOf(prior.elements);
     prior_ = std::move(prior);
     UseUsersStart();
   }
@@ -96,63 +155,66 @@ class LedgerOf final : public Ledger {
     throw QueryError(where, Name() + " has not been trained", "list it in a call of TrainInBatches first");
   }
 
-  void BeginTraining(int batch_count) override {
-    trained_ = false;
-    posterior_ = prior_;
-    flat_.clear();
-    for (const D& prior : prior_.elements) flat_.push_back(prior.Pow(0));
-    messages_.assign(batch_count, flat_);
-    UseUsersStart();
-  }
-
-  void BeginRound() override {
-    later_.assign(messages_.size(), flat_);
-    for (std::size_t batch = messages_.size() - 1; batch > 0; --batch) {
-      later_[batch - 1] = later_[batch];
-      MultiplyBy(later_[batch - 1], messages_[batch]);
-    }
-    earlier_ = prior_.elements;
-    at_round_start_ = posterior_.elements;
-    step_ = 0;
-  }
-
-  bool Offer(int batch, Location where) override {
-    cavity_ = earlier_;
-    MultiplyBy(cavity_, later_[batch]);
-    if (!std::ranges::all_of(cavity_, CanBePrior<D>)) return false;
-    ObserveRows(PriorData(), {prior_.lengths, {&cavity_}}, where);
-    return true;
-  }
-
-  void Learn(int batch, InferenceEngine& engine, Location where) override {
-    std::vector<D> answer = read_(engine, Target(), where).elements;
+  void Guess(InferenceEngine& engine, const Handle& twin, Location where) override {
+    const std::vector<D> answer = read_(engine, twin, where).elements;
     RequireNoPointMass(answer, "posterior", where);
-    for (std::size_t i = 0; i < answer.size(); ++i) messages_[batch][i] = answer[i] / cavity_[i];
-    step_ = std::max(step_, Distance(answer, posterior_.elements));
-    posterior_.elements = std::move(answer);
-    Keep(batch);
+    guess_ = ParametersOf(answer);
+    if (guess_.size() != prior_parameters_.size()) guess_.clear();
   }
-
-  void Keep(int batch) override { MultiplyBy(earlier_, messages_[batch]); }
-
-  double Step() const override { return std::max(step_, Distance(posterior_.elements, at_round_start_)); }
 
   void StartFromPosterior(Location where) override {
+    if (!std::ranges::all_of(posterior_.elements, CanBePrior<D>)) return;
     ObserveRows(StartData(), {prior_.lengths, {&posterior_.elements}}, where);
     UseOwnStart(where);
   }
 
-  double LogRatioToPrior() const override { return LogRatioTo(prior_.elements); }
-  double LogRatioToCavity() const override { return LogRatioTo(cavity_); }
-
-  void EndTraining() override {
-    messages_.clear();
-    later_.clear();
-    trained_ = true;
+ private:
+  static std::vector<double> ParametersOf(const std::vector<D>& distributions) {
+    std::vector<double> parameters;
+    for (const D& each : distributions) AppendParameters(each, kLogZero, parameters);
+    return parameters;
   }
 
- private:
-  double LogRatioTo(const std::vector<D>& others) const {
+  std::vector<D> DistributionsOf(std::span<const double> parameters) const {
+    std::vector<D> distributions;
+    distributions.reserve(prior_.elements.size());
+    for (const D& prior : prior_.elements) distributions.push_back(TakeParameters(prior, parameters));
+    return distributions;
+  }
+
+  bool ObservePrior(std::span<const double> parameters, const Location* where) const override {
+    const std::vector<D> priors = DistributionsOf(parameters);
+    if (!std::ranges::all_of(priors, CanBePrior<D>)) return false;
+    if (where != nullptr) ObserveRows(PriorData(), {prior_.lengths, {&priors}}, *where);
+    return true;
+  }
+
+  std::vector<double> TakeAnswer(InferenceEngine& engine, std::vector<double>& moves, Location where) override {
+    std::vector<D> answer = read_(engine, Target(), where).elements;
+    RequireNoPointMass(answer, "posterior", where);
+    for (std::size_t i = 0; i < answer.size(); ++i) AppendMoves(posterior_.elements[i], answer[i], moves);
+    posterior_.elements = std::move(answer);
+    return ParametersOf(posterior_.elements);
+  }
+
+  bool TakeProduct(std::span<const double> parameters, std::vector<double>& moves) override {
+    posterior_ = {prior_.lengths, DistributionsOf(parameters)};
+    const std::vector<D>& now = posterior_.elements;
+    for (std::size_t i = 0; i < now.size(); ++i) AppendMoves(marked_[i], now[i], moves);
+    return std::ranges::all_of(now, CanBePrior<D>);
+  }
+
+  void MarkPosterior(bool is_prior) override {
+    if (is_prior) posterior_ = prior_;
+    marked_ = posterior_.elements;
+  }
+
+  std::vector<double> Normalised(std::span<const double> parameters) const override {
+    return ParametersOf(DistributionsOf(parameters));
+  }
+
+  double LogRatioTo(std::span<const double> parameters) const override {
+    const std::vector<D> others = DistributionsOf(parameters);
     double total = 0;
     for (std::size_t i = 0; i < others.size(); ++i) {
       const D& posterior = posterior_.elements[i];
@@ -171,15 +233,7 @@ class LedgerOf final : public Ledger {
   typename Ledgers<D>::Reader read_;
   Flat<D> prior_;
   Flat<D> posterior_;
-  bool trained_ = false;
-
-  std::vector<D> flat_;
-  std::vector<std::vector<D>> messages_;
-  std::vector<std::vector<D>> later_;  ///< For each batch, the product of the messages of those after it.
-  std::vector<D> earlier_;             ///< The prior times the messages of the batches that this round has passed.
-  std::vector<D> cavity_;
-  std::vector<D> at_round_start_;
-  double step_ = 0;
+  std::vector<D> marked_;
 };
 
 void RequireNoOpenBlock(Location where) {
@@ -188,12 +242,13 @@ void RequireNoOpenBlock(Location where) {
                         "make it before the block, as a SharedArray if there is one for each index");
 }
 
-/// Defines the row `target` from the row `prior`, over the ranges that are left.
-void DrawRow(const Handle& target, const Handle& prior, std::span<const RangePtr> ranges, Location where) {
-  if (ranges.empty()) return Define(target, DrawFrom(prior, where), where);
+/// Calls `state` on the elements of the rows `target` and `prior`, in plates over the ranges that are left.
+void ForEachPair(const Handle& target, const Handle& prior, std::span<const RangePtr> ranges, Location where,
+                 void (*state)(const Handle&, const Handle&, Location)) {
+  if (ranges.empty()) return state(target, prior, where);
   const auto plate = Block::Plate(ranges[0], where);
   const Handle index = IndexOf(ranges[0]);
-  DrawRow(Subscript(target, index, where), Subscript(prior, index, where), ranges.subspan(1), where);
+  ForEachPair(Subscript(target, index, where), Subscript(prior, index, where), ranges.subspan(1), where, state);
 }
 
 }  // namespace
@@ -204,8 +259,13 @@ Handle DrawEach(const Handle& prior, Location where) {
   if (data.rank == 0) return DrawFrom(prior, where);
   const std::vector<RangePtr> ranges(data.ranges.begin(), data.ranges.begin() + data.rank);
   Handle array = Declare(ValueKind(data.kind), ranges, where);
-  DrawRow(array, prior, ranges, where);
+  ForEachPair(array, prior, ranges, where,
+              [](const Handle& target, const Handle& one, Location at) { Define(target, DrawFrom(one, at), at); });
   return array;
+}
+
+void WeighEach(const Handle& variable, const Handle& weights, Location where) {
+  ForEachPair(variable, weights, variable.term->variable->ranges, where, Weigh);
 }
 
 Ledger::Ledger(Handle variable, Handle prior, Location where)
@@ -213,6 +273,128 @@ Ledger::Ledger(Handle variable, Handle prior, Location where)
       prior_(std::move(prior)),
       start_(DeclareDataLike(prior_.term->kind, variable_, where)) {
   RequireNoOpenBlock(where);
+}
+
+void Ledger::BeginTraining(std::span<double> messages, Location where) {
+  trained_ = false;
+  messages_ = messages;
+  cavity_ = outside_ = prior_parameters_;
+  ObservePrior(prior_parameters_, &where);
+  UseUsersStart();
+  MarkPosterior(/*is_prior=*/true);
+  std::vector<double> moves;
+  TakeProduct(prior_parameters_, moves);
+  move_count_ = moves.size();
+}
+
+void Ledger::ShareGuess(const Ranks& ranks) {
+  std::vector<double> guess = std::exchange(guess_, {});
+  guess.resize(prior_parameters_.size());
+  ranks.AddUp(guess);
+  for (std::size_t i = 0; i < messages_.size(); ++i) {
+    const std::size_t parameter = i % guess.size();
+    messages_[i] = Change(prior_parameters_[parameter], guess[parameter]) / ranks.Count() / BatchCount();
+  }
+}
+
+// A cavity is a sum of other messages, and no difference, which would lose a weak prior under a strong message.
+void Ledger::SumLaterMessages() {
+  const std::size_t size = cavity_.size();
+  later_.assign(messages_.size(), 0);
+  for (int batch = BatchCount() - 1; batch > 0; --batch) {
+    const std::span<const double> after = std::span(later_).subspan(batch * size, size);
+    std::ranges::transform(after, MessageOf(batch), &later_[(batch - 1) * size], std::plus());
+  }
+  earlier_ = outside_;
+}
+
+void Ledger::FindCavity(int batch) {
+  cavity_ = earlier_;
+  Add(cavity_, std::span(later_).subspan(batch * cavity_.size()));
+}
+
+void Ledger::BeginRound() {
+  SumLaterMessages();
+  MarkPosterior(/*is_prior=*/false);
+}
+
+bool Ledger::Offer(int batch, Location where) {
+  FindCavity(batch);
+  return ObservePrior(cavity_, &where);
+}
+
+void Ledger::Learn(int batch, InferenceEngine& engine, std::vector<double>& moves, Location where) {
+  const std::vector<double> answer = TakeAnswer(engine, moves, where);
+  // The logs that the engine was given, which differ from the cavity's by their normalisers.
+  const std::vector<double> offered = IsDiscrete() ? Normalised(cavity_) : cavity_;
+  const std::span<double> message = MessageOf(batch);
+  for (std::size_t i = 0; i < message.size(); ++i) {
+    // Of a state that the cavity rules out, the batch has said nothing new.
+    if (!IsDiscrete() || offered[i] != kLogZero) message[i] = Change(offered[i], answer[i]);
+  }
+  Add(earlier_, message);
+}
+
+void Ledger::Keep(int batch, std::vector<double>& moves) {
+  moves.insert(moves.end(), move_count_, 0);
+  Add(earlier_, MessageOf(batch));
+}
+
+void Ledger::Reconcile(const Ranks& ranks, std::vector<double>& moves) {
+  std::vector<double> own(cavity_.size());
+  for (int batch = 0; batch < BatchCount(); ++batch) Add(own, MessageOf(batch));
+  std::vector<double> total = own;
+  ranks.AddUp(total);
+  is_proper_ = std::ranges::all_of(total, [](double parameter) { return std::isfinite(parameter); });
+  if (!is_proper_) return;
+  // The prior comes last, so it is exact for an element that no other rank has data on.
+  std::ranges::transform(total, own, outside_.begin(), std::minus());
+  Add(outside_, prior_parameters_);
+  Add(total, prior_parameters_);
+  if (IsDiscrete() && ranks.Count() > 1) RequireNoRivals(total);
+  is_proper_ = TakeProduct(total, moves);
+}
+
+// A probability of zero may be one that a double could not hold, and then other ranks' evidence may outweigh it.
+void Ledger::RequireNoRivals(std::span<const double> product) const {
+  constexpr double kLogLeast = -700;
+  constexpr double kLogNegligible = -50;
+  std::vector<double> bounds(product.begin(), product.end());
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    if (prior_parameters_[i] != kLogZero) bounds[i] += std::round(bounds[i] / kLogZero) * (kLogLeast - kLogZero);
+  }
+  if (std::ranges::equal(bounds, product)) return;
+  bounds = Normalised(bounds);
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    if (product[i] > kLogZero / 2 || bounds[i] < kLogNegligible) continue;
+    throw ConvergenceError(
+        variable_.term->variable->where,
+        fmt::format("one rank's rows rule out a value of {}, and the others' speak too strongly for it", Name()),
+        "put the rows in a random order, or use one process");
+  }
+}
+
+bool Ledger::HasProperCavities() {
+  SumLaterMessages();
+  for (int batch = 0; batch < BatchCount() && !IsDiscrete(); ++batch) {
+    FindCavity(batch);
+    if (!ObservePrior(cavity_, nullptr)) return false;
+    Add(earlier_, MessageOf(batch));
+  }
+  return true;
+}
+
+void Ledger::KeepZeros(std::span<const double> plain) {
+  constexpr double kFar = 1e3;
+  for (std::size_t i = 0; i < messages_.size() && IsDiscrete(); ++i) {
+    if (plain[i] < kLogZero / 2 || std::abs(messages_[i] - plain[i]) > kFar) messages_[i] = plain[i];
+  }
+}
+
+void Ledger::EndTraining() {
+  messages_ = {};
+  later_ = std::vector<double>();
+  trained_ = true;
 }
 
 void Ledger::UseOwnStart(Location where) {

@@ -207,7 +207,7 @@ TEST_CASE("Slowly converging ratings stop within the tolerance of the fixed poin
                                               {.tolerance = tolerance, .max_rounds = 5000, .log_evidence = true});
     CheckMarginals(Flatten(skill.Posterior()), Flatten(whole), tolerance);
     CheckClose(report.log_evidence.value(), log_evidence, tolerance);
-    CHECK(report.rounds > 20);
+    CHECK(report.rounds < 30);  // Without extrapolation it takes hundreds.
     CHECK(report.distance <= tolerance);
   }
 
