@@ -47,7 +47,7 @@ std::vector<double> Bridge(const LogDensity& density, std::span<const std::vecto
     all_points.insert(all_points.end(), points.begin(), points.end());
     all_gradients.insert(all_gradients.end(), gradients.begin(), gradients.end());
   }
-  Metric metric(std::span(gradients).first(size));
+  Metric metric(std::span<const double>(gradients).first(size));
   metric.Learn(all_points, all_gradients, dense);
   std::vector<double> mean(size);
   for (std::size_t i = 0; i < all_points.size(); ++i)
