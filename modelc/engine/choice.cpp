@@ -28,6 +28,17 @@ std::string Because(const Error& error) {
   return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
 }
 
+/// EP integrates numerically for each, and takes many sweeps over the shift that their scores share.
+Index CountSoftmaxRows(detail::BoundData& data) {
+  Index rows = 0;
+  for (const ir::Statement& statement : data.graph.statements) {
+    if (statement.function != nullptr && std::string_view(statement.function->name).ends_with("Softmax") &&
+        !statement.prediction && data.graph.IsRandom(statement.arguments[0]))
+      data.Walk(statement.context, statement.where, [&] { ++rows; });
+  }
+  return rows;
+}
+
 ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
   const char* const option = algorithm == Algorithm::kQuadrature                  ? "kQuadrature"
                              : algorithm == Algorithm::kJointPropagation          ? "kJointPropagation"
@@ -44,10 +55,13 @@ ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
 
 void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
   constexpr double kSlowSweep = 0.05;
+  constexpr Index kManySoftmaxRows = 500;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
-  if (session.SecondsOfQuadrature() < kSlowSweep * (session.IsSmall() ? 1 : 100) || session.TryQuadrature(where))
-    return;
+  const bool is_slow =
+      session.SecondsOfQuadrature() >= kSlowSweep * (session.IsSmall() ? 1 : 100) ||
+      (CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers);
+  if (!is_slow || session.TryQuadrature(where)) return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
   throw detail::SamplingIsQuicker({}, "", "");
 }

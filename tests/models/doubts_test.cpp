@@ -181,6 +181,23 @@ TEST_CASE("A league keeps its differences under the vaguest priors") {
   }
 }
 
+TEST_CASE("Many rows of a softmax are sampled, and keep the shift that their scores share") {
+  const Range k(2), n(900);
+  const VariableArray<double> score(k);
+  const VariableArray<int> label(n);
+  ForEach(k, [&] { score[k] = draw::Gaussian(0, 1); });
+  ForEach(n, [&] { label[n] = draw::DiscreteFromLogProbs(score); });
+  std::vector<int> labels(600);
+  labels.resize(900, 1);
+  label.Observe(labels);
+  const Box box({0.2, 1.2}, {-8, 8}, [](double gap, double sum) {
+    return LogNormal(gap, 0, 2) + LogNormal(sum, 0, 2) + 600 * std::log(Sigmoid(gap)) + 300 * std::log(Sigmoid(-gap));
+  });
+  InferenceEngine engine;
+  box.Check(engine.Infer<Gaussian>(score)[0], [](double gap, double sum) { return (sum + gap) / 2; });
+  CHECK(engine.Report().reason == "its messages would need slow numerical integration");
+}
+
 TEST_CASE("Separated data under flat priors is an error") {
   const Range n(400);
   std::vector<double> x;
