@@ -9,13 +9,10 @@ target_link_libraries(modelc_commands PUBLIC modelc::modelc modelc_csv fmt::fmt
                                       PRIVATE ICU::uc nlohmann_json::nlohmann_json)
 
 # The program finds the ready models from its own folder, so an installation can be moved.
-cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_DATADIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE data_dir)
-set_source_files_properties(ready_models.cpp PROPERTIES
-  COMPILE_DEFINITIONS MODELC_MODELS_FROM_PROGRAM="${data_dir}/modelc/models")
-cmake_path(SET built_data_dir NORMALIZE ${PROJECT_BINARY_DIR}/bin/${data_dir}/modelc)
-file(MAKE_DIRECTORY ${built_data_dir})
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${built_data_dir}/models SYMBOLIC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/models DESTINATION ${CMAKE_INSTALL_DATADIR}/modelc)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/modelc)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/share/modelc/models SYMBOLIC)
+cmake_path(SET installed_data NORMALIZE ${CMAKE_INSTALL_BINDIR}/../share/modelc)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/models DESTINATION ${installed_data})
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME modelc)
 
 add_executable(modelc_cli main.cpp command_line.cpp)

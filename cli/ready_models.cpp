@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 /// The build tree is laid out as an installation is.
 fs::path Folder() {
   std::error_code ignored;
-  return (fs::read_symlink("/proc/self/exe", ignored).parent_path() / MODELC_MODELS_FROM_PROGRAM).lexically_normal();
+  return (fs::read_symlink("/proc/self/exe", ignored).parent_path() / "../share/modelc/models").lexically_normal();
 }
 
 fs::path PathOf(const std::string& name) {

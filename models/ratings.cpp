@@ -29,11 +29,6 @@ void Model(const std::vector<Side>& first, const std::vector<Side>& second, cons
 void Predict(const std::vector<double>& skill_mean, const std::vector<double>& skill_variance, double draw_margin_mean,
              const std::vector<Side>& first, const std::vector<Side>& second, const std::vector<bool>& neutral = {},
              double advantage_mean = 0, double advantage_variance = 0) {
-  const auto skill_of = [&](int player) { return Recalled(skill_mean, skill_variance, player, 1); };
-  const double advantage = advantage_variance > 0 ? random(Gaussian(advantage_mean, advantage_variance)) : 0;
-  const auto [first_wins, draw, second_wins] =
-      ForecastMatches(first, second, skill_of, advantage, neutral, draw_margin_mean);
-  infer(first_wins);
-  infer(draw);
-  infer(second_wins);
+  InferOutcomes(first, second, neutral, skill_mean, skill_variance, advantage_mean, advantage_variance,
+                draw_margin_mean);
 }

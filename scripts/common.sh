@@ -31,7 +31,8 @@ require_packages() {
 configure() {
   require_packages clang-19 cmake graphviz ninja-build libclang-19-dev libclang-cpp19-dev llvm-19-dev \
     doctest-dev libboost-graph-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libicu-dev libpugixml-dev \
-    librandom123-dev libtbb-dev libxxhash-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev
+    librandom123-dev libtbb-dev libxxhash-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev \
+    libopenmpi-dev openmpi-bin
   if [[ ! -f $build_dir/build.ninja ]] ||
     ! grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build_dir/CMakeCache.txt"; then
     cmake --fresh -S "$root" -B "$build_dir" -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 --log-level=WARNING >&2

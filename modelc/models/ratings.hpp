@@ -97,24 +97,25 @@ inline Table SkillsThroughTime(int players, int periods, double drift) {
   return skill;
 }
 
-struct Forecast {
-  std::vector<bool> first_wins;
-  std::vector<bool> draw;
-  std::vector<bool> second_wins;
-};
-
-template <typename SkillOf>
-Forecast ForecastMatches(const std::vector<Side>& first, const std::vector<Side>& second, const SkillOf& skill_of,
-                         double advantage, const std::vector<bool>& neutral, double draw_margin) {
-  const std::vector<bool> blank(first.size());
-  Forecast forecast{blank, blank, blank};
+/// Infers `first_wins`, `draw` and `second_wins` for each match, from the moments of the skills and the advantage.
+inline void InferOutcomes(const std::vector<Side>& first, const std::vector<Side>& second,
+                          const std::vector<bool>& neutral, const std::vector<double>& skill_mean,
+                          const std::vector<double>& skill_variance, double advantage_mean, double advantage_variance,
+                          double draw_margin) {
+  const auto skill_of = [&](int player) { return Recalled(skill_mean, skill_variance, player, 1); };
+  const double advantage = advantage_variance > 0 ? random(Gaussian(advantage_mean, advantage_variance)) : 0;
+  std::vector<bool> first_wins(first.size());
+  std::vector<bool> draw(first.size());
+  std::vector<bool> second_wins(first.size());
   for (std::size_t n = 0; n < first.size(); ++n) {
     const Match match = Play(first[n], second[n], skill_of, HomeBonus(advantage, neutral, n), draw_margin);
-    forecast.first_wins[n] = match.lead > match.margin;
-    if (draw_margin > 0) forecast.draw[n] = -match.margin < match.lead && match.lead < match.margin;
-    forecast.second_wins[n] = match.lead < -match.margin;
+    first_wins[n] = match.lead > match.margin;
+    if (draw_margin > 0) draw[n] = -match.margin < match.lead && match.lead < match.margin;
+    second_wins[n] = match.lead < -match.margin;
   }
-  return forecast;
+  infer(first_wins);
+  infer(draw);
+  infer(second_wins);
 }
 
 }  // namespace modelc::models
