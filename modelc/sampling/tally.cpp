@@ -47,7 +47,8 @@ Tally::Answer& Tally::AnswerTo(Call call, std::span<const Call> follows) {
 
 void Tally::Count(std::size_t numbers, Location where) {
   constexpr std::size_t kMostNumbers = std::size_t{1} << 27U;
-  if ((numbers_ += numbers) > kMostNumbers)
+  numbers_ += numbers;
+  if (numbers_ > kMostNumbers)
     throw SizeError(where, fmt::format("the samples of this model would hold over {} numbers", kMostNumbers),
                     "infer fewer values, or take fewer samples");
 }

@@ -102,7 +102,8 @@ bool IsWeaklyCoupled(const Squares& squares) {
     rate = total > 1e-12 ? total / before : 0;
     const double times = step < kSteps ? 1 : 1 / (1 - rate);
     for (int place = 0; place < places; ++place) {
-      if (!((errors[place] += times * latest[place]) <= kMostError)) return false;
+      errors[place] += times * latest[place];
+      if (!(errors[place] <= kMostError)) return false;
     }
   }
   return rate < 0.99;

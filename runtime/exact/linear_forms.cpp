@@ -107,7 +107,7 @@ void LinearForms::BreakLongRows() {
     for (Index first = whole.first; first < whole.end; first += kLink) {
       Form link{std::ssize(terms_), 0, 0};
       if (first > whole.first) terms_.push_back({Entries() - 1, 1});
-      for (Index i = first; i < std::min(first + kLink, whole.end); ++i) terms_.push_back(Term(terms_[i]));
+      for (Index i = first; i < std::min(first + kLink, whole.end); ++i) terms_.push_back(terms_[i]);
       if (first + kLink >= whole.end) {
         rows_[row].form = {link.first, std::ssize(terms_), whole.constant};
         break;

@@ -198,8 +198,8 @@ double LinearSolver::Covariance(int a, int b) const {
 void LinearSolver::MomentsOfSites(std::span<kernel::Moments<double>> moments) {
   constexpr double kRounding = 1e-14;
   // A vast variance that entries share would cancel in their differences, so it is left out here and added below.
-  std::vector<double> vast;
-  for (const int place : conditionals_.wide) vast.push_back(std::exchange(conditionals_.variances[place], 0));
+  std::vector<double> vast(conditionals_.wide.size());
+  for (std::size_t i = 0; i < vast.size(); ++i) std::swap(vast[i], conditionals_.variances[conditionals_.wide[i]]);
   if (variances_.empty() || !vast.empty()) Invert();
   WithWidest([&] {
     int number = squares_.places.Size() - static_cast<int>(moments.size());
