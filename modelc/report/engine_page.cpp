@@ -61,6 +61,13 @@ struct Collector {
       const auto posterior = marginals.One<Posterior>(position);
       if constexpr (std::is_arithmetic_v<typename Posterior::ValueType>) {
         Add(posterior, position);
+      } else if constexpr (std::is_same_v<Posterior, Dirichlet>) {
+        const Vector means = posterior.Mean();
+        const double total = posterior.IsPointMass() ? 0 : posterior.TotalCount();
+        for (int entry = 0; entry < means.Size(); ++entry) {
+          const double count = means[entry] * total;
+          Add(count > 0 && count < total ? Beta(count, total - count) : Beta::PointMass(means[entry]), position, entry);
+        }
       } else {
         const auto means = posterior.Mean();
         const auto variances = posterior.Variance();
@@ -81,7 +88,10 @@ void AddMarginals(const detail::Session& session, int variable, Quantity& quanti
   session.RequireDefined(variable, 0, collector.layout.count);
   if (described.type == ir::Type::kBool) return collector.AddAll<Bernoulli>(marginals);
   if (described.type == ir::Type::kInt) return collector.AddAll<Discrete>(marginals);
-  if (described.type == ir::Type::kMatrix) return collector.AddAll<Wishart>(marginals);
+  if (described.type == ir::Type::kMatrix) {
+    quantity.note = "Each entry is drawn as the Gaussian with its mean and variance.";
+    return collector.AddAll<Wishart>(marginals);
+  }
   if (described.family == ir::Family::kDirichlet) return collector.AddAll<Dirichlet>(marginals);
   if (described.type == ir::Type::kVector) return collector.AddAll<VectorGaussian>(marginals);
   if (described.family == ir::Family::kBeta) return collector.AddAll<Beta>(marginals);

@@ -111,7 +111,7 @@ std::string CellsOfReal(const Estimate& estimate, const Axis& axis) {
 std::string CellsOfDiscrete(const Estimate& estimate) {
   std::string parts;
   for (const auto& [state, probability] : estimate.states) {
-    const std::string text = fmt::format("{} {:.3g}", Escaped(Shortened(state, 60)), probability);
+    const std::string text = fmt::format("{}: {:.3g}", Escaped(Shortened(state, 60)), probability);
     parts += fmt::format(R"(<i style="width:{:.2f}%" title="{}">{}</i>)", 100 * probability, text,
                          probability > 0.12 ? text : "");
   }
@@ -198,7 +198,7 @@ void Quantity::Add(double mean, const std::function<Estimate()>& describe) {
 }
 
 std::string Quantity::Html() const {
-  const std::string remark = note.empty() ? "" : Note(note);
+  std::string remark = note.empty() ? "" : Note(note);
   if (first_.empty()) return remark;
   const Estimate& first = first_[0];
   if (Count() == 1 && first.label.empty() && !first.states.empty()) return TableOfStates(first) + remark;
@@ -217,7 +217,7 @@ std::string Quantity::Html() const {
   Axis axis;
   for (const double mean : means_) axis.Cover(mean);
   for (const auto& [key, estimate] : highest_) rows.push_back(&estimate);
-  for (auto each = lowest_.rbegin(); each != lowest_.rend(); ++each) rows.push_back(&each->second);
+  for (const auto& [key, estimate] : lowest_) rows.insert(rows.begin() + std::ssize(highest_), &estimate);
   std::string overview;
   if (axis.low < axis.high) {
     overview = Note(fmt::format("The means of all {} elements, in order:", Count())) + Svg("tall", Band(means_)) +

@@ -1,5 +1,7 @@
 // What the program does when its surroundings fail. tests/modelc/build_cache_test.cpp has the faults of the cache.
 
+#include <fmt/core.h>
+
 #include "command_folder.hpp"
 
 namespace modelc::testing {
@@ -63,12 +65,12 @@ TEST_CASE("A tiny file that declares something huge is refused in little memory 
   std::string parents;
   std::string bif = "network n {} variable v { type discrete [2] {a, b}; }";
   for (int i = 0; i < 26; ++i) {
-    parents += " p" + std::to_string(i);
-    bif += "variable p" + std::to_string(i) + " { type discrete [2] {a, b}; }";
+    parents += fmt::format(" p{}", i);
+    bif += fmt::format("variable p{} {{ type discrete [2] {{a, b}}; }}", i);
   }
   for (const auto& [name, text] : std::initializer_list<std::pair<const char*, std::string>>{
-           {"a.bif", bif + "probability (v |" + parents + ") { default 1 1; }"},
-           {"a.bif", bif + "probability (v |" + parents + ") { table 1 1; }"},
+           {"a.bif", fmt::format("{} probability (v |{}) {{ default 1 1; }}", bif, parents)},
+           {"a.bif", fmt::format("{} probability (v |{}) {{ table 1 1; }}", bif, parents)},
            {"a.bif", "network n {} variable v { type discrete [1000000000] {a, b}; }"},
            {"a.uai", "MARKOV 4000000000"},
            {"a.uai", "MARKOV 1 2 8000000"},

@@ -96,11 +96,14 @@ TEST_CASE("An engine's page has plates, gates and every variable's own family") 
   CHECK(Has(page, ">toss × 2</text>"));
   CHECK(Has(page, ">if fair</text>"));
   CHECK(Has(page, "If(fair, ") == std::filesystem::exists(__FILE__));  // The path may be relative.
-  CHECK(!Has(page, "constexpr const char* kLevels"));  // Only the lines of the model.
+  CHECK(!Has(page, "constexpr const char* kLevels"));                  // Only the lines of the model.
   CheckLinks(page);
 
   engine.Infer<Beta>(bias);
   CHECK(Has(ReportOf(engine), "0.3684 to 0.983"));  // The cube roots of 0.05 and 0.95.
+  const auto shares = draw::Dirichlet(Vector{3, 1});
+  engine.Infer<Dirichlet>(shares);
+  CHECK(Has(ReportOf(engine), "<th>0<td>0.75<td>0.194<td>0.3684 to 0.983"));
 }
 
 TEST_CASE("A sampled variable is shown with its draws") {
