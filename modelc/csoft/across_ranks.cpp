@@ -22,6 +22,7 @@ constexpr double kOuterTolerance = 1000;
 constexpr double kInnerTolerance = 0.01;
 
 constexpr std::size_t kPilotRows = 10'000;
+constexpr double kPilotTolerance = 1e-4;
 
 BuiltModel Lower(Graph& graph, const Round& round, std::span<Array* const> asked, Functions& functions,
                  const Cut* cut) {
@@ -40,11 +41,11 @@ BuiltModel Build(Graph& graph, const Round& round, Functions& functions, const C
 /// Has rank 0 fit the whole model to rows from all over the data, as a guess at the shared variables. A rank's own rows
 /// may be all of one kind, and would lead a mixture to another fixed point.
 void RunPilot(Graph& graph, const Round& round, const Cut& cut, const std::vector<AnyShared>& shared,
-              const EngineOptions& options, Functions& functions) {
+              EngineOptions options, Functions& functions) {
   const Split& split = graph.host.split;
   const Location where = round.questions[0].event->statement.where;
-  std::vector<Array*> asked;
-  for (const Cut::Variable& variable : cut.shared) asked.push_back(variable.array);
+  std::vector<Array*> asked(cut.shared.size());
+  std::ranges::transform(cut.shared, asked.begin(), &Cut::Variable::array);
   BuiltModel pilot = Lower(graph, round, asked, functions, nullptr);
 
   const std::size_t count = std::min(kPilotRows, split.Total());
@@ -66,6 +67,7 @@ void RunPilot(Graph& graph, const Round& round, const Cut& cut, const std::vecto
   try {
     detail::Resize(*pilot.rows, std::ssize(rows), where);
     pilot.Fill(pilot, where);
+    options.tolerance = std::max(options.tolerance, kPilotTolerance);
     InferenceEngine engine(options);
     for (std::size_t i = 0; i < shared.size(); ++i) shared[i].Accounts().Guess(engine, pilot.asked[i], where);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the rounds do without a guess, and meet any real fault.
@@ -125,6 +127,7 @@ void Sort(Series& series) {
   series.indices = std::move(indices);
   const auto permute = [&]<typename D>(std::vector<D>& posteriors) {
     std::vector<D> sorted;
+    sorted.reserve(order.size());
     for (const std::size_t i : order) sorted.push_back(std::move(posteriors[i]));
     posteriors = std::move(sorted);
   };

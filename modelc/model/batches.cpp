@@ -101,7 +101,8 @@ class Trainer {
     std::vector<double> all_moves;
     for (const std::vector<double>& moves : moves_) all_moves.insert(all_moves.end(), moves.begin(), moves.end());
     step_ = std::max(detail::LargestOf(all_moves, ranks_), Refresh());
-    if (steering_.IsNear(std::move(all_moves), step_, options_.tolerance)) {
+    const double worst_gain = std::ranges::max(ledgers_, {}, &Ledger::WorstGain)->WorstGain();
+    if (steering_.IsNear(std::move(all_moves), step_, worst_gain, options_.tolerance)) {
       if (skipped_ > 0) ThrowImproper();
       return true;
     }
@@ -225,7 +226,8 @@ class Trainer {
     std::size_t end = kStateHead;
     for (const std::size_t size : detail::ValuesOfAll(ranks_, messages_.size())) {
       std::vector<double> part;
-      if ((end += size) <= state.size()) {
+      end += size;
+      if (end <= state.size()) {
         part.assign(state.begin(), state.begin() + kStateHead);
         std::ranges::copy(std::span(state).subspan(end - size, size), std::back_inserter(part));
       }

@@ -145,21 +145,21 @@ class LedgerOf final : public Ledger {
   void SetPrior(Flat<D> prior, Location where) {
     RequireNoPointMass(prior.elements, "prior", where);
     ObserveRows(PriorData(), {prior.lengths, {&prior.elements}}, where);
-    prior_parameters_ = ParametersOf(prior.elements);
+    prior_parameters = ParametersOf(prior.elements);
     prior_ = std::move(prior);
     UseUsersStart();
   }
 
   const Flat<D>& Posterior(Location where) const {
-    if (trained_) return posterior_;
+    if (trained) return posterior_;
     throw QueryError(where, Name() + " has not been trained", "list it in a call of TrainInBatches first");
   }
 
   void Guess(InferenceEngine& engine, const Handle& twin, Location where) override {
     const std::vector<D> answer = read_(engine, twin, where).elements;
     RequireNoPointMass(answer, "posterior", where);
-    guess_ = ParametersOf(answer);
-    if (guess_.size() != prior_parameters_.size()) guess_.clear();
+    guessed = ParametersOf(answer);
+    if (guessed.size() != prior_parameters.size()) guessed.clear();
   }
 
   void StartFromPosterior(Location where) override {
@@ -276,24 +276,24 @@ Ledger::Ledger(Handle variable, Handle prior, Location where)
 }
 
 void Ledger::BeginTraining(std::span<double> messages, Location where) {
-  trained_ = false;
+  trained = false;
   messages_ = messages;
-  cavity_ = outside_ = prior_parameters_;
-  ObservePrior(prior_parameters_, &where);
+  cavity_ = outside_ = prior_parameters;
+  ObservePrior(prior_parameters, &where);
   UseUsersStart();
   MarkPosterior(/*is_prior=*/true);
   std::vector<double> moves;
-  TakeProduct(prior_parameters_, moves);
+  TakeProduct(prior_parameters, moves);
   move_count_ = moves.size();
 }
 
 void Ledger::ShareGuess(const Ranks& ranks) {
-  std::vector<double> guess = std::exchange(guess_, {});
-  guess.resize(prior_parameters_.size());
+  std::vector<double> guess = std::exchange(guessed, {});
+  guess.resize(prior_parameters.size());
   ranks.AddUp(guess);
   for (std::size_t i = 0; i < messages_.size(); ++i) {
     const std::size_t parameter = i % guess.size();
-    messages_[i] = Change(prior_parameters_[parameter], guess[parameter]) / ranks.Count() / BatchCount();
+    messages_[i] = Change(prior_parameters[parameter], guess[parameter]) / ranks.Count() / BatchCount();
   }
 }
 
@@ -349,8 +349,12 @@ void Ledger::Reconcile(const Ranks& ranks, std::vector<double>& moves) {
   if (!is_proper_) return;
   // The prior comes last, so it is exact for an element that no other rank has data on.
   std::ranges::transform(total, own, outside_.begin(), std::minus());
-  Add(outside_, prior_parameters_);
-  Add(total, prior_parameters_);
+  Add(outside_, prior_parameters);
+  Add(total, prior_parameters);
+  worst_gain_ = 1;
+  for (std::size_t i = 1; i < total.size() && prior_.term->kind == Kind::kGaussian; i += 2) {
+    if (prior_parameters[i] > 0) worst_gain_ = std::max(worst_gain_, total[i] / prior_parameters[i]);
+  }
   if (IsDiscrete() && ranks.Count() > 1) RequireNoRivals(total);
   is_proper_ = TakeProduct(total, moves);
 }
@@ -361,7 +365,7 @@ void Ledger::RequireNoRivals(std::span<const double> product) const {
   constexpr double kLogNegligible = -50;
   std::vector<double> bounds(product.begin(), product.end());
   for (std::size_t i = 0; i < bounds.size(); ++i) {
-    if (prior_parameters_[i] != kLogZero) bounds[i] += std::round(bounds[i] / kLogZero) * (kLogLeast - kLogZero);
+    if (prior_parameters[i] != kLogZero) bounds[i] += std::round(bounds[i] / kLogZero) * (kLogLeast - kLogZero);
   }
   if (std::ranges::equal(bounds, product)) return;
   bounds = Normalised(bounds);
@@ -394,7 +398,7 @@ void Ledger::KeepZeros(std::span<const double> plain) {
 void Ledger::EndTraining() {
   messages_ = {};
   later_ = std::vector<double>();
-  trained_ = true;
+  trained = true;
 }
 
 void Ledger::UseOwnStart(Location where) {

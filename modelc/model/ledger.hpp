@@ -18,13 +18,13 @@ class Ledger {
 
   const Handle& Target() const { return variable_; }
   std::string Name() const { return Describe(*variable_.term->variable); }
-  std::span<const double> PriorParameters() const { return prior_parameters_; }
+  std::span<const double> PriorParameters() const { return prior_parameters; }
 
   /// Forgets any earlier training. The caller keeps the `messages`: zeros, as many as the prior has for each batch.
   void BeginTraining(std::span<double> messages, Location where);
   /// On one rank: takes the posterior of `twin`, a variable like this in another model, as a guess at the posterior.
   virtual void Guess(InferenceEngine& engine, const Handle& twin, Location where) = 0;
-  bool HasGuess() const { return !guess_.empty(); }
+  bool HasGuess() const { return !guessed.empty(); }
   /// Gives all the batches of all the ranks equal messages, whose product with the prior is that guess.
   void ShareGuess(const Ranks& ranks);
   /// A round takes every batch in order: `Offer`, and then `Learn` or `Keep`.
@@ -40,6 +40,8 @@ class Ledger {
   void Reconcile(const Ranks& ranks, std::vector<double>& moves);
   /// Whether that posterior was.
   bool IsProper() const { return is_proper_; }
+  /// How slow a mode could be, as 1 / (1 - rate): the most that a Gaussian's precision is a multiple of its prior's.
+  double WorstGain() const { return worst_gain_; }
   /// Whether each batch could be offered its cavity.
   bool HasProperCavities();
   /// Takes back what extrapolation has made of the states that some batch rules out. `plain` are the messages before.
@@ -48,7 +50,7 @@ class Ledger {
   /// Makes the engine's next run start from the posterior.
   virtual void StartFromPosterior(Location where) = 0;
   /// The log of the posterior's density over the prior's, and over the offered cavity's, at the posterior's centre.
-  double LogRatioToPrior() const { return LogRatioTo(prior_parameters_); }
+  double LogRatioToPrior() const { return LogRatioTo(prior_parameters); }
   double LogRatioToCavity() const { return LogRatioTo(cavity_); }
   /// Lets go of the messages, and lets the user read the posterior.
   void EndTraining();
@@ -73,9 +75,9 @@ class Ledger {
   const Handle& PriorData() const { return prior_; }
   const Handle& StartData() const { return start_; }
 
-  std::vector<double> prior_parameters_;
-  std::vector<double> guess_;
-  bool trained_ = false;
+  std::vector<double> prior_parameters;
+  std::vector<double> guessed;
+  bool trained = false;
 
  private:
   bool IsDiscrete() const { return variable_.term->kind < Kind::kReal; }
@@ -98,6 +100,7 @@ class Ledger {
   std::vector<double> cavity_;
   std::size_t move_count_ = 0;
   bool is_proper_ = true;
+  double worst_gain_ = 1;
 };
 
 /// Multiplies the model of `variable` by the data `weights`, which holds a distribution for each of its elements.

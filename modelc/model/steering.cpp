@@ -13,7 +13,7 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kRounding = 1e-11;
 /// A slow mode hides under fast ones until they die out. So training goes on until one with 1 / (1 - rate) as large as
-/// this could hide no more than the tolerance.
+/// this could hide no more than the tolerance, and then for the worst gain as long as the steps shrink.
 constexpr double kHiddenGain = 1000;
 constexpr double kHistoryBytes = 1 << 30;
 constexpr int kLeastDepth = 3;
@@ -33,11 +33,9 @@ double LargestOf(std::span<const double> moves, const Ranks& ranks) {
 Steering::Steering(const Ranks& ranks, std::size_t size)
     : ranks_(ranks),
       depth_(static_cast<int>(std::min<double>(
-          kHistoryBytes / (2 * sizeof(double) * ranks.Max(static_cast<double>(size)) + 1), kMostDepth))),
-      least_norm_(kInfinity),
-      distance_(kInfinity) {}
+          kHistoryBytes / (2 * sizeof(double) * ranks.Max(static_cast<double>(size)) + 1), kMostDepth))) {}
 
-bool Steering::IsNear(std::vector<double> moves, double step, double tolerance) {
+bool Steering::IsNear(std::vector<double> moves, double step, double worst_gain, double tolerance) {
   moves_.resize(moves.size());
   std::array products{std::inner_product(moves.begin(), moves.end(), moves.begin(), 0.0),
                       std::inner_product(moves.begin(), moves.end(), moves_.begin(), 0.0)};
@@ -64,7 +62,8 @@ bool Steering::IsNear(std::vector<double> moves, double step, double tolerance) 
   }
   const double gain = extrapolates_ ? lessons.gain : slower < 1 ? std::max(lessons.gain, 1 / (1 - slower)) : kInfinity;
   distance_ = step * gain;
-  if (distance_ <= tolerance && step * kHiddenGain <= tolerance) return true;
+  if (distance_ <= tolerance && step * kHiddenGain <= tolerance && (step * worst_gain <= tolerance || idle > 1))
+    return true;
 
   // Growing steps in one direction are an escape from an unstable fixed point, to which mixing would lead back.
   const bool swings = rounds_ > 2 && products[1] < 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -20,8 +21,9 @@ class Steering {
   /// `size` is that of this rank's messages.
   Steering(const Ranks& ranks, std::size_t size);
 
-  /// Takes the moves of each batch in a round, and its largest step. Returns whether the fixed point is near.
-  bool IsNear(std::vector<double> moves, double step, double tolerance);
+  /// Takes the moves of each batch in a round, its largest step, and the most that a mode's gain could be. Returns
+  /// whether the fixed point is near.
+  bool IsNear(std::vector<double> moves, double step, double worst_gain, double tolerance);
   double Distance() const { return distance_; }
 
   /// Before a round: keeps the messages, if they will be needed.
@@ -54,9 +56,9 @@ class Steering {
   double step_ = 0;
   double norm_ = 0;
   double rate_ = 1;
-  double least_norm_;
+  double least_norm_ = std::numeric_limits<double>::infinity();
   int least_round_ = 0;
-  double distance_;
+  double distance_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace modelc::detail

@@ -12,7 +12,7 @@ namespace modelc::detail {
 
 /// What each rank tells the others before an operation.
 struct Notice {
-  enum class Purpose : std::int64_t { kWait, kAddUp, kMax, kExchange, kCollect, kDeal, kFail, kLeave };
+  enum class Purpose : std::uint8_t { kWait, kAddUp, kMax, kExchange, kCollect, kDeal, kFail, kLeave };
 
   Purpose purpose;
   std::int64_t number;

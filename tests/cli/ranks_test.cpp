@@ -111,7 +111,8 @@ TEST_SUITE("ranks" * doctest::skip(kMpirun.empty())) {
       }
       infer(centre), infer(level), infer(trend), infer(fit);
     })");
-    WriteData("group,y", 600, [&](int row) { return fmt::format("{},{}", row / 100, row / 100 + rng.Normal()); });
+    WriteData("group,y", 600,
+              [&](int row) { return fmt::format("{},{}", row / 100, std::floor(row / 100.0) + rng.Normal()); });
     CheckAsOneProcess({2}, {"--algorithm", "ep"});
   }
 
@@ -128,7 +129,7 @@ TEST_SUITE("ranks" * doctest::skip(kMpirun.empty())) {
       }
       infer(mean), infer(precision), infer(z);
     })");
-    WriteData("x", 800, [&](int row) { return fmt::to_string(row / 200 * 8 + rng.Normal()); });
+    WriteData("x", 800, [&](int row) { return fmt::to_string(std::floor(row / 200.0) * 8 + rng.Normal()); });
     CheckAsOneProcess({3}, {"--algorithm", "vmp"});
   }
 
