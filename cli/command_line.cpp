@@ -85,10 +85,33 @@ CLI::Option* AddReport(CLI::App& command, std::string& file) {
       ->type_name("FILE");
 }
 
+/// An option that gives one parameter some text each time.
+void AddAssignments(CLI::App& command, const char* option, const char* type, const char* help,
+                    const std::function<bool(const std::string&, const std::string&)>& assign) {
+  const auto add = [=](const std::vector<std::string>& assignments) {
+    for (const std::string& text : assignments) {
+      const std::size_t sign = text.find('=');
+      if (sign == std::string::npos) throw CLI::ValidationError(option, std::string("it takes ") + type);
+      if (!assign(text.substr(0, sign), text.substr(sign + 1)))
+        throw CLI::ValidationError(option, "it names '" + text.substr(0, sign) + "' twice");
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(option, add, help)->allow_extra_args(false)->type_name(type);
+}
+
 void AddData(CLI::App& command, ModelRequest& request) {
   DataOptions& data = request.data;
   command.add_option("--data", request.data_files, "CSV or JSON with Model's parameters by name; - is standard input")
       ->type_name("FILE");
+  Sources& sources = request.sources;
+  AddAssignments(command, "--column", "NAME=COLUMN,...", "Fill a parameter from these columns",
+                 [&sources](const std::string& name, const std::string& list) {
+                   return sources.columns.emplace(name, CLI::detail::split(list, ',')).second;
+                 });
+  AddAssignments(command, "--set", "NAME=VALUE", "Give a parameter one value",
+                 [&sources](const std::string& name, const std::string& value) {
+                   return sources.settings.emplace(name, value).second;
+                 });
   AddRepeated(command, "--category", data.categories, "NAME", "Read an integer parameter as names, even 1860 or NA")
       ->delimiter(',');
   const auto add_lists = [&data](const std::vector<std::string>& lists) {
@@ -148,32 +171,9 @@ void AddModel(CLI::App& command, ModelRequest& request) {
   AddEngine(command, request.engine, command.get_name() != "export");
 }
 
-/// An option that gives one parameter some text each time.
-void AddAssignments(CLI::App& command, const char* option, const char* type, const char* help,
-                    const std::function<bool(const std::string&, const std::string&)>& assign) {
-  const auto add = [=](const std::vector<std::string>& assignments) {
-    for (const std::string& text : assignments) {
-      const std::size_t sign = text.find('=');
-      if (sign == std::string::npos) throw CLI::ValidationError(option, std::string("it takes ") + type);
-      if (!assign(text.substr(0, sign), text.substr(sign + 1)))
-        throw CLI::ValidationError(option, "it names '" + text.substr(0, sign) + "' twice");
-    }
-  };
-  command.add_option_function<std::vector<std::string>>(option, add, help)->allow_extra_args(false)->type_name(type);
-}
-
 /// What `run` and `predict` share.
 void AddAnswering(CLI::App& command, RunRequest& request) {
   AddModel(command, request);
-  Sources& sources = request.sources;
-  AddAssignments(command, "--column", "NAME=COLUMN,...", "Fill a parameter from these columns",
-                 [&sources](const std::string& name, const std::string& list) {
-                   return sources.columns.emplace(name, CLI::detail::split(list, ',')).second;
-                 });
-  AddAssignments(command, "--set", "NAME=VALUE", "Give a parameter one value",
-                 [&sources](const std::string& name, const std::string& value) {
-                   return sources.settings.emplace(name, value).second;
-                 });
   AddFormat(command, request.format);
   command.add_option("-o,--output", request.output, "Write the results here; .csv or .json also sets the format")
       ->type_name("FILE");

@@ -66,14 +66,6 @@ void Reconsider(Values& values) {
   }
 }
 
-/// What two spellings of one name are likely to share. It also sorts them.
-std::string Likeness(const std::string& name) {
-  std::string key = network::Folded(name);
-  std::erase_if(key, [](char c) { return c == '.' || c == '\t' || c == '\r' || c == '\n'; });
-  key.erase(std::unique(key.begin(), key.end(), [](char a, char b) { return a == ' ' && b == ' '; }), key.end());
-  return key;
-}
-
 void NumberTogether(const std::vector<Values*>& members) {
   std::unordered_map<std::string_view, int> numbers;
   std::vector<std::pair<std::string, std::string_view>> sorted;
@@ -186,6 +178,13 @@ class Grouping {
 };
 
 }  // namespace
+
+std::string Likeness(const std::string& name) {
+  std::string key = network::Folded(name);
+  std::erase_if(key, [](char c) { return c == '.' || c == '\t' || c == '\r' || c == '\n'; });
+  key.erase(std::unique(key.begin(), key.end(), [](char a, char b) { return a == ' ' && b == ' '; }), key.end());
+  return key;
+}
 
 void NumberCategories(std::span<Values> values, const DataOptions& options) {
   std::ranges::for_each(values, Reconsider);

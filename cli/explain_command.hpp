@@ -12,6 +12,6 @@ struct ExplainRequest : ModelRequest {
 };
 
 /// `modelc explain`. Returns the exit status.
-int ExplainModel(const ExplainRequest& request);
+int ExplainModel(ExplainRequest request);
 
 }  // namespace modelc::cli

@@ -48,7 +48,8 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
 
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program) {
   ShowProgress("reading the data");
-  return BindData(program.Parameters(), request.data_files, request.data);
+  return BindNamedData(program.Parameters(), request.data_files, request.data, request.sources,
+                       ReadDirectives(request.file).numberings);
 }
 
 void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/model_data.hpp"
+#include "cli/named_data.hpp"
 #include "modelc/csoft_program.hpp"
 
 namespace modelc::cli {
@@ -17,6 +17,7 @@ struct ModelRequest {
   csoft::SourceOptions source;
   std::vector<std::string> data_files;
   DataOptions data;
+  Sources sources;
   EngineOptions engine;
 };
 

@@ -73,11 +73,11 @@ void ReportAbsent(const Parameter& parameter, std::span<const std::string> files
   }
   std::vector<std::string> quoted(nearest.size());
   std::ranges::transform(nearest, quoted.begin(), Quoted);
-  throw ValueError(parameter.where,
-                   fmt::format("there is no column or field '{}' in {}", parameter.name, fmt::join(files, " or ")),
-                   quoted.empty() ? "add it, or give the parameter a default"
-                                  : fmt::format("add it, or name the parameter as the data does; the nearest there: {}",
-                                                fmt::join(quoted, ", ")));
+  throw ValueError(
+      parameter.where, fmt::format("there is no column or field '{}' in {}", parameter.name, fmt::join(files, " or ")),
+      quoted.empty() ? "add it, or give the parameter a default"
+                     : fmt::format("add it, or choose its column with --column NAME=COLUMN; the nearest there: {}",
+                                   fmt::join(quoted, ", ")));
 }
 
 }  // namespace

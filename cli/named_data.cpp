@@ -8,7 +8,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "cli/data_values.hpp"
+#include "cli/data_categories.hpp"
 #include "cli/output.hpp"
 #include "csv/rows.hpp"
 #include "modelc/network/names.hpp"
@@ -73,7 +73,7 @@ void Renumber(const std::vector<Input*>& members, Texts names) {
   for (const Input* member : members) {
     for (const std::string& name : *member->categories) {
       const double value = network::ParseNumber(name).value_or(NAN);
-      if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, network::Folded(name), name);
+      if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, Likeness(name), name);
     }
   }
   if (!names.empty() && !fresh.empty()) {
@@ -82,12 +82,12 @@ void Renumber(const std::vector<Input*>& members, Texts names) {
                            : fmt::format("note: {} names are new, such as {}", fresh.size(), example));
   }
   std::unordered_map<std::string, std::string> likenesses;
-  for (const std::string& name : names) likenesses.emplace(network::Folded(name), name);
+  for (const std::string& name : names) likenesses.emplace(Likeness(name), name);
   bool has_warned = false;
   for (const auto& [value, folded, name] : fresh) {
     if (const auto [twin, added] = likenesses.emplace(folded, name); !added && !std::exchange(has_warned, true)) {
-      Warn(fmt::format("{} and {} differ only in letter case, and count as two names", Quoted(twin->second),
-                       Quoted(name)),
+      Warn(fmt::format("{} and {} differ only in letter case, points or spaces, and count as two names",
+                       Quoted(twin->second), Quoted(name)),
            "spell them alike if they are one");
     }
     numbers.emplace(name, static_cast<int>(names.size()));

@@ -47,6 +47,7 @@ csoft::SourceOptions ForPredict(csoft::SourceOptions options) {
 
 /// What was learned, and the new data under the numberings and the columns of the old.
 csoft::Inputs BindToLearned(RunRequest& request, const csoft::Program& program, const Directives& directives) {
+  ShowProgress("reading the data");
   Learned learned = ReadLearned(request.load, request.file, program.Parameters());
   std::vector<csoft::Parameter> open;
   for (csoft::Parameter parameter : program.Parameters()) {
@@ -78,11 +79,8 @@ std::vector<csoft::Series> Answer(RunRequest& request, csoft::Program& program, 
   std::vector<csoft::Parameter> wanted;
   if (!request.save.empty())
     wanted = csoft::Program(csoft::Translate(request.file, ForPredict(request.source))).Parameters();
-  ShowProgress("reading the data");
-  const csoft::Inputs inputs = request.load.empty()
-                                   ? BindNamedData(program.Parameters(), request.data_files, request.data,
-                                                   request.sources, directives.numberings)
-                                   : BindToLearned(request, program, directives);
+  const csoft::Inputs inputs =
+      request.load.empty() ? ReadData(request, program) : BindToLearned(request, program, directives);
   std::vector<csoft::Series> results = program.Run(inputs, request.data.ranks);
   if (!request.save.empty() && request.data.ranks.Rank() == 0)
     WriteFile(request.save, FormatLearned({request.file, directives, request.sources, inputs, results}, wanted));

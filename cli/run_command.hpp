@@ -4,7 +4,6 @@
 #include <string>
 
 #include "cli/model_command.hpp"
-#include "cli/named_data.hpp"
 #include "cli/output.hpp"
 
 namespace modelc::cli {
@@ -16,7 +15,6 @@ struct RunRequest : ModelRequest {
   std::string report;
   std::string save;
   std::string load;  ///< If set, `Predict` runs on what that file holds.
-  Sources sources;
   bool streams = false;
 };
 

@@ -83,4 +83,5 @@ if(MODELC_BUILD_SAMPLES)
   add_dependencies(benchmarks_tests bench)
 endif()
 
+add_subdirectory(fuzz)
 add_subdirectory(package)

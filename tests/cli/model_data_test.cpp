@@ -135,7 +135,7 @@ TEST_CASE("A fault in a table is an error with its row and column") {
       {"n;y\n1.000;1,5\n", "a.csv:2: '1,5' has a comma, but '1.000' on line 2 has a point"},
       {"n;y\n1;1.234,5\n", "a.csv:2: column 2, 'y': '1.234,5' has separators of thousands"},
       {"n,yy\n1,2\n",
-       "there is no column or field 'y' in a.csv\nfix: add it, or name the parameter as the data does; "
+       "there is no column or field 'y' in a.csv\nfix: add it, or choose its column with --column NAME=COLUMN; "
        "the nearest there: 'yy'"},
       {"", "a.csv: the file is empty"},
   };

@@ -49,6 +49,12 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
   };
   CheckMeans(predict("").out, {"0", "1", "2"}, {3, -1, 1});
   CheckMeans(predict("--set noise=4").out, {"0", "1", "2"}, {3, -4, 1});
+  // As many rows as there are names do not take those names.
+  folder.Write("new.csv", "staff number\n1000\n20\n");
+  CheckMeans(predict("").out, {"0", "1"}, {3, 1});
+  const Result explained =
+      folder.RunInShell(R"("$1" explain own.cpp --data old.csv --column who=staff_number --column x=in,out >out)", {});
+  CHECK(explained.out.starts_with("# infer(level)"));
   CheckRefusal(predict("--output saved"), 1, "error: --output and --load name one file");
 
   const auto refuse = [&](const char* option, const char* value, int status, const char* message) {
