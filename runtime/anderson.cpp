@@ -4,6 +4,9 @@
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "modelc/runtime/parallel.hpp"
+#include "modelc/runtime/widest.hpp"
+
 namespace modelc::runtime {
 
 struct Anderson::History {
@@ -48,16 +51,22 @@ std::span<const double> Anderson::Mix(std::span<const double> residual,
 
   // Differences from the newest state keep what has already converged exactly as it is.
   mixed.resize(states.rows());
-  constexpr Eigen::Index kBlock = 1024;
-  for (Eigen::Index first = 0; first < states.rows(); first += kBlock) {
-    const Eigen::Index size = std::min(kBlock, states.rows() - first);
-    const auto base = states.col(newest).segment(first, size);
-    auto out = mixed.segment(first, size).setZero();
-    for (Eigen::Index i = 0; i < count; ++i) {
-      if (i != newest) out += shares[i] * (states.col(i).segment(first, size) - base);
-    }
-    out += base;
-  }
+  RunInPieces(threads, states.rows(), [&](Eigen::Index start, Eigen::Index length) {
+    WithWidest([&] {
+      constexpr Eigen::Index kBlock = 256;
+      for (Eigen::Index first = start; first < start + length; first += kBlock) {
+        const Eigen::Index size = std::min(kBlock, start + length - first);
+        const double* base = &history_->states(first, newest);
+        double change[kBlock]{};
+        for (Eigen::Index i = 0; i < count; ++i) {
+          const double* state = &history_->states(first, i);
+          const double share = shares[i];
+          for (Eigen::Index j = 0; i != newest && j < size; ++j) change[j] += share * (state[j] - base[j]);
+        }
+        std::transform(base, base + size, change, &history_->mixed[first], std::plus());
+      }
+    });
+  });
   return {mixed.data(), static_cast<std::size_t>(mixed.size())};
 }
 

@@ -24,6 +24,8 @@ class Anderson {
   std::span<const double> Mix(std::span<const double> residual,
                               const std::function<void(std::span<double>)>& add_up = nullptr);
 
+  int threads = 1;
+
  private:
   struct History;
   std::unique_ptr<History> history_;

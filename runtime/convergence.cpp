@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "modelc/runtime/crew.hpp"
+
 namespace modelc::runtime {
 namespace {
 
@@ -100,6 +102,7 @@ void Convergence::Extrapolate(const Cycle& state, const TouchedBeliefs& touched)
     anderson_.Reset(size, monitor_.Moves().size(), static_cast<int>(depth));
     progress_.has_history = true;
   }
+  anderson_.threads = ThreadsOf(state);
   SaveState(state, touched, anderson_.NextState());
   RestoreState(state, touched, anderson_.Mix(monitor_.Moves()));
 }

@@ -7,6 +7,16 @@
 #include "modelc/runtime/services.hpp"
 
 namespace modelc::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A shorter loop is not worth waking a thread for.
+constexpr double kLeastSeconds = 1e-4;
+
+double SecondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+}  // namespace
 
 Crew::Crew(const kernel::ProgramInterface& generated)
     : interface(generated), lead(generated.create(&HostServices(), this)) {}
@@ -47,7 +57,6 @@ Crew::Helper Crew::Hire() {
 
 void Crew::Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
                  void (*work)(void*, kernel::Index, kernel::Index)) const {
-  constexpr double kLeastSeconds = 1e-4;
   constexpr kernel::Index kSurelyLong = 50'000;
   constexpr unsigned kCallsBetweenTimings = 64;
   const bool is_long = loop.seconds > kLeastSeconds || count >= kSurelyLong;
@@ -56,10 +65,28 @@ void Crew::Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
   if (threads == 1 || count < 2 || !timed) return work(closure, 0, count);
   const int used = is_long ? CountThreads(threads) : 1;
   const kernel::Index tasks = std::min<kernel::Index>(count, loop.scans || used == 1 ? used : 8 * used);
-  const auto start = std::chrono::steady_clock::now();
+  const Clock::time_point start = Clock::now();
   RunTasks(used, tasks, [&](kernel::Index task) { work(closure, count * task / tasks, count * (task + 1) / tasks); });
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  loop.seconds = std::max(loop.seconds / 2, elapsed.count() * used);
+  loop.seconds = std::max(loop.seconds / 2, SecondsSince(start) * used);
+}
+
+// The evidence is summed in pieces that do not depend on the threads.
+void Crew::Delegate(kernel::Index count, kernel::Status& status, kernel::Stretch work) {
+  constexpr kernel::Index kMostPieces = 64;
+  const kernel::Index pieces = std::min(count, kMostPieces);
+  kernel::Status all = status;  // `status` is the lead's own, which it overwrites.
+  std::vector parts(pieces, all.Fork());
+  const auto run = [&](void* program, kernel::Index i) {
+    work(program, lead, count * i / pieces, count * (i + 1) / pieces, parts[i]);
+  };
+  // The first piece shows what the others will take.
+  const bool may_share = pieces > 2 && threads != 1;
+  const Clock::time_point start = may_share ? Clock::now() : Clock::time_point();
+  if (pieces > 0) run(lead, 0);
+  const bool is_long = may_share && SecondsSince(start) * static_cast<double>(pieces) > 2 * kLeastSeconds;
+  RunTasks(is_long ? threads : 1, pieces - 1, [&](kernel::Index i) { run(is_long ? Hire().get() : lead, i + 1); });
+  for (const kernel::Status& part : parts) all.Join(part);
+  status = all;
 }
 
 }  // namespace modelc::runtime

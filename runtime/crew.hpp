@@ -28,6 +28,8 @@ class Crew {
   /// As Services::share.
   void Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
              void (*work)(void*, kernel::Index, kernel::Index)) const;
+  /// As Services::delegate.
+  void Delegate(kernel::Index count, kernel::Status& status, kernel::Stretch work);
 
   const kernel::ProgramInterface& interface;
   void* const lead;

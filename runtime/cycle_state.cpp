@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "modelc/runtime/crew.hpp"
 #include "modelc/runtime/kernel/gaussian_belief.hpp"
@@ -50,24 +51,39 @@ std::size_t Coordinates(const Field& field) {
   return field.format == Format::kCarefulGaussian ? 2 : field.width;
 }
 
-/// Calls `plain(format, values)` for each run of stored numbers, and `careful(site)` for each careful site. Careful
-/// beliefs are no part of the state, since their sites update them.
+/// Calls `plain(format, values, place)` for each run of stored numbers, perhaps on several threads, and
+/// `careful(site, place)` for each careful site. Careful beliefs are no part of the state, since their sites update
+/// them. Returns the length of the state.
 template <typename Plain, typename Careful>
-void VisitState(const Cycle& cycle, const TouchedBeliefs& touched, Plain plain, Careful careful) {
+Index VisitState(const Cycle& cycle, const TouchedBeliefs& touched, int threads, Plain plain, Careful careful) {
+  Index place = 0;
+  const auto visit = [&](const Field& field, Index first_element, Index elements) {
+    double* numbers = static_cast<double*>(field.data) + first_element * field.width;
+    RunInPieces(threads, elements * field.width, [&](Index first, Index count) {
+      plain(field.format, std::span(numbers + first, count), place + first);
+    });
+    place += elements * field.width;
+  };
   for (const Field& field : cycle.sites) {
-    if (field.format == Format::kCarefulGaussian) {
-      for (auto& site : std::span(static_cast<CarefulGaussianBelief::Site*>(field.data), field.count)) careful(site);
-    } else {
-      plain(field.format, std::span(static_cast<double*>(field.data), field.count * field.width));
+    if (field.format != Format::kCarefulGaussian) {
+      visit(field, 0, field.count);
+      continue;
     }
+    for (auto& site : std::span(static_cast<CarefulGaussianBelief::Site*>(field.data), field.count))
+      careful(site, std::exchange(place, place + 2));
   }
   for (Index i = 0; i < cycle.beliefs.Size(); ++i) {
     const Field& field = cycle.beliefs[i];
     if (field.format == Format::kCarefulGaussian) continue;
-    for (const Index element : touched[i]) {
-      plain(field.format, std::span(static_cast<double*>(field.data) + element * field.width, field.width));
+    // Elements that follow each other make one run.
+    for (auto first = touched[i].begin(); first != touched[i].end();) {
+      auto last = std::adjacent_find(first, touched[i].end(), [](int a, int b) { return b != a + 1; });
+      if (last != touched[i].end()) ++last;
+      visit(field, *first, last - first);
+      first = last;
     }
   }
+  return place;
 }
 
 bool IsLinearWeight(Format format) { return format == Format::kOdds || format == Format::kWeights; }
@@ -264,35 +280,30 @@ void Monitor::LookAtWeights(Piece& piece, const Field& field, std::span<const in
 }
 
 std::size_t StateSize(const Cycle& cycle, const TouchedBeliefs& touched) {
-  std::size_t size = 0;
-  VisitState(
-      cycle, touched, [&](Format, std::span<double> values) { size += values.size(); }, [&](auto&) { size += 2; });
-  return size;
+  return VisitState(cycle, touched, 1, [](Format, std::span<double>, Index) {}, [](auto&, Index) {});
 }
 
 void SaveState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<double> state) {
-  double* out = state.data();
   VisitState(
-      cycle, touched,
-      [&](Format format, std::span<double> values) {
+      cycle, touched, ThreadsOf(cycle),
+      [&](Format format, std::span<double> values, Index place) {
         if (IsLinearWeight(format)) {
-          TakeLogs(values, out);
+          TakeLogs(values, state.data() + place);
         } else {
-          std::ranges::copy(values, out);
+          std::ranges::copy(values, state.data() + place);
         }
-        out += values.size();
       },
-      [&](const CarefulGaussianBelief::Site& site) {
-        *out++ = site.soft.mean_times_precision;
-        *out++ = site.soft.precision;
+      [&](const CarefulGaussianBelief::Site& site, Index place) {
+        state[place] = site.soft.mean_times_precision;
+        state[place + 1] = site.soft.precision;
       });
 }
 
 void RestoreState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<const double> state) {
-  const double* in = state.data();
   VisitState(
-      cycle, touched,
-      [&](Format format, std::span<double> values) {
+      cycle, touched, ThreadsOf(cycle),
+      [&](Format format, std::span<double> values, Index place) {
+        const double* in = state.data() + place;
         if (format == Format::kGaussian || format == Format::kNatural) {
           std::copy_n(in, values.size(), values.begin());
         } else if (IsLinearWeight(format)) {
@@ -302,15 +313,12 @@ void RestoreState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<c
             if (std::isfinite(in[i])) values[i] = in[i];
           }
         }
-        in += values.size();
       },
-      [&](CarefulGaussianBelief::Site& site) {
-        if (site.belief != nullptr && !site.pins) {
-          site.belief->Add(site, -1);
-          site.soft = {in[0], in[1]};
-          site.belief->Add(site, 1);
-        }
-        in += 2;
+      [&](CarefulGaussianBelief::Site& site, Index place) {
+        if (site.belief == nullptr || site.pins) return;
+        site.belief->Add(site, -1);
+        site.soft = {state[place], state[place + 1]};
+        site.belief->Add(site, 1);
       });
 }
 

@@ -13,4 +13,14 @@ int CountThreads(int threads);
 /// some 50 microseconds, so pass one for small jobs.
 void RunTasks(int threads, std::int64_t count, const std::function<void(std::int64_t)>& task);
 
+/// The same for a quick job on each number: `work(first, count)` gets long runs of them, whatever the threads.
+template <typename Work>
+void RunInPieces(int threads, std::int64_t count, const Work& work) {
+  constexpr std::int64_t kPiece = 1 << 14;
+  if (count <= kPiece) return work(0, count);
+  RunTasks(count < 4 * kPiece ? 1 : threads, (count + kPiece - 1) / kPiece, [&](std::int64_t piece) {
+    work(piece * kPiece, count - piece * kPiece < kPiece ? count - piece * kPiece : kPiece);
+  });
+}
+
 }  // namespace modelc::runtime

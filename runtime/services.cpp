@@ -53,6 +53,8 @@ const kernel::Services& HostServices() {
       .initialise = [](Cycle& cycle) { return SolverOf(cycle).Initialise(cycle); },
       .share = [](void* crew, kernel::SharedLoop& loop, Index count, void* closure,
                   void (*work)(void*, Index, Index)) { static_cast<Crew*>(crew)->Share(loop, count, closure, work); },
+      .delegate = [](void* crew, Index count, kernel::Status& status,
+                     kernel::Stretch work) { static_cast<Crew*>(crew)->Delegate(count, status, work); },
       .algebra = &HostAlgebra(),
       .integration = &HostIntegration()};
   static const kernel::Services* const kInstalled = kernel::services = &kServices;  // For this side's own buffers.

@@ -21,18 +21,6 @@ std::span<double> NumbersOf(const Field& field) {
   return {static_cast<double*>(field.data), static_cast<std::size_t>(field.count * field.width)};
 }
 
-void Join(Status& all, const Status& part) {
-  if (part.impossible != Status::kNone) all.RuleOut(part.impossible);
-  all.imprecise |= part.imprecise;
-  all.improper |= part.improper;
-  all.stuck |= part.stuck;
-  all.iterated |= part.iterated;
-  all.settled &= part.settled;
-  all.sweeps = std::max(all.sweeps, part.sweeps);
-  all.distance = std::max(all.distance, part.distance);
-  if (all.unsettled[0] == Status::kNone) std::ranges::copy(part.unsettled, all.unsettled);
-}
-
 }  // namespace
 
 void Stages::Lay(const Cycle& cycle, bool copies, Desk& desk) const {
@@ -76,11 +64,11 @@ void Stages::Sweep(const Cycle& cycle, bool in_turn, Status& status) {
       Desk& desk = desks_[number];
       const std::vector<kernel::Step>& steps = tasks[number];
       Lay(cycle, copies, desk);
-      desk.status = status;
+      desk.status = status.Fork();
       crew.interface.help(crew.Hire().get(), crew.lead,
                           {{steps.data(), steps.data() + steps.size()}, desk.beliefs.data()}, desk.status);
     });
-    for (const Desk& desk : std::span(desks_).first(tasks.size())) Join(status, desk.status);
+    for (const Desk& desk : std::span(desks_).first(tasks.size())) status.Join(desk.status);
     if (copies) SumChanges(cycle, tasks.size());
   }
 }

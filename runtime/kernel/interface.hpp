@@ -40,6 +40,25 @@ struct Status {
   void RuleOut(int statement) {
     if (impossible == kNone) impossible = statement;
   }
+  /// Takes in what another part of the run has found.
+  void Join(const Status& part) {
+    RuleOut(part.impossible);
+    imprecise |= part.imprecise;
+    improper |= part.improper;
+    stuck |= part.stuck;
+    iterated |= part.iterated;
+    settled &= part.settled;
+    sweeps = part.sweeps > sweeps ? part.sweeps : sweeps;
+    distance = Max(distance, part.distance);
+    if (unsettled[0] == kNone) __builtin_memcpy(unsettled, part.unsettled, sizeof unsettled);
+    log_evidence += part.log_evidence;
+  }
+  /// The status with which such a part starts.
+  Status Fork() const {
+    Status part = *this;
+    part.log_evidence = 0;
+    return part;
+  }
   void Skip() { improper = true; }
   void Weigh(double log_weight, int statement) {
     if (log_weight == -kInfinity) RuleOut(statement);
@@ -153,6 +172,8 @@ struct SharedLoop {
   unsigned calls = 0;
 };
 
+using Stretch = void (*)(void* program, const void* lead, Index first, Index end, Status& status);
+
 /// The precompiled part of the runtime. A sweep calls it only to factorise, to integrate and to solve a loopy case
 /// of a gate. Buffers grow only while data is bound or a gate meets its largest case.
 struct Services {
@@ -168,6 +189,8 @@ struct Services {
   bool (*initialise)(Cycle& cycle);
   /// Calls `work(closure, first, end)` on stretches that cover the numbers below `count`.
   void (*share)(void* crew, SharedLoop& loop, Index count, void* closure, void (*work)(void*, Index, Index));
+  /// The same for stretches that need scratch space and a status. `work` gets an instance of the program for those.
+  void (*delegate)(void* crew, Index count, Status& status, Stretch work);
   const Algebra* algebra;
   const Integration* integration;
 };
@@ -197,6 +220,20 @@ template <typename Work>
 MODELC_INLINE void Share(void* crew, SharedLoop& loop, Index count, Work work) {
   services->share(crew, loop, count, &work,
                   [](void* closure, Index first, Index end) { (*static_cast<Work*>(closure))(first, end); });
+}
+
+/// Runs the method `kStretch` of a generated class on stretches that cover the numbers below `count`.
+template <auto kStretch, typename Program>
+MODELC_INLINE void Delegate(Program& main_program, Index count) {
+  services->delegate(main_program.crew, count, main_program.status,
+                     [](void* program, const void* lead, Index first, Index end, Status& status) {
+                       Program& self = *static_cast<Program*>(program);
+                       const auto* other = program == lead ? nullptr : static_cast<const Program*>(lead);
+                       if (other != nullptr) self.settings = other->settings;
+                       self.status = status;
+                       (self.*kStretch)(other, first, end);
+                       status = self.status;
+                     });
 }
 
 /// The interface of the generated class `Program`.

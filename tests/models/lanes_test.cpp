@@ -103,6 +103,32 @@ TEST_CASE("A draw from a Beta inside gates needs no gate") {
   }
 }
 
+TEST_CASE("Nor does an observation whose Beta a gate chooses") {
+  const Range n(3);
+  const auto own = Observed(std::vector{2, 0, 1}, n);
+  const VariableArray<double> hit(n), alarm(n);
+  const VariableArray<bool> rings(n);
+  ForEach(n, [&] {
+    hit[n] = draw::Beta(3, 1);
+    alarm[n] = draw::Beta(1, 4);
+  });
+  ForEach(n, [&] {
+    If(draw::Bernoulli(0.3), [&] { rings[n] = draw::Bernoulli(hit[own[n]]); }).Else([&] {
+      rings[n] = draw::Bernoulli(alarm[own[n]]);
+    });
+  });
+  rings.Observe(std::vector{true, false, true});
+  const Gaussian hits = MomentsOf(0, 1, [](double p) { return p * p * (0.3 * p + 0.7 * 0.2); });
+  const Gaussian alarms = MomentsOf(0, 1, [](double p) { return std::pow(1 - p, 3) * (0.3 * 0.25 + 0.7 * (1 - p)); });
+  for (const bool fuse : {true, false}) {
+    InferenceEngine engine({.algorithm = kEp, .lanes = 4, .fuse = fuse});
+    CheckGaussian(engine.Infer<Gaussian>(hit)[2], hits.Mean(), hits.Variance(), 1e-7);
+    CheckGaussian(engine.Infer<Gaussian>(alarm)[0], alarms.Mean(), alarms.Variance(), 1e-7);
+    CHECK(engine.Report().lanes == (fuse ? 4 : 1));
+    CheckClose(engine.LogEvidence(hit), std::log(0.365 * 0.365 * 0.635), 1e-7);
+  }
+}
+
 TEST_CASE("Unknown precisions are integrated side by side, and one by one where that is too hard") {
   const std::vector<double> shapes{0.5, 3, 10, 40, 1000, 10, 3}, values{1, -2, 0.5, 3, 0, 25, 8};
   const Range n(shapes.size());

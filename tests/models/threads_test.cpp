@@ -118,6 +118,32 @@ TEST_CASE("Threads run gates, and add up their evidence") {
   CheckClose(engine.LogEvidence(many) / kGroups, engine.LogEvidence(one), kIterated);
 }
 
+TEST_CASE("Separate chains run on separate threads") {
+  const auto state = [](int count) {
+    const Range series(count), t(500);
+    const VariableArray<double, 2> level(series, t), value(series, t);
+    ForEach(series, [&] {
+      ForEach(t, [&] {
+        If(t == 0, [&] { level[series][t] = draw::Gaussian(0, 1); }).Else([&] {
+          level[series][t] = draw::Gaussian(level[series][t - 1], 1);
+        });
+        value[series][t] = draw::Gaussian(level[series][t], 2);
+      });
+    });
+    std::vector<double> values(500);
+    for (int i = 0; i < 500; ++i) values[i] = std::sin(i);
+    value.Observe(std::vector(count, values));
+    return level;
+  };
+  const auto one = state(1), many = state(200);
+  InferenceEngine exact({.algorithm = Algorithm::kExact});
+  const auto answers = OnAnyThreads<Gaussian>(many, {.algorithm = kEp});
+  for (const int series : {0, 77, 199}) CheckMarginals(Flatten(answers[series]), InferFlat(exact, one), kRounding);
+  InferenceEngine engine({.algorithm = kEp});
+  CheckClose(engine.LogEvidence(many) / 200, exact.LogEvidence(one));
+  CHECK(engine.LogEvidence(many) == InferenceEngine({.algorithm = kEp, .threads = 1}).LogEvidence(many));
+}
+
 TEST_CASE("VMP and Gibbs sampling do not depend on the threads") {
   constexpr int kRows = 60'000;
   Rng rng(3);

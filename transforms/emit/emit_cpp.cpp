@@ -141,6 +141,29 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     }
   }
 
+  /// Writes a method that runs some turns of the loop. Returns the statement that runs them all.
+  std::string EmitStretch(const Loop& loop, const std::string& name) {
+    const Region& plate = program_.messages.kernels[loop.routines[0].kernel].context[0];
+    spelling_.identifiers.ForgetLocals();
+    const std::string first = spelling_.identifiers.Local("first");
+    const std::string end = spelling_.identifiers.Local("end");
+    methods_.Blank();
+    methods_.Open("MODELC_METHOD void {}(const Program* main_program, Index {}, Index {}) __restrict", name, first,
+                  end);
+    std::set<int> touched;
+    for (const Routine& routine : loop.routines) {
+      for (const Port& port : program_.messages.kernels[routine.kernel].ports) touched.insert(port.element.Id());
+    }
+    for (const int variable : touched)
+      methods_.Line("if (main_program != nullptr) {0}.Borrow(main_program->{0}.Data());", spelling_.Name(variable));
+    methods_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(plate.expr), first, end);
+    routines_.Emit(methods_, loop, program_.messages.scopes[0], {plate});
+    methods_.Close();
+    methods_.Close();
+    return fmt::format("Delegate<&Program::{}>(*this, {});", name,
+                       spelling_.Spell(spelling_.graph.ranges[plate.expr.Id()].size));
+  }
+
   void EmitPhase(int number, const char* phase, const char* comment, const std::vector<Loop>& loops,
                  std::vector<std::string>& calls) {
     const Scope& scope = program_.messages.scopes[number];
@@ -148,13 +171,17 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     for (std::size_t first = 0; first < loops.size(); first += kLoopsPerMethod) {
       const std::string name =
           fmt::format("{}{}{}", phase, number, split ? fmt::format("Part{}", first / kLoopsPerMethod) : "");
+      const auto some = std::span(loops).subspan(first, std::min(kLoopsPerMethod, loops.size() - first));
+      std::map<const Loop*, std::string> spread;
+      for (const Loop& loop : some) {
+        if (loop.apart) spread[&loop] = EmitStretch(loop, fmt::format("{}Stretch{}", name, &loop - some.data()));
+      }
       spelling_.identifiers.ForgetLocals();
       methods_.Blank();
       if (first == 0) methods_.Line("/// {}", comment);
       methods_.Open("MODELC_METHOD void {}({}) __restrict", name, spelling_.Parameters(scope.context, true));
-      for (const Loop& loop : std::span(loops).subspan(first, std::min(kLoopsPerMethod, loops.size() - first))) {
-        routines_.Emit(methods_, loop, scope);
-      }
+      for (const Loop& loop : some)
+        loop.apart ? methods_.Line("{}", spread.at(&loop)) : routines_.Emit(methods_, loop, scope, scope.context);
       methods_.Close();
       calls.push_back(fmt::format("{}({});", name, spelling_.Parameters(scope.context, false)));
     }

@@ -21,9 +21,9 @@ void RoutineEmitter::Emit(CodeWriter& out, const Routine& routine, int depth, st
   Run(routine.instructions);
 }
 
-void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope) {
+void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope, const Context& open) {
   const std::vector<Kernel>& kernels = spelling_.program.messages.kernels;
-  Nest nest(spelling_, out, scope.context, loop.descending);
+  Nest nest(spelling_, out, open, loop.descending);
   const auto body = [&] {
     for (const Routine& routine : loop.routines) {
       nest.Enter(kernels[routine.kernel].context);

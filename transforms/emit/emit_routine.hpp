@@ -16,8 +16,8 @@ class RoutineEmitter {
   /// The kernel's indices must be in scope. `sites` spells each port's stored site, in a cycle.
   void Emit(CodeWriter& out, const Routine& routine, int depth, std::vector<std::string> sites = {});
 
-  /// Writes a loop of a tree or a chain.
-  void Emit(CodeWriter& out, const ir::Loop& loop, const Scope& scope);
+  /// Writes a loop of a tree or a chain, inside the regions that are `open`.
+  void Emit(CodeWriter& out, const ir::Loop& loop, const Scope& scope, const Context& open);
 
  private:
   /// The names of what has been computed so far.

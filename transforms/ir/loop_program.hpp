@@ -67,6 +67,7 @@ struct Loop {
   bool independent = false;  ///< It only sends messages that depend on no belief, so it can run at any earlier time.
   int chain_range = kNone;
   std::optional<Window> window = {};
+  bool apart = false;  ///< The turns of its outermost plate touch different beliefs, and are worth a thread's while.
 };
 
 struct Phases {

@@ -81,6 +81,8 @@ class Fuser {
                               [&](const Expr& each) { return Mentions(each, Op::kElement, element.Id()); }) > 1) {
       return false;
     }
+    // A projection onto a Beta goes straight to a belief, so no other message of the kernel waits for it.
+    const bool projects = factor.op->Approximates() && graph_.FamilyOf(factor.arguments.back()) != Family::kBeta;
     std::vector<Guards> branches;
     for (const auto& [number, slot] : readers) {
       const Kernel& kernel = kernels_[number];
@@ -90,9 +92,8 @@ class Fuser {
       const Guards guards = ExprsOf(context, Region::Kind::kGuard);
       if (reader.arguments[slot.index] != element || (reader.defines && slot.index == 0) ||
           !OnlyAddsGuards(factor.context, context) || kernel.prediction != factor.prediction ||
-          kernel.factors.size() >= kMostFactors || (kernel.approximate && factor.op->Approximates()) ||
-          (in_sum && factor.IsSum()) || reader.IsConjugate() || reader.initial ||
-          reader.op->arguments[slot.index].use == operators::Use::kAlong ||
+          kernel.factors.size() >= kMostFactors || (kernel.approximate && projects) || (in_sum && factor.IsSum()) ||
+          reader.IsConjugate() || reader.initial || reader.op->arguments[slot.index].use == operators::Use::kAlong ||
           !std::ranges::all_of(branches, [&](const Guards& other) { return Exclusive(guards, other); })) {
         return false;
       }

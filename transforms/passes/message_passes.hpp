@@ -13,11 +13,12 @@ MessageProgram SelectOperators(MessageProgram program);
 std::string NoMessages(const FactorGraph& graph, const Statement& statement);
 
 /// Turns each gate that holds only tables into one table, where that is small, and each that only chooses a
-/// parameter into one factor, where an operator covers that.
+/// parameter into one factor, where an operator covers that. A Bernoulli with a random probability is drawn before
+/// its gate where that leaves only tables.
 MessageProgram TabulateGates(MessageProgram program);
 
 /// Gathers the factors into kernels and scopes. If `fuse`, a variable that has one reader in each branch is not stored:
-/// its definition joins the reader's kernel. No kernel projects more than one message.
+/// its definition joins the reader's kernel. No kernel projects one message from another.
 MessageProgram FuseFactors(MessageProgram program, bool fuse);
 
 /// Takes from each scope the trees and chains that no data can close into a loop. They are exact after one pass each

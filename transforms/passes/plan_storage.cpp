@@ -70,6 +70,22 @@ void PlanWindows(LoopProgram& program) {
   for (Loop& loop : phases.distribute) loop.window = WindowOf(messages, loop);
 }
 
+bool IsApart(const MessageProgram& messages, const Loop& loop) {
+  const Context& context = messages.kernels[loop.routines[0].kernel].context;
+  if (context.empty() || context[0].kind != Region::Kind::kPlate || context[0].expr.Id() == loop.chain_range)
+    return false;
+  bool costly = loop.chain_range != kNone;
+  for (const Routine& routine : loop.routines) {
+    const Kernel& kernel = messages.kernels[routine.kernel];
+    const auto is_own = [&](const Port& port) {
+      return !port.element.Arguments().empty() && port.element[0] == context[0].expr;
+    };
+    if (CommonPrefix(kernel.context, context) == 0 || !std::ranges::all_of(kernel.ports, is_own)) return false;
+    costly |= kernel.approximate;
+  }
+  return costly;
+}
+
 }  // namespace
 
 LoopProgram PlanStorage(LoopProgram program) {
@@ -95,6 +111,10 @@ LoopProgram PlanStorage(LoopProgram program) {
     }
   }
   PlanWindows(program);
+  for (std::vector<Loop>* loops :
+       {&program.scopes[0].collect, &program.scopes[0].distribute, &program.scopes[0].predict}) {
+    for (Loop& loop : *loops) loop.apart = IsApart(messages, loop);
+  }
   return program;
 }
 

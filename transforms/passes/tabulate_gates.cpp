@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <deque>
+#include <iterator>
 #include <optional>
 
 #include "modelc/transforms/ir/guards.hpp"
@@ -94,22 +96,6 @@ std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Fa
   return table;
 }
 
-/// Whether the factor draws a discrete value from parameters that exist in every case. It can then stand before its
-/// gate, since a draw that nothing reads changes nothing.
-bool CanPrecede(const FactorGraph& graph, const std::vector<bool>& gated, const Factor& factor, std::size_t length) {
-  const Expr& selector = factor.context[length - 1].expr;
-  const auto is_outside = [&](const Expr& argument) {
-    return graph.IsRandom(argument) && !gated[argument.Id()] && !ReadsState(argument, StateOf(selector));
-  };
-  const auto is_case = [](const Region& region) {
-    return region.kind == Region::Kind::kGuard && OnlyStates(region.expr);
-  };
-  return !factor.IsTable() && factor.defines && factor.arguments[0].ValueType() == Type::kBool && !factor.IsSum() &&
-         factor.op->function == std::string_view("Bernoulli") && !graph.variables[factor.arguments[0].Id()].kept &&
-         std::ranges::all_of(std::span(factor.arguments).subspan(1), is_outside) &&
-         std::ranges::all_of(std::span(factor.context).subspan(length), is_case);
-}
-
 /// One factor for a gate that only chooses the parameter of a draw, such as "DiscreteOfChosen".
 std::optional<Factor> Choose(FactorGraph& graph, const std::vector<const Factor*>& members, std::size_t length) {
   Factor factor = *members[0];
@@ -131,56 +117,123 @@ std::optional<Factor> Choose(FactorGraph& graph, const std::vector<const Factor*
   return factor;
 }
 
+class Tabulator {
+ public:
+  explicit Tabulator(MessageProgram& program)
+      : graph_(program.graph), factors_(program.factors), definitions_(graph_.Definitions()) {}
+
+  void Run() {
+    std::vector<bool> repeated(graph_.variables.size());
+    for (const Statement& statement : graph_.statements) {
+      if (statement.kind == Statement::Kind::kRepeat) repeated[statement.target.Id()] = true;
+    }
+    std::size_t deepest = 0;
+    for (const Factor& factor : factors_) deepest = std::max(deepest, ThroughLastGate(factor.context));
+
+    for (std::size_t length = deepest; length > 0; --length) {
+      // The factors of each gate at this position, found through its selector.
+      ExprMap<std::vector<Members>> gates;
+      for (const Factor& factor : factors_) {
+        if (factor.context.size() < length || factor.context[length - 1].kind != Region::Kind::kGate) continue;
+        auto& alike = gates[factor.context[length - 1].expr];
+        const auto same = std::ranges::find_if(
+            alike, [&](const Members& members) { return CommonPrefix(members[0]->context, factor.context) >= length; });
+        (same == alike.end() ? alike.emplace_back() : *same).push_back(&factor);
+      }
+      std::vector<std::vector<Factor>> replaced;
+      replaced.reserve(factors_.size());
+      for (const Factor& factor : factors_) replaced.push_back({factor});
+      for (const auto& [selector, alike] : gates) {
+        for (const Members& members : alike) {
+          std::vector<Factor> plain = repeated[selector.Id()] ? std::vector<Factor>() : Replace(members, length);
+          if (plain.empty()) continue;
+          for (const Factor* member : members) replaced[member - factors_.data()].clear();
+          replaced[members.back() - factors_.data()] = std::move(plain);
+        }
+      }
+      factors_.clear();
+      for (std::vector<Factor>& some : replaced) std::ranges::move(some, std::back_inserter(factors_));
+    }
+  }
+
+ private:
+  using Members = std::vector<const Factor*>;
+
+  /// Whether the factor is a Bernoulli whose random probability exists in every case. It can then be drawn before its
+  /// gate, since a draw that nothing reads changes nothing.
+  bool CanPrecede(const Factor& factor, std::size_t length) const {
+    if (factor.op->function != std::string_view("Bernoulli")) return false;
+    const Expr& probability = factor.arguments[1];
+    const auto is_gated = [&](int number) { return ThroughLastGate(graph_.statements[number].context) > 0; };
+    const auto is_case = [](const Region& region) {
+      return region.kind == Region::Kind::kGuard && OnlyStates(region.expr);
+    };
+    return graph_.IsRandom(probability) && !ReadsState(probability, StateOf(factor.context[length - 1].expr)) &&
+           std::ranges::none_of(definitions_[probability.Id()], is_gated) &&
+           std::ranges::all_of(std::span(factor.context).subspan(length), is_case);
+  }
+
+  /// Draws a new variable in place of the factor's observed sample. Returns the table that holds it to that sample.
+  std::optional<Factor> Unobserve(Factor& factor) {
+    const Expr sample = factor.arguments[0];
+    const std::vector<Expr> plates = ExprsOf(factor.context, Region::Kind::kPlate);
+    if (plates.empty() || !sample.Is(Op::kElement) || sample != graph_.ElementOf(sample.Id()) ||
+        sample.Arguments() != plates || !factor.IsConjugate())
+      return std::nullopt;
+    const Expr drawn = graph_.AddTemporary("drawn", Type::kBool, Family::kBool, factor.context, {});
+    graph_.variables[drawn.Id()].twin = graph_.Original(sample.Id());
+    factor.op = MatchForEp(graph_, {"Bernoulli", {drawn, factor.arguments[1]}})->op;
+    factor.arguments[0] = drawn;
+    factor.defines = true;
+    return Factor{.op = &Factor::Table(),
+                  .arguments = {drawn},
+                  .weight = Select(Equal(StateOf(drawn), sample), Real(1), Real(0)),
+                  .context = factor.context,
+                  .statements = factor.statements};
+  }
+
+  /// The factors that take the place of a gate, if any.
+  std::vector<Factor> Replace(const Members& members, std::size_t length) {
+    std::vector<Factor> plain;
+    std::deque<Factor> observations;
+    Members rest;
+    const std::size_t variables = graph_.variables.size();
+    for (const Factor* member : members) {
+      // Two draws from one array may be from one element, which only a gate enters once.
+      const auto aliases = [&](const Factor& draw) { return draw.arguments[1].Id() == member->arguments[1].Id(); };
+      rest.push_back(member);
+      if (!CanPrecede(*member, length) || std::ranges::any_of(plain, aliases)) continue;
+      Factor draw = *member;
+      if (const int id = draw.arguments[0].Id(); draw.defines) {
+        if (graph_.variables[id].kept || (id < std::ssize(definitions_) && definitions_[id].size() > 1)) continue;
+        rest.pop_back();
+      } else if (std::optional<Factor> table = Unobserve(draw)) {
+        rest.back() = &observations.emplace_back(std::move(*table));
+      } else {
+        continue;
+      }
+      draw.context.resize(length - 1);
+      plain.push_back(std::move(draw));
+    }
+    std::optional<Factor> table = rest.empty() ? std::nullopt : Merge(graph_, rest, length);
+    if (!table) {
+      graph_.variables.resize(variables);
+      plain.clear();
+      table = Choose(graph_, members, length);
+    }
+    if (table) plain.push_back(std::move(*table));
+    return plain;
+  }
+
+  FactorGraph& graph_;
+  std::vector<Factor>& factors_;
+  std::vector<std::vector<int>> definitions_;
+};
+
 }  // namespace
 
 MessageProgram TabulateGates(MessageProgram program) {
-  std::vector<Factor>& factors = program.factors;
-  std::vector<bool> repeated(program.graph.variables.size());
-  for (const Statement& statement : program.graph.statements) {
-    if (statement.kind == Statement::Kind::kRepeat) repeated[statement.target.Id()] = true;
-  }
-  std::size_t deepest = 0;
-  std::vector<bool> gated(repeated.size());
-  std::vector<int> definitions(repeated.size());
-  for (const Factor& factor : factors) {
-    deepest = std::max(deepest, ThroughLastGate(factor.context));
-    if (!factor.defines) continue;
-    ++definitions[factor.arguments[0].Id()];
-    if (ThroughLastGate(factor.context) > 0) gated[factor.arguments[0].Id()] = true;
-  }
-
-  for (std::size_t length = deepest; length > 0; --length) {
-    // The factors of each gate at this position, found through its selector.
-    ExprMap<std::vector<std::vector<const Factor*>>> gates;
-    for (const Factor& factor : factors) {
-      if (factor.context.size() < length || factor.context[length - 1].kind != Region::Kind::kGate) continue;
-      auto& alike = gates[factor.context[length - 1].expr];
-      const auto same = std::ranges::find_if(
-          alike, [&](const auto& members) { return CommonPrefix(members[0]->context, factor.context) >= length; });
-      (same == alike.end() ? alike.emplace_back() : *same).push_back(&factor);
-    }
-    for (const auto& [selector, alike] : gates) {
-      for (const std::vector<const Factor*>& members : alike) {
-        if (repeated[selector.Id()]) continue;
-        std::vector<const Factor*> draws;
-        std::vector<const Factor*> rest;
-        for (const Factor* member : members) {
-          // Two draws from one array may be from one element, which only a gate enters once.
-          const auto aliases = [&](const Factor* draw) { return draw->arguments[1].Id() == member->arguments[1].Id(); };
-          const bool precedes = CanPrecede(program.graph, gated, *member, length) &&
-                                definitions[member->arguments[0].Id()] == 1 && std::ranges::none_of(draws, aliases);
-          (precedes ? draws : rest).push_back(member);
-        }
-        std::optional<Factor> table = rest.empty() ? std::nullopt : Merge(program.graph, rest, length);
-        if (!table && draws.empty()) table = Choose(program.graph, members, length);
-        if (!table) continue;
-        for (const Factor* draw : draws) factors[draw - factors.data()].context.resize(length - 1);
-        for (const Factor* member : rest) factors[member - factors.data()].op = nullptr;
-        factors[rest.back() - factors.data()] = std::move(*table);
-      }
-    }
-    std::erase_if(factors, [](const Factor& factor) { return factor.op == nullptr; });
-  }
+  Tabulator(program).Run();
   return program;
 }
 
