@@ -140,6 +140,7 @@ void RolledModel::MakeArrays(const Units& units, const std::vector<Group>& group
                                                    .role = last.role,
                                                    .ranges = {RangeOf(family.size(), last.where)},
                                                    .rank = 1,
+                                                   .scope = last.scope,
                                                    .where = last.where,
                                                    .defined = true});
     for (std::size_t i = 0; i < family.size(); ++i) {
@@ -153,9 +154,6 @@ void RolledModel::MakeArrays(const Units& units, const std::vector<Group>& group
 void RolledModel::Add(const Units& units, const Unit& unit, const Gaps& gaps) {
   const Location where = unit.back()->where;
   const RangePtr plate = gaps.size() > 1 ? RangeOf(gaps.size(), where) : nullptr;
-  const ScopePtr base =
-      plate ? std::make_shared<const Scope>(Scope{nullptr, ir::Region::Kind::kPlate, IndexTerm(plate), where})
-            : nullptr;
   // Gaps that are filled alike get one term, or a variable would seem to differ from itself.
   std::vector<TermPtr> filled;
   const auto fill = [&](std::size_t gap, const TermPtr& own) {
@@ -170,14 +168,14 @@ void RolledModel::Add(const Units& units, const Unit& unit, const Gaps& gaps) {
       term = MakeTerm({.op = own->op, .kind = own->kind, .variable = term->variable});
     return filled.emplace_back(std::move(term));
   };
-  std::ranges::move(Outline(units, unit, fill, base).records, std::back_inserter(model->records));
+  std::ranges::move(Outline(units, unit, fill, plate).records, std::back_inserter(model->records));
 }
 
 TermPtr RolledModel::Fill(const Units& units, const Gaps& gaps, std::size_t gap, const RangePtr& plate) {
   const TermPtr& first = gaps[0][gap];
   const bool varies = Varies(gaps, gap);
   if (first->variable && units.uses.at(first->variable.get()).role == Role::kData)
-    return varies || first->variable->scope ? Copy(gaps, gap, varies ? plate : nullptr) : first;
+    return varies || first->variable->scope ? Copy(units, gaps, gap, varies ? plate : nullptr) : first;
   const auto found = moved_.find(first->variable.get());
   if (!varies) return found == moved_.end() ? first : found->second;
   std::vector<double> numbers;
@@ -188,8 +186,9 @@ TermPtr RolledModel::Fill(const Units& units, const Gaps& gaps, std::size_t gap,
   return ElementTerm(found->second->variable, {Lookup(Kind::kInt, numbers, plate)});
 }
 
-TermPtr RolledModel::Copy(const Gaps& gaps, std::size_t gap, const RangePtr& plate) {
+TermPtr RolledModel::Copy(const Units& units, const Gaps& gaps, std::size_t gap, const RangePtr& plate) {
   const NodePtr column = NewColumn(*gaps[0][gap]->variable, plate);
+  column->scope = units.BaseOf(gaps[0][gap]->variable->scope);
   for (std::size_t i = 0; i < (plate ? gaps.size() : 1); ++i) {
     const NodePtr& node = gaps[i][gap]->variable;
     Store(*column, i, node->data);

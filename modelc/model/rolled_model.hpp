@@ -37,7 +37,7 @@ class RolledModel {
   void MakeArrays(const Units& units, const std::vector<Group>& groups);
   void Add(const Units& units, const Unit& unit, const Gaps& gaps);
   TermPtr Fill(const Units& units, const Gaps& gaps, std::size_t gap, const RangePtr& plate);
-  TermPtr Copy(const Gaps& gaps, std::size_t gap, const RangePtr& plate);
+  TermPtr Copy(const Units& units, const Gaps& gaps, std::size_t gap, const RangePtr& plate);
 
   std::uint64_t version_;
   std::unordered_map<const Node*, TermPtr> moved_;  // Null for those that have no stand-in.

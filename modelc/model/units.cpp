@@ -12,6 +12,8 @@ using Role = Units::Role;
 
 /// A long sum is cut into units of this many statements.
 constexpr int kMostStatements = 24;
+/// A branch with this many is no turn of a loop, but may hold one.
+constexpr int kFewestInOpenBlock = 96;
 
 template <typename T>
 std::uintptr_t Code(T value) {
@@ -70,13 +72,14 @@ class Cutter {
   }
 
   void Run() {
+    OpenBlocks();
     for (int i = 0; i < std::ssize(records_); ++i) Survey(i);
     JoinBlocks();
     for (auto& [node, use] : units_.uses) {
-      if (IsSingle(*node) && node->data.observed) use.role = Role::kData;
-      if (node->scope && !IsSingle(*node)) return;
-      if (!IsSingle(*node)) continue;
-      const bool is_local = node->scope && use.role != Role::kData;
+      if (CanMove(*node) && node->data.observed) use.role = Role::kData;
+      if (!units_.IsOpen(node->scope) && !IsSingle(*node)) return;
+      if (!CanMove(*node)) continue;
+      const bool is_local = !units_.IsOpen(node->scope) && use.role != Role::kData;
       if (is_local) use.role = Role::kLocal;
       const std::vector<int>& together = is_local ? use.mentions : use.definitions;
       for (const int record : together) Join(record, together[0]);
@@ -84,7 +87,7 @@ class Cutter {
     for (int i = static_cast<int>(records_.size()); i-- > 0;) {
       if (!records_[i]->defines) continue;
       Units::Use& use = units_.uses.at(records_[i]->target->variable.get());
-      if (use.role == Role::kFixed && IsSingle(*use.node) && use.definitions.back() == i) Place(use);
+      if (use.role == Role::kFixed && CanMove(*use.node) && use.definitions.back() == i) Place(use);
     }
     std::unordered_map<std::size_t, std::size_t> numbers;
     for (std::size_t i = 0; i < records_.size(); ++i) {
@@ -95,6 +98,23 @@ class Cutter {
   }
 
  private:
+  bool CanMove(const Node& node) const { return IsSingle(node) && !conditions_.contains(&node); }
+
+  void OpenBlocks() {
+    std::unordered_map<const Scope*, int> counts;
+    for (const Record* record : records_) {
+      for (const Scope* block = record->scope.get(); block != nullptr; block = block->outer.get()) ++counts[block];
+    }
+    for (const auto& [block, count] : counts) {
+      bool is_open = count >= kFewestInOpenBlock;
+      for (const Scope* outer = block; outer != nullptr; outer = outer->outer.get())
+        is_open &= outer->kind != ir::Region::Kind::kPlate;
+      if (!is_open) continue;
+      units_.open.insert(block);
+      VisitNodes(*block->term, [&](const NodePtr& node) { conditions_.insert(node.get()); });
+    }
+  }
+
   void Survey(int number) {
     const Record& record = *records_[number];
     bool is_known = record.kind == ir::Statement::Kind::kAssign;
@@ -121,8 +141,8 @@ class Cutter {
     std::unordered_map<const void*, int> firsts;
     for (int i = 0; i < std::ssize(records_); ++i) {
       const Scope* block = records_[i]->scope.get();
-      if (block == nullptr) continue;
-      while (block->outer) block = block->outer.get();
+      if (units_.IsOpen(records_[i]->scope)) continue;
+      while (!units_.IsOpen(block->outer)) block = block->outer.get();
       Join(i, firsts.try_emplace(block, i).first->second);
       VisitNodes(*block->term, [&](const NodePtr& node) {
         if (!units_.uses.at(node.get()).is_known) Join(i, firsts.try_emplace(node.get(), i).first->second);
@@ -137,7 +157,8 @@ class Cutter {
     bool is_local = !IsNameable(*use.node);
     for (const int record : use.mentions) {
       const std::size_t other = sets_.find_set(record);
-      is_local &= other == own || reader == own || reader == other;
+      is_local &= (other == own || reader == own || reader == other) &&
+                  units_.BaseOf(records_[record]->scope) == use.node->scope;
       if (other != own) reader = other;
     }
     if (is_local && (reader == own || sizes_[reader] + sizes_[own] <= kMostStatements)) {
@@ -159,14 +180,15 @@ class Cutter {
   std::vector<const Record*> records_;
   boost::disjoint_sets_with_storage<> sets_;
   std::vector<int> sizes_;
+  std::unordered_set<const Node*> conditions_;  // Of the open blocks, which stay as they are.
 };
 
 }  // namespace
 
 Units::Units(const Model& model) { Cutter(model, *this).Run(); }
 
-Outline::Outline(const Units& units, const Unit& unit, Fill fill, ScopePtr base)
-    : units_(units), fill_(std::move(fill)), base_(std::move(base)) {
+Outline::Outline(const Units& units, const Unit& unit, Fill fill, RangePtr plate)
+    : units_(units), fill_(std::move(fill)), plate_(std::move(plate)) {
   for (const Record* original : unit) {
     Record record = *original;
     // Such a range is made anew for each statement.
@@ -179,6 +201,7 @@ Outline::Outline(const Units& units, const Unit& unit, Fill fill, ScopePtr base)
     for (TermPtr& argument : record.arguments) argument = Walk(argument);
     if (fill_) records.push_back(std::move(record));
   }
+  if (bases_.size() > 1) Note({Code(&unit)});  // No one plate could hold it, so it is like no other.
 }
 
 std::uintptr_t Outline::CodeOf(const RangeNode* range) const {
@@ -192,8 +215,10 @@ TermPtr Outline::Walk(const TermPtr& term) {
         term->arguments.size()});
   const double* const literal = AsLiteral(*term);
   if (term->op == ir::Op::kConstant || literal != nullptr || role > Role::kLocal) {
-    if (role == Role::kShared) Note({use->sort});
-    if (role == Role::kData) Note({Code(use->node->data.shape.rows), Code(use->node->data.shape.columns)});
+    if (role == Role::kShared) Note({use->sort, Code(use->node->scope.get())});
+    if (role == Role::kData)
+      Note({Code(use->node->data.shape.rows), Code(use->node->data.shape.columns),
+            Code(units_.BaseOf(use->node->scope).get())});
     gaps.push_back(literal != nullptr ? ConstantTerm(Kind::kReal, *literal) : term);
     return fill_ ? fill_(gaps.size() - 1, term) : term;
   }
@@ -208,9 +233,13 @@ TermPtr Outline::Walk(const TermPtr& term) {
 }
 
 ScopePtr Outline::Walk(const ScopePtr& scope) {
-  if (!scope) {
-    Note({0});
-    return base_;
+  if (units_.IsOpen(scope)) {
+    Note({0, Code(scope.get())});
+    const auto [base, is_first] = bases_.try_emplace(scope.get(), scope);
+    if (is_first && plate_)
+      base->second =
+          std::make_shared<const Scope>(Scope{scope, ir::Region::Kind::kPlate, IndexTerm(plate_), plate_->where});
+    return base->second;
   }
   const auto [found, is_new] = scopes_.try_emplace(scope.get(), scopes_.size() + 1, nullptr);
   auto& [number, copy] = found->second;

@@ -3,6 +3,7 @@
 // A model's statements, cut into the pieces that one turn of a C++ loop might have made.
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "modelc/model/model.hpp"
 
@@ -29,8 +30,13 @@ struct Units {
   };
 
   explicit Units(const Model& model);
+  /// Whether units lie side by side in this block, as they do outside all blocks.
+  bool IsOpen(const ScopePtr& scope) const { return !scope || open.contains(scope.get()); }
+  /// The innermost such block round it.
+  const ScopePtr& BaseOf(const ScopePtr& scope) const { return IsOpen(scope) ? scope : BaseOf(scope->outer); }
 
-  std::vector<Unit> all;  ///< Empty if some variable of a block could not be moved with it.
+  std::unordered_set<const Scope*> open;  ///< Branches with many statements, such as a whole model under one `If`.
+  std::vector<Unit> all;                  ///< Empty if some variable of a block could not be moved with it.
   std::unordered_map<const Node*, Use> uses;
 };
 
@@ -40,8 +46,8 @@ class Outline {
   /// Gives what takes the place of a gap.
   using Fill = std::function<TermPtr(std::size_t number, const TermPtr& gap)>;
 
-  /// With a `fill`, it also states the unit again, inside `base`.
-  Outline(const Units& units, const Unit& unit, Fill fill = {}, ScopePtr base = {});
+  /// With a `fill`, it also states the unit again, inside any `plate`.
+  Outline(const Units& units, const Unit& unit, Fill fill = {}, RangePtr plate = {});
 
   std::vector<std::uintptr_t> shape;
   std::vector<TermPtr> gaps;
@@ -56,7 +62,8 @@ class Outline {
 
   const Units& units_;
   Fill fill_;
-  ScopePtr base_;
+  RangePtr plate_;
+  std::unordered_map<const Scope*, ScopePtr> bases_;  // The open blocks, and what takes their places.
   const RangeNode* twin_ = nullptr;
   std::unordered_map<const Scope*, std::pair<std::size_t, ScopePtr>> scopes_;
   std::unordered_map<const Node*, std::pair<std::size_t, NodePtr>> locals_;

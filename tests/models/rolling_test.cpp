@@ -56,6 +56,28 @@ TEST_CASE("The code for a loop of scalar statements does not grow with its lengt
   CHECK(sizes[1] < 1.1 * sizes[0]);
 }
 
+TEST_CASE("Loops roll inside the branches of a comparison of models") {
+  std::vector<std::size_t> sizes;
+  for (const int count : {100, 2000}) {
+    const auto shifted = draw::Bernoulli(0.5);
+    std::vector<Variable<double>> levels;
+    double log_odds = 0;
+    const auto branch = [&](double centre, double sign) {
+      for (int i = 0; i < count; ++i) {
+        levels.push_back(draw::Gaussian(centre, 1));
+        draw::Gaussian(levels.back(), 3).Observe(std::sin(i));
+        log_odds += sign * LogNormal(std::sin(i), centre, 4);
+      }
+    };
+    If(shifted, [&] { branch(0.05, 1); }).Else([&] { branch(0, -1); });
+    InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+    CheckClose(engine.Infer<Bernoulli>(shifted).Mean(), 1 / (1 + std::exp(-log_odds)));
+    CheckGaussian(engine.Infer<Gaussian>(levels[7]), 0.05 + (std::sin(7) - 0.05) / 4, 0.75);
+    sizes.push_back(engine.GeneratedSource().size());
+  }
+  CHECK(sizes[1] < 1.1 * sizes[0]);
+}
+
 TEST_CASE("Its variables can be observed again, cleared, and observed for the first time") {
   modelc::Rng rng(2);
   Walk walk(rng, 60);
