@@ -107,8 +107,7 @@ Distribution DrawnVariable::One(Index position, Location where) const {
     return Poisson(mean, where);
   } else if constexpr (std::is_same_v<Distribution, Beta>) {
     require(0, 1, "call Infer<Gaussian>");
-    const double total = mean * (1 - mean) / variance - 1;
-    return variance > 0 ? Beta(Unchecked(), mean * total, (1 - mean) * total) : Beta::PointMass(mean, where);
+    return variance > 0 ? BetaOfMoments(mean, variance) : Beta::PointMass(mean, where);
   } else if constexpr (std::is_same_v<Distribution, Gamma>) {
     require(0, dist::kInfinity, "call Infer<Gaussian>");
     return variance > 0 ? Gamma::FromMeanAndVariance(mean, variance, where) : Gamma::PointMass(mean, where);

@@ -108,10 +108,7 @@ template <>
 Beta Marginals::One(Index position) const {
   if (IsKnown(position)) return Beta::PointMass(Known<double>(position), where_);
   const double* natural = Parameters(position, ir::Family::kBeta);
-  if (beliefs_->format == Format::kMoments) {
-    const double total = natural[0] * (1 - natural[0]) / natural[1] - 1;
-    return Proper(Beta(Unchecked{}, natural[0] * total, (1 - natural[0]) * total));
-  }
+  if (beliefs_->format == Format::kMoments) return Proper(BetaOfMoments(natural[0], natural[1]));
   return Proper(Beta(Unchecked{}, natural[0] + 1, natural[1] + 1));
 }
 

@@ -19,6 +19,11 @@ T ValueAt(const double* entries, operators::Shape shape) {
   }
 }
 
+inline Beta BetaOfMoments(double mean, double variance) {
+  const double total = mean * (1 - mean) / variance - 1;
+  return {Unchecked{}, mean * total, (1 - mean) * total};
+}
+
 /// Reads one variable's posteriors out of a solved session. Known elements are point masses.
 class Marginals {
  public:
