@@ -29,7 +29,7 @@ constexpr int kSampledRows = 2048;
 constexpr double kLeastSweep = 4e5;
 constexpr double kCostOfTask = 1500;  // Most of it goes on prefetching that starts afresh.
 constexpr double kCostOfCopiedNumber = 1;
-constexpr double kCostOfMovedBelief = 1.5;  // From the cache of one core to that of another.
+constexpr double kCostOfMovedBelief = 2;  // From the cache of one core to that of another.
 /// The shares of a sweep that those costs may take, and that is left of it with a thread for every task.
 constexpr double kMostOverhead = 0.08;
 constexpr double kLongestPath = 0.7;
@@ -158,7 +158,8 @@ class Divider {
     double overhead = 0;
     int first = 0;
     for (const int end : tournament.stage_ends) {
-      const double beliefs = cut_beliefs_ * (first == 0 ? 1 : 2) / tournament.CountParts();
+      // Only beliefs that other stages take away have to come back to the first.
+      const double beliefs = first == 0 ? 0 : 2 * cut_beliefs_ / tournament.CountParts();
       path += *std::max_element(&work[first], &work[end]);
       widest_stage = std::max(widest_stage, std::reduce(&work[first], &work[end]));
       for (; first < end; ++first) {

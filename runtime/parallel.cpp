@@ -1,5 +1,6 @@
 #include "modelc/runtime/parallel.hpp"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -13,6 +14,9 @@
 
 namespace modelc::runtime {
 namespace {
+
+/// Set before `main`, since it does not reach the threads that a program has started by then.
+const tbb::global_control kStackSize(tbb::global_control::thread_stack_size, kWorkersStackBytes);
 
 /// Engines that ask for as many threads share them. The arenas outlive every engine, static ones too.
 tbb::task_arena& ArenaOf(int threads) {

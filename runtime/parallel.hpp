@@ -5,6 +5,9 @@
 
 namespace modelc::runtime {
 
+/// Only the part that is used takes memory.
+inline constexpr std::size_t kWorkersStackBytes = std::size_t{64} << 20U;
+
 /// What `EngineOptions::threads` comes to: at most the cores that the process may use, and for zero all of them.
 int CountThreads(int threads);
 

@@ -7,6 +7,7 @@
 #include "modelc/engine/catalogue.hpp"
 #include "modelc/engine/own_stack.hpp"
 #include "modelc/runtime/mean_field/variational.hpp"
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/range_watch.hpp"
 
 namespace modelc::detail {
@@ -15,8 +16,8 @@ namespace {
 using ir::Input;
 
 constexpr std::size_t kStackBytesForEachNumber = 1024;
-/// The threads of oneTBB have stacks of 4 MiB.
-constexpr Index kWidestOnWorkersStack = 3072;
+
+std::size_t StackBytesFor(Index widest) { return (std::size_t{8} << 20U) + kStackBytesForEachNumber * widest; }
 
 const Library& LibraryFor(const ir::GeneratedSource& generated, Workshop& workshop, Location where) {
   const std::string& source = generated.text;
@@ -100,13 +101,13 @@ void Program::Bind(const BoundData& data, const std::map<int, std::vector<double
     widest_ = std::max(
         {widest_, Index{variable.capacity}, variable.family == ir::Family::kDirichlet ? 2 * rows : rows * rows});
   }
-  if (widest_ > kWidestOnWorkersStack) crew_.threads = 1;
+  if (StackBytesFor(widest_) > runtime::kWorkersStackBytes) crew_.threads = 1;
   crew_.Bind(arrays_.data(), numbers_.data(), beliefs_);
 }
 
 void Program::WithStack(const std::function<void()>& work) const {
   if (widest_ <= kWidestOnOwnStack) return work();
-  RunWithStack((std::size_t{8} << 20U) + kStackBytesForEachNumber * widest_, work);
+  RunWithStack(StackBytesFor(widest_), work);
 }
 
 runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& options,

@@ -24,6 +24,13 @@ MODELC_INLINE double SumLive(T pack, int live) {
   return SumLanes(Select<T>(FirstLanes<T>(live), pack, 0));
 }
 
+/// A sum revisits its sites backwards, which hides from the CPU that the next batch's follow them.
+template <typename Site>
+MODELC_INLINE void PrefetchAfter(const Site& site) {
+  for (unsigned line = 0; line < sizeof site; line += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(&site) + 4096 + line);
+}
+
 /// One belief for each lane. Each lane multiplies in only its own change, so lanes may share a crowded belief.
 template <template <typename> typename Belief, typename T>
 class Scattered {
@@ -57,6 +64,7 @@ class Scattered {
       for (int lane = 0; lane < kLanes<T>; ++lane) Numbers(lane) += Pack<2>{first[lane], second[lane]};
     }
     site = fresh;
+    PrefetchAfter(site);
   }
 
  private:
@@ -98,9 +106,7 @@ class Shared {
     const Site fresh = Site::SiteOf(message);
     const Site change = Site::Change(site, fresh);
     site = fresh;
-    // A sum revisits its sites backwards, which hides from the CPU that the next batch's follow them.
-    for (unsigned line = 0; line < sizeof site; line += 64)
-      __builtin_prefetch(reinterpret_cast<char*>(&site) + 4096 + line);
+    PrefetchAfter(site);
     belief_.Multiply({SumLive(change.mean_times_precision, live_), SumLive(change.precision, live_)});
   }
 

@@ -12,7 +12,7 @@ namespace {
 /// As kernel::KernelTraits has it.
 int CostOf(const Kernel& kernel, int lanes) {
   const bool tilted = std::ranges::any_of(kernel.factors, &Factor::IsTilted);
-  if (lanes > 1) return kernel.ports[0].sum != kNone ? 2 : tilted ? 10 : 3;
+  if (lanes > 1) return kernel.ports[0].sum != kNone ? 2 : tilted ? 20 : 3;
   return kernel.IsGate() || tilted ? 50 : 10;
 }
 
