@@ -36,6 +36,12 @@ Step Reversed(const Step& step) {
   return {step.kernel, step.first + (step.count - 1) * step.stride, step.count, -step.stride};
 }
 
+void AddStep(const Cycle& cycle, const Step& step, std::vector<Step>& steps) {
+  if (step.count == 0) return;
+  steps.push_back(step);
+  if (cycle.kernels[step.kernel]->traits.returns) steps.push_back(Reversed(step));
+}
+
 /// All the rows as one task, or those of a chain as one for each index of its plate.
 Division::Sorted AsListed(const Rows& rows) {
   const int size = static_cast<int>(rows.ends.Size());
@@ -224,12 +230,12 @@ void Arrangement::OrderCycles(Cycle& cycle) {
     const bool divided = division && !division->kernels[first].starts.empty();
     if (divided) {
       starts = Batch(rows, std::move(division->kernels[first]), division->stage_ends, threads);
-      AddToStages(first, *division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes);
+      AddToStages(cycle, first, *division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes);
     } else if (rows.traits.lanes > 1) {
       starts = Batch(rows, AsListed(rows), {}, 1);
     }
     const int rest = divided ? starts.end()[-2] : 0;
-    if (rest < starts.back()) steps_.push_back({first, rest, starts.back() - rest, 1});
+    AddStep(cycle, {first, rest, starts.back() - rest, 1}, steps_);
   }
   for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
   for (std::size_t i = steps_.size(); i-- > 0;) {
@@ -291,7 +297,7 @@ std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::sp
   return starts;
 }
 
-void Arrangement::AddToStages(int kernel, const Division& division, const std::vector<int>& starts,
+void Arrangement::AddToStages(const Cycle& cycle, int kernel, const Division& division, const std::vector<int>& starts,
                               double nanoseconds_of_batch) {
   auto stage = stages_.stages.begin();
   for (Index round = 0; round < division.rounds; ++round) {
@@ -303,7 +309,7 @@ void Arrangement::AddToStages(int kernel, const Division& division, const std::v
           return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * i / division.rounds);
         };
         const int count = at(round + 1) - at(round);
-        if (count > 0) steps.push_back({kernel, at(round), count, 1});
+        AddStep(cycle, {kernel, at(round), count, 1}, steps);
         stage->nanoseconds += count * nanoseconds_of_batch;
         ++task;
       }

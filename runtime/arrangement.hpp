@@ -38,7 +38,8 @@ class Arrangement {
   void Interleave(const kernel::Cycle& cycle, int first, int last);
   /// Returns where each task starts, in batches.
   std::vector<int> Batch(kernel::Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads);
-  void AddToStages(int kernel, const Division& division, const std::vector<int>& starts, double nanoseconds_of_batch);
+  void AddToStages(const kernel::Cycle& cycle, int kernel, const Division& division, const std::vector<int>& starts,
+                   double nanoseconds_of_batch);
 
   Stages stages_;
   std::vector<kernel::Step> steps_;

@@ -15,6 +15,7 @@ struct KernelTraits {
   int cost;          ///< Roughly, the nanoseconds of each site's update.
   int group;         ///< Kernels of one group take turns, index by index of their outermost plate.
   bool chain;        ///< It reads what other rows of its group define, so sweeps go both ways.
+  bool returns;      ///< It holds chains along an inner plate, so each of its steps runs both ways.
   bool approximate;  ///< Its messages to continuous variables depend on their own cavities.
   bool truncates;    ///< It holds a hard constraint on a Gaussian.
 };

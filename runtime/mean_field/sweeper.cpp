@@ -15,7 +15,10 @@ namespace {
 using kernel::BlockView;
 using kernel::Index;
 
-constexpr int kStarts = 4;
+/// Even a seeded start merges two components now and then, so VMP takes more while they are cheap.
+constexpr std::size_t kFewestStarts = 4;
+constexpr std::size_t kMostStarts = 16;
+constexpr std::size_t kNumbersOfAllStarts = 1'000'000;
 constexpr int kSweepsOfAStart = 20;
 /// Each seed costs a sweep, so more components than this are only assigned at random.
 constexpr int kMostSeeds = 64;
@@ -162,7 +165,9 @@ bool Sweeper::BreakSymmetry() {
   State best;
   Save(plain);
   double best_bound = -kernel::kInfinity;
-  for (int start = 0; start <= kStarts; ++start) {
+  const std::size_t starts =
+      sampling_ ? kFewestStarts : std::clamp(kNumbersOfAllStarts / plain.size(), kFewestStarts, kMostStarts);
+  for (std::size_t start = 0; start <= starts; ++start) {
     Restore(plain);
     for (const int block : selectors) {
       if (start > 0) start > 1 && plans[block].states <= kMostSeeds ? Seed(block) : Scatter(block);

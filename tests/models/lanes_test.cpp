@@ -75,6 +75,25 @@ TEST_CASE("The rows of each step of a chain share batches") {
   CHECK(engine.Report().lanes == 4);
 }
 
+TEST_CASE("Chains along an inner plate are swept both ways") {
+  const Range player(3), year(300), game(3);
+  const auto rival = Observed(std::vector{1, 2, 0}, game), when = Observed(std::vector{299, 299, 299}, game);
+  const VariableArray<double, 2> skill(player, year);
+  ForEach(player, [&] {
+    ForEach(year, [&] {
+      If(year == 0, [&] { skill[player][year] = draw::Gaussian(0, 1); }).Else([&] {
+        skill[player][year] = draw::Gaussian(skill[player][year - 1], 0.01);
+      });
+    });
+  });
+  ForEach(game, [&] {
+    ConstrainEqual(draw::Gaussian(skill[game][when[game]] - skill[rival[game]][when[game]], 8), 1.0 * game);
+  });
+  InferenceEngine engine({.algorithm = kEp, .lanes = 1}), exact({.algorithm = Algorithm::kExact});
+  CheckMeans(InferFlat(engine, skill), InferFlat(exact, skill), kIterated);
+  CHECK(engine.Report().sweeps < 50);  // One way, word would take 300 to reach the first year.
+}
+
 TEST_CASE("A draw from a Beta inside gates needs no gate") {
   const std::vector<bool> clicks{true, false, false, true, true};
   const Range n(5);

@@ -293,5 +293,27 @@ TEST_CASE("A mixture of Discretes takes the same steps through a pool") {
   CheckUnfusedAgrees<Dirichlet>(words, "CountPool", [](const Dirichlet& each) { return each.Mean()[9]; });
 }
 
+TEST_CASE("Four components with one precision are told apart from any seed") {
+  modelc::Rng rng(1);
+  std::vector<double> values(800);
+  for (int row = 0; row < 800; ++row) values[row] = 5 * std::floor(row / 200.0) + rng.Normal();
+  const Range n(800), k(4);
+  const VariableArray<double> centre(k), value(n);
+  const auto precision = draw::GammaFromShapeAndRate(1, 1);
+  const auto shares = draw::DirichletSymmetric(k, 1.0);
+  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 100); });
+  ForEach(n, [&] {
+    const auto pick = draw::Discrete(shares);
+    Switch(pick, [&] { value[n] = draw::GaussianFromMeanAndPrecision(centre[pick], precision); });
+  });
+  value.Observe(values);
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    InferenceEngine engine({.algorithm = Algorithm::kVariationalMessagePassing, .seed = seed});
+    auto centres = engine.Infer<Gaussian>(centre);
+    std::ranges::sort(centres, {}, [](const Gaussian& each) { return each.Mean(); });
+    for (int i = 0; i < 4; ++i) CHECK(std::abs(centres[i].Mean() - 5 * i) < 0.3);
+  }
+}
+
 }  // namespace
 }  // namespace modelc::test

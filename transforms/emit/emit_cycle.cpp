@@ -16,6 +16,13 @@ int CostOf(const Kernel& kernel, int lanes) {
   return kernel.IsGate() || tilted ? 50 : 10;
 }
 
+bool Returns(const Kernel& kernel) {
+  const auto defined = std::ranges::find(kernel.ports, true, &Port::defines);
+  return !kernel.chain && defined != kernel.ports.end() && std::ranges::any_of(kernel.ports, [&](const Port& port) {
+    return !port.defines && port.element.Id() == defined->element.Id() && port.element != defined->element;
+  });
+}
+
 }  // namespace
 
 CycleEmitter::CycleEmitter(Spelling& spelling, RoutineEmitter& routines, CodeWriter& out, int scope)
@@ -170,7 +177,8 @@ void CycleEmitter::EmitListing() {
               cycle_, member.rows, kernel.statement, member.column_count,
               member.column_count - member.plates.size() - member.carried.size(), member.lanes,
               CostOf(kernel, member.lanes), kernel.group);
-    out_.Line("    .chain = {}, .approximate = {}, .truncates = {}}});", kernel.chain, kernel.approximate, truncates);
+    out_.Line("    .chain = {}, .returns = {}, .approximate = {}, .truncates = {}}});", kernel.chain, Returns(kernel),
+              kernel.approximate, truncates);
     for (const CycleMember::Sites& sites : member.sites) {
       std::string& first = firsts[sites.variable];
       if (!first.empty()) continue;
