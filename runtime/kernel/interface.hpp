@@ -241,7 +241,8 @@ template <typename Program>
 constexpr ProgramInterface InterfaceOf(const MeanFieldInterface* mean_field = nullptr) {
   return {[](const Services* host, void* crew) -> void* {
             const Services* unset = nullptr;
-            __atomic_compare_exchange_n(&services, &unset, host, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+            if (__atomic_load_n(&services, __ATOMIC_ACQUIRE) == nullptr)
+              __atomic_compare_exchange_n(&services, &unset, host, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
             auto* program = new Program();
             program->crew = crew;
             return program;
