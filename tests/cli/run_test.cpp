@@ -142,8 +142,8 @@ TEST_CASE("A stream is filtered row by row, and a bad row has its line") {
   folder.WriteModel("walk.cpp",
                     "void Model(const std::vector<double>& y) { double x = 0; for (double each : y) {"
                     " x += random(Gaussian(0, 1)); observe(Gaussian(x, 1), each); infer(x); } }");
-  const Result result = folder.RunInShell(R"(printf 'Readings\r\nt;Y\r1;2\r;\r\n2;3,5\n3;x\r\n' | "$@" >out)",
-                                          {"walk.cpp", "--stream"});
+  const Result result =
+      folder.RunInShell(R"(printf 'Readings\r\nt;Y\r1;2\r;\r\n2;3,5\n3;x\r\n' | "$@" >out)", {"walk.cpp", "--stream"});
   const auto rows = Rows(result.out);
   REQUIRE(rows.size() == 3);
   CHECK(std::abs(std::stod(rows[2][2]) - 2.5) < 4 * std::stod(rows[2][4]));
