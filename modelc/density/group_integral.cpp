@@ -11,8 +11,6 @@ using kernel::LoadPack;
 using kernel::StorePack;
 
 constexpr std::size_t kLanes = Tape::kLanes;
-constexpr int kFirstReach = 8;
-constexpr double kFirstSpacing = 0.75;
 
 /// It stays finite where the grid is far off, and is zero where the integrand has no value.
 MODELC_INLINE Pack Ratio(const double* log, const double* log_at_centre) {
@@ -27,8 +25,6 @@ GroupIntegral::GroupIntegral(Summands& summands, std::vector<Coordinates::Normal
     : summands_(summands),
       effects_(std::move(effects)),
       spend_(std::move(spend)),
-      reach_(kFirstReach),
-      spacing_(kFirstSpacing),
       sums_(effects_.size() * kSums * kLanes),
       weights_(summands.Groups() * kLanes) {
   for (int i = 0; std::cmp_less(i, coordinates); ++i) {

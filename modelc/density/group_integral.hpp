@@ -41,12 +41,15 @@ class GroupIntegral {
   void Differentiate(std::span<double> gradients);
   double* SumOf(std::size_t effect, Sum sum) { return &sums_[(effect * kSums + sum) * Tape::kLanes]; }
 
+  static constexpr int kFirstReach = 8;
+  static constexpr double kFirstSpacing = 0.75;
+
   Summands& summands_;
   std::vector<Coordinates::Normal> effects_;
   std::function<void(double)> spend_;
   std::vector<int> kept_;
-  int reach_;  // Nodes on each side.
-  double spacing_;
+  int reach_ = kFirstReach;  // Nodes on each side.
+  double spacing_ = kFirstSpacing;
   bool is_settled_ = false;
   bool is_accurate_ = true;
   Packs sums_;

@@ -203,7 +203,8 @@ Tensor GroundModel::Element(int variable, Index position) {
     const Scoped inside(place_, Place{site.where, guard});
     const std::optional<Tensor> computed = Describe(instance, site);
     if (!computed) Admit(*site.law, site.parameters);
-    value = Choose(guard, computed ? *computed : sites.Draw(std::move(site)), value);
+    const Tensor own = computed ? *computed : sites.Draw(std::move(site));
+    value = Choose(guard, own, value);
     exists = (!exists).IsSame(guard) ? 1 : exists || guard;
   }
   if (!exists.IsKnown()) array.exists[position] = exists;

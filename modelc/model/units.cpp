@@ -105,6 +105,7 @@ class Cutter {
     for (const Record* record : records_) {
       for (const Scope* block = record->scope.get(); block != nullptr; block = block->outer.get()) ++counts[block];
     }
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it only fills sets.
     for (const auto& [block, count] : counts) {
       bool is_open = count >= kFewestInOpenBlock;
       for (const Scope* outer = block; outer != nullptr; outer = outer->outer.get())

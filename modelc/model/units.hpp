@@ -33,7 +33,7 @@ struct Units {
   /// Whether units lie side by side in this block, as they do outside all blocks.
   bool IsOpen(const ScopePtr& scope) const { return !scope || open.contains(scope.get()); }
   /// The innermost such block round it.
-  const ScopePtr& BaseOf(const ScopePtr& scope) const { return IsOpen(scope) ? scope : BaseOf(scope->outer); }
+  ScopePtr BaseOf(const ScopePtr& scope) const { return IsOpen(scope) ? scope : BaseOf(scope->outer); }
 
   std::unordered_set<const Scope*> open;  ///< Branches with many statements, such as a whole model under one `If`.
   std::vector<Unit> all;                  ///< Empty if some variable of a block could not be moved with it.

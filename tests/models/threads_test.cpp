@@ -26,7 +26,7 @@ std::vector<int> Below(int end, int count, Rng& rng) {
 template <typename Distribution, typename Query>
 auto OnAnyThreads(const Query& query, EngineOptions options) {
   options.threads = 1;
-  const auto alone = InferenceEngine(options).Infer<Distribution>(query);
+  auto alone = InferenceEngine(options).Infer<Distribution>(query);
   options.threads = 0;
   CHECK((InferenceEngine(options).Infer<Distribution>(query) == alone));
   return alone;

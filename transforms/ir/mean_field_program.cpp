@@ -21,7 +21,9 @@ std::string Print(const FactorGraph& graph, const Node& node) {
 }  // namespace
 
 const Node& NodeAt(const Node& root, std::span<const int> path) {
-  return path.empty() ? root : NodeAt(root.inputs[path[0]], path.subspan(1));
+  const Node* node = &root;
+  for (const int input : path) node = &node->inputs[input];
+  return *node;
 }
 
 void VisitNodes(const Node& root, const std::function<void(const Node&, const std::vector<int>&)>& visit) {
