@@ -37,8 +37,9 @@ template <typename M>
 MODELC_INLINE void Accumulate(M& into, const M& message, double weight = 1) {
   auto* sums = reinterpret_cast<double*>(&into);
   const auto* terms = reinterpret_cast<const double*>(&message);
-  if constexpr (kNumbers<M> <= 48) {
+  if constexpr (kNumbers<M> <= 48 && kNumbers<M> % 8 != 0) {
     // Unrolled, a small message stays in registers. Read back in other pieces than it was written in, it would stall.
+    // One that fills whole packs is quicker as a loop.
 #pragma GCC unroll 48
     for (int i = 0; i < kNumbers<M>; ++i) sums[i] += weight * terms[i];
   } else {
