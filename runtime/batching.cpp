@@ -1,7 +1,6 @@
 #include "modelc/runtime/batching.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <numeric>
 
 #include "modelc/runtime/parallel.hpp"

@@ -14,7 +14,7 @@ int Bookmark::Open(std::vector<double>& state, double variant) {
   state.push_back(variant);
   key_ = shelf.KeyOf(state);
   std::vector<double> kept = shelf.Find(key_);
-  timer_.Rewind();
+  timer_ = {};
   if (kept.size() != state.size()) return 0;
   state = std::move(kept);
   const auto sweeps = static_cast<int>(state.back());
@@ -22,12 +22,12 @@ int Bookmark::Open(std::vector<double>& state, double variant) {
   return sweeps;
 }
 
-bool Bookmark::IsDue() const { return Shelf::Current() != nullptr && timer_.HasRun(Shelf::Current()->seconds); }
+bool Bookmark::IsDue() const { return Shelf::Current() != nullptr && timer_.Seconds() >= Shelf::Current()->seconds; }
 
 void Bookmark::Store(std::vector<double>& state, int sweeps) {
   state.push_back(sweeps);
   Shelf::Current()->Store(key_, state);
-  timer_.Rewind();
+  timer_ = {};
 }
 
 bool Bookmark::Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, const kernel::Settings& settings,

@@ -2,12 +2,12 @@
 
 // Lets a long iteration keep its state from time to time, and go on from there in a later process.
 
-#include <chrono>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "modelc/runtime/cycle_state.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::runtime {
 
@@ -33,18 +33,6 @@ class Shelf {
   const double seconds;
 };
 
-/// Says when so many seconds have passed since it was made or last rewound.
-class Timer {
- public:
-  bool HasRun(double seconds) const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() >= seconds;
-  }
-  void Rewind() { *this = {}; }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
 /// One iteration's place on the current shelf. With no shelf it does nothing.
 ///
 /// An iteration is known by an early state, which differs between the cycles and the attempts of one problem, and with
@@ -66,7 +54,7 @@ class Bookmark {
   void Store(std::vector<double>& state, int sweeps);
 
   std::string key_;
-  Timer timer_;
+  Stopwatch timer_;
 };
 
 }  // namespace modelc::runtime

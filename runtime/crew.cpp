@@ -1,20 +1,17 @@
 #include "modelc/runtime/crew.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <optional>
 
 #include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/services.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::runtime {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// A shorter loop is not worth waking a thread for.
 constexpr double kLeastSeconds = 1e-4;
-
-double SecondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 }  // namespace
 
@@ -65,9 +62,9 @@ void Crew::Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
   if (threads == 1 || count < 2 || !timed) return work(closure, 0, count);
   const int used = is_long ? CountThreads(threads) : 1;
   const kernel::Index tasks = std::min<kernel::Index>(count, loop.scans || used == 1 ? used : 8 * used);
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   RunTasks(used, tasks, [&](kernel::Index task) { work(closure, count * task / tasks, count * (task + 1) / tasks); });
-  loop.seconds = std::max(loop.seconds / 2, SecondsSince(start) * used);
+  loop.seconds = std::max(loop.seconds / 2, stopwatch.Seconds() * used);
 }
 
 // The evidence is summed in pieces that do not depend on the threads.
@@ -80,10 +77,10 @@ void Crew::Delegate(kernel::Index count, kernel::Status& status, kernel::Stretch
     work(program, lead, count * i / pieces, count * (i + 1) / pieces, parts[i]);
   };
   // The first piece shows what the others will take.
-  const bool may_share = pieces > 2 && threads != 1;
-  const Clock::time_point start = may_share ? Clock::now() : Clock::time_point();
+  std::optional<Stopwatch> stopwatch;
+  if (pieces > 2 && threads != 1) stopwatch.emplace();
   if (pieces > 0) run(lead, 0);
-  const bool is_long = may_share && SecondsSince(start) * static_cast<double>(pieces) > 2 * kLeastSeconds;
+  const bool is_long = stopwatch && stopwatch->Seconds() * static_cast<double>(pieces) > 2 * kLeastSeconds;
   RunTasks(is_long ? threads : 1, pieces - 1, [&](kernel::Index i) { run(is_long ? Hire().get() : lead, i + 1); });
   for (const kernel::Status& part : parts) all.Join(part);
   status = all;

@@ -2,7 +2,7 @@
 
 #include "modelc/engine/engine_state.hpp"
 #include "modelc/engine/particles.hpp"
-#include "modelc/engine/stopwatch.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc {
 
@@ -115,7 +115,7 @@ std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Locat
   EngineOptions options = workshop.options;
   if (options.algorithm <= Algorithm::kExact) options.algorithm = Algorithm::kAutomatic;
   const auto sampler = [&](std::span<const ground::Term> asked) {
-    const detail::Stopwatch stopwatch;
+    const Stopwatch stopwatch;
     ++workshop.report.runs;
     detail::Drawn result = Run(session, asked, !subject.node, options, where);
     result.report.run_seconds = stopwatch.Seconds();

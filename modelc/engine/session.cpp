@@ -12,7 +12,7 @@
 #include "modelc/engine/integrator.hpp"
 #include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
-#include "modelc/engine/stopwatch.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 #include "modelc/transforms/ir/matching.hpp"
 
 namespace modelc::detail {

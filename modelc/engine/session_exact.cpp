@@ -4,7 +4,7 @@
 
 #include "modelc/engine/failures.hpp"
 #include "modelc/engine/session.hpp"
-#include "modelc/engine/stopwatch.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::detail {
 namespace {

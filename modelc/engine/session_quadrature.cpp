@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "modelc/engine/integrator.hpp"
-#include "modelc/engine/stopwatch.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::detail {
 

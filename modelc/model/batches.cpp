@@ -234,7 +234,7 @@ class Trainer {
       parts.push_back(detail::Packed(part));
     }
     const auto own = detail::Unpacked<std::vector<double>>(ranks_.Deal(parts));
-    timer_.Rewind();
+    timer_ = {};
     if (own.empty()) return;
     rounds_ = static_cast<int>(own[0]);
     sets_start_ = own[1] != 0;
@@ -244,13 +244,13 @@ class Trainer {
   }
 
   void KeepIfDue() {
-    if (!OnAnyRank(timer_.HasRun(engine_options_.checkpoint_seconds))) return;
+    if (!OnAnyRank(timer_.Seconds() >= engine_options_.checkpoint_seconds)) return;
     std::vector<double> state{static_cast<double>(rounds_), sets_start_ ? 1.0 : 0.0, steering_.lessons.share,
                               steering_.lessons.gain};
     for (const std::string& part : ranks_.Collect(detail::Packed(messages_)))
       std::ranges::copy(detail::Unpacked<std::vector<double>>(part), std::back_inserter(state));
     if (file_) file_->Store(key_, state);
-    timer_.Rewind();
+    timer_ = {};
   }
 
   // With prior p, posterior q, and a batch's cavity c and evidence Z, the evidence of all the data is
@@ -335,7 +335,7 @@ class Trainer {
   std::string checkpoint_;
   std::optional<detail::CheckpointFile> file_;  ///< On rank 0.
   std::string key_;
-  runtime::Timer timer_;
+  Stopwatch timer_;
 };
 
 std::vector<Ledger*> LedgersOf(const std::vector<AnyShared>& shared, Location where) {

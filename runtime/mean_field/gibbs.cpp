@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
-#include "modelc/runtime/bookmark.hpp"
 #include "modelc/runtime/mean_field/chain_statistics.hpp"
 #include "modelc/runtime/parallel.hpp"
+#include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -82,9 +82,9 @@ class Sampler {
     sweeper_.Start();
     Sweeper::State shared;
     if (sweeper_.BreakSymmetry()) sweeper_.Save(shared);
-    const Timer timer;
+    const Stopwatch timer;
     for (int sweep = 0; sweep < kTimedSweeps; ++sweep) sweeper_.Sweep();
-    if (timer.HasRun(kLeastSharedSeconds)) threads_ = crew_.threads;
+    if (timer.Seconds() >= kLeastSharedSeconds) threads_ = crew_.threads;
 
     chains_[0].sweeper = &sweeper_;
     return ForEachChain([&](Chain& chain) {
