@@ -186,7 +186,7 @@ class Program {
  private:
   struct State;
 
-  std::vector<Series> RunCompiled(const Inputs& inputs, const Ranks& ranks = {});
+  std::vector<Series> RunCompiled(const Inputs& inputs, const Ranks& ranks = {}, bool may_give_way = false);
 
   std::unique_ptr<State> state_;
 };

@@ -10,7 +10,6 @@
 #include "modelc/csoft/split.hpp"
 #include "modelc/engine/engine_state.hpp"
 #include "modelc/engine/flat_reader.hpp"
-#include "modelc/engine/own_stack.hpp"
 #include "modelc/model/ledger.hpp"
 #include "modelc/ranks/packing.hpp"
 
@@ -27,8 +26,7 @@ constexpr double kPilotTolerance = 1e-4;
 BuiltModel Lower(Graph& graph, const Round& round, std::span<Array* const> asked, Functions& functions,
                  const Cut* cut) {
   BuiltModel model;
-  detail::RunWithStack(Interpreter::kStackBytes,
-                       [&] { model = Lowering::Run(graph, round.statements, asked, functions, cut); });
+  Deeply([&] { model = Lowering::Run(graph, round.statements, asked, functions, cut); });
   return model;
 }
 
@@ -204,7 +202,7 @@ std::vector<Series> AnswerAcrossRanks(Graph& graph, const Round& round, EngineOp
   if (!shared.empty()) report = TrainInBatches(engine, 1, [](int /*batch*/) {}, shared, batches, where);
   detail::FlatReader::StateOf(engine).workshop.options.checkpoint.clear();
 
-  std::vector<Series> answers = Answer(graph, own, model, engine, [] {}, [](const Series& /*series*/) {});
+  std::vector<Series> answers = Answer(graph, own, model, engine, [] {}, nullptr);
   for (std::size_t i = 0; i < answers.size(); ++i) {
     InferenceReport& how = answers[i].report;
     if (split.IsInside(own.questions[i].event->statement.context)) {

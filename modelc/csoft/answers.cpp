@@ -28,6 +28,12 @@ Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {
   return names;
 }
 
+std::vector<const Context*> KnownBranches(const Context* context) {
+  std::vector<const Context*> branches = context->Path();
+  std::erase_if(branches, [](const Context* each) { return each->IsPlate() || each->subject->random; });
+  return branches;
+}
+
 class Reader {
  public:
   Reader(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
@@ -38,13 +44,18 @@ class Reader {
         model_(model),
         engine_(engine),
         on_step_(on_step),
-        asked_(round.Asked()) {}
+        asked_(round.Asked()),
+        is_answered_(round.IsAnswered()) {}
 
   Series Read(const Question& question) {
     const Event& event = *question.event;
     const Ref element = question.element;
     Series series{.name = *event.question, .where = event.statement.where, .lowest = question.lowest};
     for (const Turn& turn : event.turns) series.names.push_back(NamesOf(graph_, question, turn));
+    if (event.answers && is_answered_) {
+      TakeAnswers(question, series);
+      return series;
+    }
     if (element->kind == Kind::kBool) {
       series.posteriors = Collect<Bernoulli>(question, series);
     } else if (element->kind == Kind::kReal || !element->random) {
@@ -69,7 +80,39 @@ class Reader {
     return series;
   }
 
+  /// Has the engine answer for the turn that its model is at.
+  void Repeat(const Question& question, const Series& series) {
+    std::visit([&]<typename Posterior>(const std::vector<Posterior>& /*all*/) { Ask<Posterior>(question); },
+               series.posteriors);
+  }
+
  private:
+  /// Notes the indices of each instance of the question, and visits it.
+  template <typename Visit>
+  void ForEachInstance(const Event& event, const Refs& plates, Series& series, const Visit& visit) {
+    const std::vector<const Context*> branches = KnownBranches(event.statement.context);
+    host_.ForEach(plates, [&] {
+      if (!host_.Takes(branches)) return;
+      for (const Turn& turn : event.turns)
+        series.indices.push_back(
+            static_cast<int>(static_cast<double>(turn.first) + (turn.index != nullptr ? turn.index->held : 0)));
+      visit();
+    });
+  }
+
+  void TakeAnswers(const Question& question, Series& series) {
+    series.posteriors = std::move(*question.event->answers);
+    series.report = {.algorithm = Algorithm::kExact,
+                     .exact = true,
+                     .converged = true,
+                     .reason = "one pass carries the joint posterior from turn to turn"};
+    const Refs plates = question.event->statement.context->Plates();
+    std::size_t left = std::visit([](const auto& all) { return all.size(); }, series.posteriors);
+    ForEachInstance(*question.event, plates, series, [&] {
+      if (--left == 0) MoveCutoffs(plates);
+    });
+  }
+
   template <typename Posterior>
   std::vector<Posterior> Ask(const Question& question) {
     const auto position =
@@ -141,18 +184,12 @@ class Reader {
       return all;
     }
     const Refs plates = event.statement.context->Plates();
-    std::vector<const Context*> branches = event.statement.context->Path();
-    std::erase_if(branches, [](const Context* each) { return each->IsPlate() || each->subject->random; });
     const Layout layout = element->random ? host_.LayoutOf(element->array->dimensions) : Layout();
-    const bool whole = element->random && branches.empty() && round_.cutoffs.empty() && element->arguments == plates &&
-                       element->array->dimensions == plates;
+    const bool whole = element->random && KnownBranches(event.statement.context).empty() && round_.cutoffs.empty() &&
+                       element->arguments == plates && element->array->dimensions == plates;
     std::vector<Posterior> posteriors;
     std::vector<Posterior>& all = Recall<Posterior>(element->array);
-    host_.ForEach(plates, [&] {
-      if (!host_.Takes(branches)) return;
-      for (const Turn& turn : event.turns)
-        series.indices.push_back(
-            static_cast<int>(static_cast<double>(turn.first) + (turn.index != nullptr ? turn.index->held : 0)));
+    ForEachInstance(event, plates, series, [&] {
       if (whole) return;
       if (!element->random) return posteriors.push_back(Known<Posterior>(element));
       if (MoveCutoffs(plates) || all.empty()) all = Ask<Posterior>(question);
@@ -169,9 +206,10 @@ class Reader {
   InferenceEngine& engine_;
   const std::function<void()>& on_step_;
   std::vector<Array*> asked_;
+  bool is_answered_;
   std::vector<double> turn_;
   std::unordered_map<const Array*, InferenceReport> reports_;
-  std::unordered_map<const Array*, decltype(Series::posteriors)> read_;
+  std::unordered_map<const Array*, Posteriors> read_;
   std::unordered_map<const Array*, std::vector<WeightedSample>> samples_;
 };
 
@@ -181,9 +219,10 @@ std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& m
                            const std::function<void()>& on_step,
                            const std::function<void(const Series&)>& on_inferred) {
   const Location where = round.questions.empty() ? Location() : round.questions[0].event->statement.where;
+  const bool is_answered = round.IsAnswered();
   for (const detail::Handle& part : model.unasked) {
     try {
-      if (round.cutoffs.empty()) engine.LogEvidence(Variable<bool>(part), where);
+      if (round.cutoffs.empty() && !is_answered) engine.LogEvidence(Variable<bool>(part), where);
     } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): it has no bearing on the answers.
     }
   }
@@ -192,7 +231,10 @@ std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& m
   answers.reserve(round.questions.size());
   for (const Question& question : round.questions) {
     answers.push_back(reader.Read(question));
-    if (question.element->random) on_inferred(answers.back());
+    if (!question.element->random || !on_inferred) continue;
+    if (is_answered && (model.asked.empty() || answers.back().indices.empty())) continue;
+    if (is_answered) reader.Repeat(question, answers.back());
+    on_inferred(answers.back());
   }
   return answers;
 }

@@ -15,8 +15,15 @@ using Role = Carry::Role;
 
 /// An integer that still grows after so many trials is taken to have no bound.
 constexpr int kMostRefits = 12;
+constexpr const char* kOutside = "it may write outside an array";
 
 bool IsZero(const Value& integer) { return integer.IsNumber() && integer.integer == 0; }
+
+/// The list of what the element is at each value of the index.
+Value ListOf(Graph& graph, const Value& element, Ref index) {
+  return Generate(graph, Value::Of(index->length),
+                  [&](const Value& binder) { return Substitute(graph, element, index, binder.expr); });
+}
 
 /// A run of a window's list that the plate does not write.
 struct Margin {
@@ -29,12 +36,14 @@ Value LengthAfter(Graph& graph, const Plate& plate, const Carry& window) {
 }
 
 std::vector<Margin> MarginsOf(Graph& graph, const Plate& plate, const Carry& window) {
-  const Value end = Advance(graph, window.step, plate.Count());
-  std::vector<Margin> margins{{Value::Integer(0), window.step},
+  const Value first =
+      window.backwards ? Advance(graph, PositionAt(graph, window, plate.Count()), Value::Integer(1)) : window.step;
+  const Value end = Advance(graph, first, plate.Count());
+  std::vector<Margin> margins{{Value::Integer(0), first},
                               {end, Distance(graph, LengthAfter(graph, plate, window), end)}};
   std::erase_if(margins, [](const Margin& margin) { return IsZero(margin.length); });
   for (const Margin& margin : margins) {
-    if (graph.Bounds(ToExpr(graph, margin.length)).low < 0) graph.GiveUpPlate("it may write outside an array");
+    if (graph.Bounds(ToExpr(graph, margin.length)).low < 0) graph.GiveUpPlate(kOutside);
   }
   return margins;
 }
@@ -63,7 +72,9 @@ class Conclusion {
     std::vector<bool> defined(carries_.size());
     for (std::size_t i = 0; i < carries_.size(); ++i) {
       Carry& carry = carries_[i];
+      if (carry.role >= Role::kWindow) RequireFewCopies(carry);
       if (carry.role == Role::kWindow) defined[i] = DefineWindow(carry);
+      if (carry.role == Role::kScatter) defined[i] = DefineScatter(carry);
       if (carry.role != Role::kState) continue;
       results[i] = IsRead(carry) ? Extreme(carry) : Total(carry, increments[i]);
       defined[i] = results[i].Is(Tag::kNothing) && (IsRead(carry) || increments[i] != nullptr);
@@ -215,6 +226,62 @@ class Conclusion {
     DefineState(graph_, Part(graph_, carry.state, Advance(graph_, index_, Value::Integer(1))), carry.after);
   }
 
+  /// The list is copied each time that the loop runs, which a loop round it would make cost the square of its length.
+  void RequireFewCopies(const Carry& carry) {
+    constexpr double kLeastShare = 1.0 / 8;
+    const double length = graph_.Bounds(ToExpr(graph_, LengthAfter(graph_, plate_, carry))).high;
+    if (graph_.turns.size() > 1 && length > kMostChoices &&
+        graph_.Bounds(plate_.index->length).high < kLeastShare * length)
+      graph_.GiveUpPlate("it is in another loop, and writes only a small part of an array");
+  }
+
+  /// The positions that no turn writes, as a column.
+  Array& FindUnwritten(const Carry& scatter, std::size_t length) {
+    constexpr Origin kUnwritten = 0x68E31DA5U;
+    std::vector<bool> written(length);
+    for (const Value& write : scatter.after.Parts()) {
+      const Ref index = ToExpr(graph_, write[0]);
+      graph_.host.ForEach({&plate_.index, 1}, [&] {
+        const double position = graph_.host.Evaluate(index);
+        if (position < 0 || position >= static_cast<double>(length)) graph_.GiveUpPlate(kOutside);
+        if (written[static_cast<std::size_t>(position)]) graph_.GiveUpPlate(kScatters);
+        written[static_cast<std::size_t>(position)] = true;
+      });
+    }
+    Column column;
+    for (std::size_t position = 0; position < length; ++position) {
+      if (!written[position]) column.own.push_back(static_cast<double>(position));
+    }
+    column.layout = std::make_shared<const Layout>(std::vector<std::vector<std::size_t>>{{column.own.size()}});
+    const Ref count = graph_.Constant(Kind::kInt, static_cast<double>(column.own.size()), kUnwritten);
+    return graph_.NewData(Kind::kInt, {graph_.Index(count, {})}, std::move(column), kUnwritten);
+  }
+
+  bool DefineScatter(Carry& carry) {
+    const Value length = Length(graph_, carry.before);
+    if (nested_ || !length.IsNumber() || plate_.index == graph_.host.split.index ||
+        AnyExpr(carry.after, [](Ref expr) { return !expr->random && expr->IsLate(); }))
+      graph_.GiveUpPlate(kScatters);
+    Array& unwritten = FindUnwritten(carry, length.integer);
+    const Ref rest = unwritten.dimensions[0];
+    const Value kept = rest->length->value > 0 ? Value::Of(graph_.Element(unwritten, {rest})) : Value();
+    const Value old = kept.Is(Tag::kNothing) ? kept : Part(graph_, carry.before, kept);
+
+    const Refs dimension{graph_.Index(ToExpr(graph_, length), {})};
+    Value element = old;
+    for (const Value& write : carry.after.Parts()) element = MakeState(graph_, element, write[1], dimension);
+    carry.state = ListOf(graph_, element, dimension[0]);
+    for (Array* array : ArraysOf(carry.state)) array->bounds = {};  // They follow from the definitions.
+    NoteArrays(carry);
+    if (!old.Is(Tag::kNothing)) {
+      const auto plate = graph_.VisitPlate(rest);
+      DefineState(graph_, Part(graph_, carry.state, kept), old);
+    }
+    const auto plate = graph_.Visit(inside_);
+    for (const Value& write : carry.after.Parts()) DefineState(graph_, Part(graph_, carry.state, write[0]), write[1]);
+    return true;
+  }
+
   /// Returns false, and does nothing, if the list needs no arrays of its own.
   bool DefineWindow(Carry& carry) {
     constexpr int kLargestRecomputed = 16;
@@ -222,7 +289,9 @@ class Conclusion {
     if (carry.state.Is(Tag::kNothing)) {
       const bool known = !IsRandom(carry.after) && !(!margins.empty() && IsRandom(carry.before));
       const bool costly = carry.after.Is(Tag::kExpr) && carry.after.expr->size > kLargestRecomputed;
-      if (known ? nested_ || !carry.after.IsScalar() || (margins.empty() && !costly) : margins.empty()) return false;
+      // Read in reverse, the turns' own variables would not take the names of a category.
+      const bool is_plain = margins.empty() && (known ? !costly : !carry.backwards);
+      if (is_plain || (known && (nested_ || !carry.after.IsScalar()))) return false;
       Refit(graph_, plate_, carry);
       for (Array* array : ArraysOf(carry.state)) array->bounds = {};  // No trial has borne them out.
     }
@@ -235,7 +304,7 @@ class Conclusion {
       DefineState(graph_, Part(graph_, carry.state, position), Part(graph_, carry.before, position));
     }
     const auto plate = graph_.Visit(inside_);
-    DefineState(graph_, Part(graph_, carry.state, Advance(graph_, carry.step, index_)), carry.after);
+    DefineState(graph_, Part(graph_, carry.state, PositionAt(graph_, carry, index_)), carry.after);
     return true;
   }
 
@@ -268,8 +337,9 @@ class Conclusion {
     }
     const bool covers = MarginsOf(graph_, plate_, carry).empty();
     return Generate(graph_, LengthAfter(graph_, plate_, carry), [&](const Value& position) {
-      if (covers) return At(carry.after, position);
-      const Ref turn = graph_.Subtract(position.expr, ToExpr(graph_, carry.step));
+      const Ref step = ToExpr(graph_, carry.step);
+      const Ref turn = carry.backwards ? graph_.Subtract(step, position.expr) : graph_.Subtract(position.expr, step);
+      if (covers) return At(carry.after, carry.backwards ? Value::Of(turn) : position);
       const Ref written =
           graph_.And(graph_.Not(graph_.Less(turn, graph_.Integer(0))), graph_.Less(turn, plate_.index->length));
       return Either(graph_, written, [&](bool holds) {
@@ -300,6 +370,10 @@ Value CounterAt(Graph& graph, const Carry& carry, const Value& turn) {
   return Advance(graph, carry.before, moved);
 }
 
+Value PositionAt(Graph& graph, const Carry& window, const Value& turn) {
+  return window.backwards ? Distance(graph, window.step, turn) : Advance(graph, window.step, turn);
+}
+
 void Refit(Graph& graph, const Plate& plate, Carry& carry) {
   const bool window = carry.role == Role::kWindow;
   const Value length = window ? LengthAfter(graph, plate, carry) : Advance(graph, plate.Count(), Value::Integer(1));
@@ -316,8 +390,7 @@ void Refit(Graph& graph, const Plate& plate, Carry& carry) {
   // Bounds never shrink, and the first example comes from a trial whose guesses were wrong.
   const Growth later = carry.refits > kMostRefits ? Growth::kWiden : Growth::kJoin;
   const Value element = MakeState(graph, held, carry.after, dimension, carry.refits++ == 0 ? Growth::kNone : later);
-  carry.state = Generate(graph, length,
-                         [&](const Value& binder) { return Substitute(graph, element, dimension[0], binder.expr); });
+  carry.state = ListOf(graph, element, dimension[0]);
 }
 
 void Conclude(Graph& graph, Memory& memory, const Plate& plate, std::vector<Carry>& carries) {

@@ -33,13 +33,16 @@ struct Turn {
   bool operator==(const Turn&) const = default;
 };
 
+using Posteriors = decltype(Series::posteriors);
+
 /// A statement that changes the posterior, or a call of `infer`, whose subject is then its argument.
 struct Event {
   Statement statement;
   std::vector<Turn> turns;
   const std::string* question = nullptr;  ///< The text of that argument. Its address tells the calls apart.
   /// For a plate that was made of separate events: how many questions came before each of its instances.
-  std::vector<int> stretches = {};  // NOLINT(readability-redundant-member-init)
+  std::vector<int> stretches = {};                // NOLINT(readability-redundant-member-init)
+  std::shared_ptr<Posteriors> answers = nullptr;  ///< Of each instance of a question, if the forward pass has them.
 };
 
 /// The loop that is being tried as a plate cannot be one, and has to run turn by turn.

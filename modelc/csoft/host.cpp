@@ -88,12 +88,8 @@ double Host::Total(const Expr& sum) {
   const Expr& terms = *sum[0];
   const double count = Evaluate(terms[1]);
   const auto add_up = [&] {
-    const Pin binder(*this, terms[0]);
     double total = 0;
-    for (std::int64_t i = 0; static_cast<double>(i) < count; ++i) {
-      binder.Set(static_cast<double>(i));
-      total += Evaluate(terms[2]);
-    }
+    ForEachEntry(&terms, [&] { total += Evaluate(terms[2]); });
     return total;
   };
   if (count < kFewestKept || sum.random) return add_up();
@@ -176,12 +172,7 @@ Layout Host::LayoutOf(std::span<const Ref> indices) {
 
 void Host::Flatten(Ref expr, std::vector<double>& entries) {
   if (!expr->Is(Op::kEach)) return entries.push_back(Evaluate(expr));
-  const auto length = static_cast<std::size_t>(Evaluate((*expr)[1]));
-  const Pin binder(*this, (*expr)[0]);
-  for (std::size_t i = 0; i < length; ++i) {
-    binder.Set(static_cast<double>(i));
-    Flatten((*expr)[2], entries);
-  }
+  ForEachEntry(expr, [&] { Flatten((*expr)[2], entries); });
 }
 
 }  // namespace modelc::csoft

@@ -72,6 +72,16 @@ class Host {
   /// Calls `visit` with these indices pinned to each of their values. Returns the lengths that it met.
   Layout ForEach(std::span<const Ref> indices, const std::function<void()>& visit);
   Layout LayoutOf(std::span<const Ref> indices);
+  /// Calls `visit` with the binder of a kEach pinned to each of its positions.
+  template <typename Visit>
+  void ForEachEntry(Ref each, const Visit& visit) {
+    const auto length = static_cast<std::int64_t>(Evaluate((*each)[1]));
+    const Pin binder(*this, (*each)[0]);
+    for (std::int64_t i = 0; i < length; ++i) {
+      binder.Set(static_cast<double>(i));
+      visit();
+    }
+  }
   /// Appends the entries of a scalar, a vector or a matrix.
   void Flatten(Ref expr, std::vector<double>& entries);
 

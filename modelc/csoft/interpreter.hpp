@@ -6,6 +6,7 @@
 
 #include "modelc/csoft/memory.hpp"
 #include "modelc/csoft/syntax.hpp"
+#include "modelc/engine/own_stack.hpp"
 
 namespace modelc::csoft {
 
@@ -99,5 +100,8 @@ class Interpreter {
   std::unordered_map<const Node*, History> histories_;
   std::unordered_map<const Node*, bool> draws_;
 };
+
+/// Running a model, and whatever walks its graph, recurse as deep as the model does.
+inline void Deeply(const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); }
 
 }  // namespace modelc::csoft

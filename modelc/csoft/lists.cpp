@@ -52,7 +52,10 @@ Value PartOfSpan(Graph& graph, const Value& span, const Value& index) {
 
 Value PartOfProgress(Graph& graph, const Value& list, const Value& index) {
   const bool appends = !SameInteger(graph, list[0], Length(graph, list[1]));
-  return Either(graph, appends ? graph.Truth(true) : graph.Less(ToExpr(graph, index), list.expr), [&](bool earlier) {
+  const auto is_passed = [&](Ref position) {
+    return list[3].integer != 0 ? graph.Less(list.expr, position) : graph.Less(position, list.expr);
+  };
+  return Either(graph, appends ? graph.Truth(true) : is_passed(ToExpr(graph, index)), [&](bool earlier) {
     if (!earlier) return Part(graph, list[1], index);
     list.Shared().read_back = true;
     if (list[2].Is(Tag::kNothing)) throw NeedsEarlier{};

@@ -65,6 +65,28 @@ std::optional<Between> AsBetween(Claim claim) {
   return std::nullopt;
 }
 
+void JoinBounds(Graph& graph) {
+  std::vector<Event> joined;
+  for (Event& event : graph.events) {
+    const Statement& second = event.statement;
+    Statement* first = joined.empty() ? nullptr : &joined.back().statement;
+    const auto is_bound = [](const Statement& each) {
+      return each.act == Statement::Act::kConstrain && !each.subject->Is(Op::kSelect);
+    };
+    if (first != nullptr && is_bound(*first) && is_bound(second) && first->context == second.context &&
+        first->subject->random && joined.back().turns == event.turns) {
+      const auto there = graph.Visit(second.context);
+      const Ref both = graph.And(first->subject, second.subject);
+      if (both->Is(Op::kSelect) && AsBetween({both, true})) {
+        first->subject = both;
+        continue;
+      }
+    }
+    joined.push_back(std::move(event));
+  }
+  graph.events = std::move(joined);
+}
+
 Refs AsFormula(Ref expr) {
   constexpr int kLargest = 400;
   constexpr int kMostContinuous = 2;

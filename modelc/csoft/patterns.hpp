@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "modelc/csoft/expr.hpp"
+#include "modelc/csoft/graph.hpp"
 
 namespace modelc::csoft {
 
@@ -23,6 +23,9 @@ struct Between {
 };
 /// For a claim that a continuous value lies between two bounds.
 std::optional<Between> AsBetween(Claim claim);
+/// Makes one such claim of two constraints that follow each other. The compiler's pass `bounds` cannot stand in: it
+/// takes only known limits, and rerolling would by then have put the two into different plates.
+void JoinBounds(Graph& graph);
 
 /// If the expression tests some continuous value more than once, or tests it and also computes with it: the few
 /// values of which it is a function. It must then be integrated whole, since its parts are far from independent.

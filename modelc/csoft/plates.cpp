@@ -117,10 +117,12 @@ class PlateBuilder {
   Value StartOf(const Carry& carry, Ref turn) {
     if (carry.role == Role::kCounter) return CounterAt(graph_, carry, Value::Of(turn));
     if (carry.role == Role::kState) return Part(graph_, carry.state, Value::Of(turn));
-    const Value position = Advance(graph_, carry.step, Value::Of(turn));
+    const Value length = Length(graph_, carry.before);
+    // Any element of a list that is scattered to may have been written.
+    const Value position = carry.role == Role::kScatter ? length : PositionAt(graph_, carry, Value::Of(turn));
     return Value::Make(Tag::kProgress,
-                       {carry.appends ? position : Length(graph_, carry.before), carry.before, carry.state},
-                       position.expr);
+                       {carry.appends ? position : length, carry.before, carry.state, Value::Bool(carry.backwards)},
+                       ToExpr(graph_, position));
   }
 
   /// One turn under the guesses so far. Returns whether they held.
@@ -140,6 +142,7 @@ class PlateBuilder {
     } catch (const NeedsEarlier&) {
       for (std::size_t i = 0; i < starts.size(); ++i) {
         Carry& carry = carries_[i];
+        if (carry.role == Role::kScatter && starts[i].Shared().read_back) graph_.GiveUpPlate(kScatters);
         if (carry.role != Role::kWindow || !starts[i].Shared().read_back || !carry.state.Is(Tag::kNothing)) continue;
         Refit(graph_, plate_, carry);
         return false;
@@ -171,11 +174,18 @@ class PlateBuilder {
       carry.role = Role::kState;
       return false;
     }
-    if (carry.role == Role::kWindow) {
+    if (carry.role != Role::kState) {
       const bool grew = !SameInteger(graph_, Length(graph_, start), Length(graph_, end));
-      if (!end.Is(Tag::kPatch) || !Identical(end[1], start) || !SameInteger(graph_, end[2], Value::Of(start.expr)) ||
-          grew != carry.appends)
-        graph_.GiveUpPlate(kScatters);
+      if (grew != carry.appends) graph_.GiveUpPlate(kScatters);
+      if (carry.role == Role::kScatter) {
+        carry.after = WritesBetween(start, end);
+        return true;
+      }
+      if (!end.Is(Tag::kPatch) || !Identical(end[1], start) || !SameInteger(graph_, end[2], Value::Of(start.expr))) {
+        if (grew) graph_.GiveUpPlate(kScatters);
+        carry = {Role::kScatter, carry.pointer, carry.before};
+        return false;
+      }
       carry.after = end[3];
       if (carry.state.Is(Tag::kNothing)) return true;
     }
@@ -185,6 +195,15 @@ class PlateBuilder {
     }
     Refit(graph_, plate_, carry);
     return false;
+  }
+
+  Value WritesBetween(const Value& start, const Value& end) {
+    std::vector<Value> writes;
+    for (const Value* list = &end; !Identical(*list, start); list = &(*list)[1]) {
+      if (!list->Is(Tag::kPatch) || IsRandom((*list)[2]) || writes.size() == kMostWrites) graph_.GiveUpPlate(kScatters);
+      writes.push_back(Value::Make(Tag::kRecord, {(*list)[2], (*list)[3]}));
+    }
+    return Value::Make(Tag::kItems, std::move(writes));
   }
 
   std::optional<Value> StepBetween(const Value& before, const Value& after) {
@@ -204,7 +223,7 @@ class PlateBuilder {
 
   void Add(Carry carry) {
     const auto inside = [&](const Carry& other) { return IsWithin(other.pointer, carry.pointer); };
-    if (std::erase_if(carries_, inside) > 0 && carry.role == Role::kWindow) graph_.GiveUpPlate(kScatters);
+    if (std::erase_if(carries_, inside) > 0 && carry.role >= Role::kWindow) graph_.GiveUpPlate(kScatters);
     carries_.push_back(std::move(carry));
     found_ = true;
   }
@@ -235,6 +254,19 @@ class PlateBuilder {
     if (plate_.index != nullptr) Add({.role = Role::kState, .pointer = pointer, .before = before, .after = after});
   }
 
+  /// From one write of a turn, at a position that depends on the turn.
+  Carry GuessWrites(const Value& pointer, const Value& before, const Value& position, const Value& element) {
+    if (IsRandom(position)) graph_.GiveUpPlate(kScatters);
+    const Value turn = Value::Of(plate_.index);
+    const auto is_fixed = [&](const Value& offset) { return !ToExpr(graph_, offset)->Mentions(plate_.index); };
+    if (const Value first = Distance(graph_, position, turn); is_fixed(first))
+      return {Role::kWindow, pointer, before, first, element};
+    if (plate_.index == graph_.host.split.index) graph_.GiveUpPlate(kScatters);
+    if (const Value last = Advance(graph_, position, turn); is_fixed(last))
+      return {Role::kWindow, pointer, before, last, element, {}, /*appends=*/false, /*backwards=*/true};
+    return {Role::kScatter, pointer, before};
+  }
+
   void CompareLists(const Value& pointer, const Value& before, const Value& after) {
     const Value length = Length(graph_, before);
     const std::optional<Value> growth = StepBetween(length, Length(graph_, after));
@@ -249,9 +281,7 @@ class PlateBuilder {
         places.push_back((*base)[2]);
         continue;
       }
-      const Value offset = Distance(graph_, (*base)[2], Value::Of(plate_.index));
-      if (IsRandom(offset) || ToExpr(graph_, offset)->Mentions(plate_.index)) graph_.GiveUpPlate(kScatters);
-      return Add({Role::kWindow, pointer, before, offset, (*base)[3]});
+      return Add(GuessWrites(pointer, before, (*base)[2], (*base)[3]));
     }
     const bool alike = growth && growth->integer == 0;
     const bool patched = Identical(*base, before) || (before.Is(Tag::kPatch) && Identical(*base, before[1]));
@@ -271,7 +301,7 @@ class PlateBuilder {
   static constexpr double kFewTurns = 8;
   static constexpr double kMostTurns = 1 << 28;
   static constexpr std::ptrdiff_t kMostPlaces = 128;
-  static constexpr const char* kScatters = "its turns do not write one element each, in order";
+  static constexpr std::size_t kMostWrites = 16;
 
   Graph& graph_;
   Memory& memory_;

@@ -14,7 +14,8 @@ struct Carry {
   enum class Role : std::uint8_t {
     kCounter,  ///< It moves by `step` in each turn.
     kState,    ///< Turn i finds it as `state[i]`.
-    kWindow,   ///< Turn i writes or appends its element `step` + i.
+    kWindow,   ///< Turn i writes or appends its element `step` + i, or `step` - i if it runs backwards.
+    kScatter,  ///< Turns write elements that no other turn reads or writes. `after` lists each index with its element.
   };
 
   Role role;
@@ -24,6 +25,7 @@ struct Carry {
   Value after = {};  // NOLINT(readability-redundant-member-init): what a turn leaves in it, or in that element.
   Value state = {};  // NOLINT(readability-redundant-member-init): a window has one only if it needs one.
   bool appends = false;
+  bool backwards = false;
   int refits = 0;
 };
 
@@ -48,10 +50,14 @@ struct Plate {
   Value Count() const { return Value::Of(index->length); }
 };
 
+inline constexpr const char* kScatters = "its turns do not write one element each, in order";
+
 // These are in carries.cpp.
 
 /// A counter's value at the start of that turn.
 Value CounterAt(Graph& graph, const Carry& carry, const Value& turn);
+/// The element of a window that the turn writes.
+Value PositionAt(Graph& graph, const Carry& window, const Value& turn);
 /// Gives the carry a state that can hold what it held so far, and `after`.
 void Refit(Graph& graph, const Plate& plate, Carry& carry);
 /// Defines the states, and stores what the last turn leaves.

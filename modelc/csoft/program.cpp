@@ -3,13 +3,14 @@
 #include <sstream>
 
 #include "modelc/csoft/across_ranks.hpp"
+#include "modelc/csoft/forward/forward_pass.hpp"
 #include "modelc/csoft/inputs.hpp"
 #include "modelc/csoft/interpreter.hpp"
 #include "modelc/csoft/questions.hpp"
 #include "modelc/csoft/reroll.hpp"
 #include "modelc/csoft/split.hpp"
-#include "modelc/engine/own_stack.hpp"
 #include "modelc/engine/permanent.hpp"
+#include "modelc/engine/rehearsal.hpp"
 #include "modelc/sampling/choose.hpp"
 
 namespace modelc::csoft {
@@ -17,6 +18,12 @@ namespace {
 
 int SharedLoops(const Event& a, const Event& b) {
   return static_cast<int>(std::ranges::mismatch(a.turns, b.turns).in1 - a.turns.begin());
+}
+
+/// Exporting has to meet the programs that any other data would need.
+bool AllowsForwardPass(const EngineOptions& options) {
+  return (options.algorithm == Algorithm::kAutomatic || options.algorithm == Algorithm::kExact) &&
+         options.sweeps == 0 && dynamic_cast<const detail::Rehearsal*>(options.catalogue.get()) == nullptr;
 }
 
 }  // namespace
@@ -33,6 +40,19 @@ struct Program::State {
   std::vector<BuiltModel> models = {};  // NOLINT(readability-redundant-member-init): the last run's, by round.
 
   std::size_t last_round = 0;
+
+  void Interpret(Graph& graph, const Inputs& inputs) const {
+    Deeply([&] {
+      try {
+        Interpreter(syntax, places, graph).RunModel(BindInputs(graph, syntax, inputs, !options.catalogue));
+      } catch (const CannotSplit& error) {
+        // What reads a column knows only the place of its parameter.
+        throw CannotSplit(graph.where, error.Cause(), error.Fix());
+      }
+      JoinBounds(graph);
+      Reroll(graph);
+    });
+  }
 
   /// The last run's model of that round if it has the same structure, so that the engine need not compile it again.
   BuiltModel& Adopt(std::size_t round, BuiltModel fresh, Location where) {
@@ -101,7 +121,7 @@ std::vector<Series> Program::Run(const Inputs& inputs) {
     if (on_progress) on_progress({"sampling", static_cast<std::size_t>(done), static_cast<std::size_t>(total)});
   };
   const sampling::Job job{state.syntax, state.places, inputs, options, on_batch};
-  return sampling::Choose(job, [&] { return RunCompiled(inputs); }, state.sampled);
+  return sampling::Choose(job, [&](bool may_give_way) { return RunCompiled(inputs, {}, may_give_way); }, state.sampled);
 }
 
 std::vector<Series> Program::Run(const Inputs& inputs, const Ranks& ranks) {
@@ -140,51 +160,56 @@ std::vector<Series> Program::Feed(const Inputs& row, const Inputs& fixed) {
   }
 }
 
-std::vector<Series> Program::RunCompiled(const Inputs& inputs, const Ranks& ranks) {
-  Progress progress{"running the model", 0, 0};
-  if (on_progress) on_progress(progress);
+std::vector<Series> Program::RunCompiled(const Inputs& inputs, const Ranks& ranks, bool may_give_way) {
+  constexpr std::size_t kFewRuns = 4;
+  constexpr std::size_t kFewSampledRuns = 16;
+  if (on_progress) on_progress({"running the model", 0, 0});
   Graph graph;
   if (!Parameters().empty()) graph.where = Parameters()[0].where;
   if (ranks.Count() > 1) BeginSplit(graph, inputs, ranks);
-  // Both running and lowering recurse as deep as the model does.
-  const auto deeply = [](const std::function<void()>& work) { detail::RunWithStack(Interpreter::kStackBytes, work); };
-  deeply([&] {
-    try {
-      Interpreter(state_->syntax, state_->places, graph)
-          .RunModel(BindInputs(graph, state_->syntax, inputs, !state_->options.catalogue));
-    } catch (const CannotSplit& error) {
-      // What reads a column knows only the place of its parameter.
-      throw CannotSplit(graph.where, error.Cause(), error.Fix());
-    }
-    JoinBounds(graph);
-    Reroll(graph);
-  });
-
+  state_->Interpret(graph, inputs);
   for (const NoPlate& loop : graph.unrolled) {
     if (on_unrolled) on_unrolled(loop.where, loop.cause);
   }
 
-  progress = {"inferring", 0, static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question))};
+  std::size_t runs = 0;  // That filtering needs of the engine.
+  if (ranks.Count() == 1 && AllowsForwardPass(state_->options)) {
+    Deeply([&] {
+      const Filtering filtering(graph);
+      if (filtering.runs > kFewRuns && !AnswerInOnePass(graph, filtering.questions)) runs = filtering.runs;
+    });
+  }
+  const auto questions = static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question));
+  Progress progress{"inferring", 0, std::max(runs, questions)};
+  Location asking;
   const std::function<void()> on_step = [&] {
+    if (may_give_way && progress.done > 0 && progress.done + kFewSampledRuns < runs &&
+        state_->engine.Report().effective_samples > 0)
+      throw sampling::SampledInTurns(asking, "each turn of this loop would be sampled afresh", "use a particle filter");
     progress.total = std::max(progress.total, progress.done + 1);
     if (on_progress) on_progress(progress);
     ++progress.done;
   };
+  std::function<void(const Series&)> on_inferred;
+  if (on_answer) on_inferred = [&](const Series& series) { on_answer(state_->engine, {&series, 1}); };
+
   std::vector<Series> results;
   const Event* previous = nullptr;
   std::size_t rounds = 0;
   ForEachRound(graph, [&](const Round& round) {
+    asking = round.questions[0].event->statement.where;
     std::vector<Series> answers;
     if (TouchesRows(graph, round)) {
       answers = AnswerAcrossRanks(graph, round, state_->options, state_->functions);
     } else if (ranks.Rank() == 0) {
-      const std::vector<Array*> asked = round.Asked();
+      // The forward pass needs no model. A few are kept all the same, to be shown and checked.
+      const bool is_last = results.size() + round.questions.size() == questions;
+      const bool needs_model = !round.IsAnswered() || is_last || (on_answer && !round.cutoffs.empty());
+      const std::vector<Array*> asked = needs_model ? round.Asked() : std::vector<Array*>();
       BuiltModel fresh;
-      if (!asked.empty()) deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
-      const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), round.questions[0].event->statement.where);
-      answers = Answer(graph, round, model, state_->engine, on_step, [&](const Series& series) {
-        if (on_answer) on_answer(state_->engine, {&series, 1});
-      });
+      if (!asked.empty()) Deeply([&] { fresh = Lowering::Run(graph, round.statements, asked, state_->functions); });
+      const BuiltModel& model = state_->Adopt(rounds++, std::move(fresh), asking);
+      answers = Answer(graph, round, model, state_->engine, on_step, on_inferred);
     }
     for (std::size_t i = 0; i < answers.size(); ++i) {
       const Event* event = round.questions[i].event;

@@ -105,20 +105,46 @@ Statement SeenAfter(Graph& graph, const Event& event, int question) {
   return statement;
 }
 
+bool IsEvidence(const Event& event) {
+  return event.question == nullptr && event.statement.act != Statement::Act::kInitialise;
+}
+
+/// The most plates that the question shares with any evidence. The events of a plate lie side by side.
+Refs PlatesWithEvidence(const Graph& graph, const Event& asking) {
+  Refs plates;
+  for (const std::ptrdiff_t step : {-1, 1}) {
+    for (auto i = &asking - graph.events.data() + step; i >= 0 && i < std::ssize(graph.events); i += step) {
+      const Refs shared = SharedPlates(graph.events[i], asking);
+      if (shared.empty()) break;
+      if (IsEvidence(graph.events[i]) && shared.size() > plates.size()) plates = shared;
+    }
+  }
+  return plates;
+}
+
+/// The evidence that a question sees, where that grows with the turn of its plates.
+struct Sight {
+  Refs plates;
+  std::vector<const Event*> seen;
+};
+
+std::optional<Sight> GrowingSight(const Graph& graph, const Event& asking, Ref asked) {
+  Sight sight{asked->random ? PlatesWithEvidence(graph, asking) : Refs(), {}};
+  if (sight.plates.empty()) return std::nullopt;
+  for (const Event& event : graph.events) {
+    const bool is_later = &event > &asking;
+    if (is_later && SharedPlates(event, asking).empty()) break;
+    if (IsEvidence(event)) sight.seen.push_back(&event);
+  }
+  return AreSeparate(sight.plates, asked, sight.seen) ? std::nullopt : std::optional(std::move(sight));
+}
+
 /// Makes the round of a question that shares plates with statements, if it needs one of its own.
 std::optional<Round> Filter(Graph& graph, const Question& question, int number) {
   const Event& asking = *question.event;
-  if (!question.element->random || std::ranges::none_of(asking.turns, &Turn::index)) return std::nullopt;
-  Refs plates;
-  std::vector<const Event*> seen;
-  for (const Event& event : graph.events) {
-    if (&event > &asking && (event.turns.empty() || event.turns[0].loop != asking.turns[0].loop)) break;
-    if (event.question != nullptr || event.statement.act == Statement::Act::kInitialise) continue;
-    const Refs shared = SharedPlates(event, asking);
-    if (&event < &asking || !shared.empty()) seen.push_back(&event);
-    if (shared.size() > plates.size()) plates = shared;
-  }
-  if (plates.empty() || AreSeparate(plates, question.element, seen)) return std::nullopt;
+  const std::optional<Sight> sight = GrowingSight(graph, asking, question.element);
+  if (!sight) return std::nullopt;
+  const auto& [plates, seen] = *sight;
   Round round{{question}, {}, {}};
   for (std::size_t i = 0; i < plates.size(); ++i)
     round.cutoffs.emplace_back(&graph.NewArray(Kind::kInt, /*random=*/false))->name = "turn";
@@ -138,6 +164,29 @@ std::vector<Array*> Round::Asked() const {
   std::ranges::sort(asked, {}, &Array::serial);
   asked.erase(std::ranges::unique(asked).begin(), asked.end());
   return asked;
+}
+
+bool Round::IsAnswered() const {
+  const auto has_answers = [](const Question& question) { return question.event->answers != nullptr; };
+  return std::ranges::any_of(questions, has_answers) && std::ranges::all_of(questions, [&](const Question& question) {
+           return has_answers(question) || !question.element->random;
+         });
+}
+
+Filtering::Filtering(Graph& graph) {
+  std::unordered_set<int> loops;  // The outermost ones that hold evidence.
+  for (const Event& event : graph.events) {
+    if (IsEvidence(event) && !event.turns.empty()) loops.insert(event.turns[0].loop);
+  }
+  for (Event& event : graph.events) {
+    const Ref subject = event.statement.subject;
+    if (event.question == nullptr || !subject->random || event.turns.empty() || !loops.contains(event.turns[0].loop))
+      continue;
+    const std::optional<Sight> sight = GrowingSight(graph, event, subject);
+    if (!sight && event.turns[0].index != nullptr) continue;
+    questions.push_back(&event);
+    runs += sight ? graph.host.LayoutOf(sight->plates).Count() : 1;
+  }
 }
 
 void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit) {

@@ -24,12 +24,23 @@ struct Round {
 
   /// Those of the random questions, each once.
   std::vector<Array*> Asked() const;
+  /// Whether the forward pass has answered some of the questions, and the others are known.
+  bool IsAnswered() const;
+};
+
+/// The random questions that see more statements in each turn of a loop.
+struct Filtering {
+  explicit Filtering(Graph& graph);
+
+  std::vector<Event*> questions;
+  std::size_t runs = 0;  ///< That the engine would take for them.
 };
 
 void ForEachRound(Graph& graph, const std::function<void(const Round&)>& visit);
 
 /// One series for each question. `model` has the round's data. `on_inferred` sees each that is random, at once,
-/// since the independent parts of a round have a program each.
+/// since the independent parts of a round have a program each. Where the round is answered already, the engine runs
+/// only if there is an `on_inferred` and a model, and then for the last turn.
 std::vector<Series> Answer(Graph& graph, const Round& round, const BuiltModel& model, InferenceEngine& engine,
                            const std::function<void()>& on_step, const std::function<void(const Series&)>& on_inferred);
 

@@ -120,6 +120,7 @@ Compound& Value::Own(const Context* context) {
   Compound& own = Shared();
   own.context = context;
   own.closed.reset();
+  own.is_plain = false;
   if (own.span.object) own.span = {};
   return own;
 }

@@ -37,8 +37,8 @@ enum class Tag : std::uint8_t {
   kItems,       ///< (element...)
   kSpan,        ///< (length, element), where `expr` is the binder that stands for the element's position.
   kPatch,       ///< (length, list, index, element): that list with one element replaced or appended.
-  /// (length, list, earlier): a list in which each turn of a plate writes the element `expr`. `earlier`, if there is
-  /// any, has those below that element.
+  /// (length, list, earlier, backwards): a list in which each turn of a plate writes the element `expr`. `earlier`, if
+  /// there is any, has those that earlier turns have written.
   kProgress,
   kChoice,  ///< (then, otherwise) by the condition `expr`, where the two have no one shape.
 };
@@ -102,6 +102,7 @@ struct Compound {
   Value span = {};                   // NOLINT(readability-redundant-member-init): its items as a kSpan, once made.
   std::optional<bool> closed = std::nullopt;  ///< Whether it has no index or binder, once that is known.
   bool read_back = false;                     ///< A kProgress was asked for an earlier turn's element.
+  bool is_plain = false;                      ///< It is known to hold no kLazy and no kLanes.
 };
 
 inline const std::vector<Value>& Value::Parts() const { return Shared().parts; }

@@ -29,7 +29,6 @@ double LogPrior(std::span<const double> parameters) {
   return -0.5 * std::inner_product(parameters.begin(), parameters.end(), parameters.begin(), 0.0);
 }
 
-/// Independent draws. If `keeps_first`, one of them is 0.
 }  // namespace
 
 Chain::Chain(Machine& machine, Algorithm method, Rng rng)

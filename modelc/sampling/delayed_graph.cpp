@@ -96,9 +96,20 @@ int DelayedGraph::Add(DelayedNode&& node) {
 }
 
 DelayedNode& DelayedGraph::Edit(int id) {
+  if (edited_ != nullptr) edited_->emplace_back(id, (*this)[id]);
   std::shared_ptr<std::array<DelayedNode, kChunk>>& chunk = chunks_[id / kChunk];
   if (chunk.use_count() > 1) chunk = std::make_shared<std::array<DelayedNode, kChunk>>(*chunk);
   return (*chunk)[id % kChunk];
+}
+
+// An error ends the particle, so there is then nothing to take back.
+void DelayedGraph::Attempt(const std::function<void()>& work) {
+  std::vector<std::pair<int, DelayedNode>> edited;
+  {
+    const csoft::Scoped noting(edited_, &edited);
+    work();
+  }
+  for (auto& [id, node] : edited | std::views::reverse) Edit(id) = std::move(node);
 }
 
 DelayedNode DelayedGraph::Child(int parent, ScalarLink link, int precision) {

@@ -86,6 +86,8 @@ class DelayedGraph {
   Number Observe(const DelayedNode& child, const Number& value, const Surroundings& around);
   double Observe(const DelayedNode& child, const Vector& value, const Surroundings& around);
   void Realise(int id, const Surroundings& around);
+  /// Runs `work`, which adds no node, and then takes back what it has changed.
+  void Attempt(const std::function<void()>& work);
   /// Drops what the `named` nodes have no need of. Returns the new id of each old one.
   std::vector<int> Keep(std::vector<bool> named);
 
@@ -104,6 +106,7 @@ class DelayedGraph {
 
   std::vector<std::shared_ptr<std::array<DelayedNode, kChunk>>> chunks_;
   int size_ = 0;
+  std::vector<std::pair<int, DelayedNode>>* edited_ = nullptr;  // As they were, during an attempt.
 };
 
 }  // namespace modelc::sampling

@@ -96,11 +96,12 @@ void Filter::RunInLockstep(const TakeReply& take) {
       if (!parts_) throw;
       return Part(before);
     }
-    for (std::size_t lane = 0; lane < shares_.size() && !machine_->replies.empty(); ++lane) {
-      if (log_weights_[lane] == kNever) continue;
-      for (const Reply& reply : machine_->replies)
+    for (const Reply& reply : machine_->replies) {
+      for (std::size_t lane = 0; lane < shares_.size(); ++lane) {
+        if (log_weights_[lane] == kNever) continue;
         take({reply.question, reply.occurrence, reply.follows, LaneOf(reply.value, lane)},
              log_weights_[lane] - log_count_, shares_[lane]);
+      }
     }
     machine_->replies.clear();
     if (step.IsShared()) {

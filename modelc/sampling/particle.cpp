@@ -5,17 +5,25 @@
 namespace modelc::sampling {
 namespace {
 
-/// Replaces each value that is delayed or has lanes by any that `change` gives. Returns how many values it has seen.
+bool IsLeaf(const Value& value) { return value.Is(Tag::kLazy) || value.Is(Tag::kLanes); }
+bool IsPlain(const Value& value) { return value.IsCompound() ? value.Shared().is_plain : !IsLeaf(value); }
+
+/// Replaces each value that is delayed or has lanes by any that `change` gives. Returns how many values the next search
+/// will see, which skips the data.
 template <typename Change>
 std::size_t ChangeLeaves(Value& value, const Change& change) {
-  if (value.Is(Tag::kLazy) || value.Is(Tag::kLanes)) change(value);
+  if (IsLeaf(value)) change(value);
   std::size_t seen = 1;
-  for (std::size_t i = 0; value.IsCompound() && i < value.Parts().size(); ++i) {
+  if (IsPlain(value) || !value.IsCompound()) return seen;
+  bool is_plain = true;
+  for (std::size_t i = 0; i < value.Parts().size(); ++i) {
     Value part = value[i];
     seen += ChangeLeaves(part, change);
+    is_plain &= IsPlain(part);
     if (part.object != value[i].object || part.origin != value[i].origin) value.Own(nullptr).parts[i] = std::move(part);
   }
-  return seen;
+  value.Shared().is_plain = is_plain;
+  return is_plain ? 1 : seen;
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "modelc/engine/own_stack.hpp"
 #include "modelc/runtime/parallel.hpp"
 #include "modelc/sampling/chain.hpp"
 #include "modelc/sampling/tally.hpp"
@@ -119,7 +118,7 @@ class Sampler {
                         report_.lockstep ? Filter::Lockstep::kOrThrow : Filter::Lockstep::kNever);
           log_evidences[batch] = RunInto(tallies[i], filter);
         };
-        threads > 1 ? detail::RunWithStack(csoft::Interpreter::kStackBytes, run) : run();
+        threads > 1 ? csoft::Deeply(run) : run();
       });
       for (std::int64_t i = 0; i < std::ssize(tallies); ++i) {
         tally.Append(std::move(tallies[i]));

@@ -36,13 +36,16 @@ void FindProbabilities(csoft::Series& series) {
 }  // namespace
 
 Tally::Answer& Tally::AnswerTo(Call call, std::span<const Call> follows) {
-  const auto [entry, added] = answers_.try_emplace(call);
-  if (added) order_.push_back(call);
-  std::vector<Call>& known = entry->second.follows;
+  if (latest_ == nullptr || latest_->first != call) {
+    const auto [entry, added] = answers_.try_emplace(call);
+    if (added) order_.push_back(call);
+    latest_ = &*entry;
+  }
+  std::vector<Call>& known = latest_->second.follows;
   for (const Call& earlier : follows) {
     if (earlier.first >= 0 && std::ranges::find(known, earlier) == known.end()) known.push_back(earlier);
   }
-  return entry->second;
+  return latest_->second;
 }
 
 void Tally::Count(std::size_t numbers, Location where) {

@@ -11,6 +11,9 @@ namespace modelc::sampling {
 class Tally {
  public:
   explicit Tally(const Machine& machine) : machine_(machine) {}
+  Tally(Tally&&) = default;
+  Tally& operator=(Tally&&) = delete;
+  ~Tally() = default;
 
   void StartBatch() { ++batch_; }
   /// Appends the batches of another, whose machine has the same program.
@@ -66,7 +69,8 @@ class Tally {
   std::vector<Call> InOrder();
 
   std::map<Call, Answer> answers_;
-  std::vector<Call> order_;  // Of their first replies.
+  std::pair<const Call, Answer>* latest_ = nullptr;  // Most replies are to the same call as the one before.
+  std::vector<Call> order_;                          // Of their first replies.
   int batch_ = -1;
   double lost_ = 0;
   bool independent_ = true;

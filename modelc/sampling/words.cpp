@@ -124,10 +124,9 @@ void Machine::Infer(const Instruction& instruction) {
   Particle& particle = *particle_;
   Value value = std::exchange(particle.stack.back(), {});
   if (!value.IsNumber()) {
-    // In a copy, so that asking does not cost the rest of the run its exact steps.
-    DelayedGraph copy = particle.delayed;
+    // Asking must not cost the rest of the run its exact steps.
     const DelayedGraph::Surroundings quiet{*rng_, graph_.where, lanes};
-    Lazy(copy, quiet).Force(value);
+    particle.delayed.Attempt([&] { Lazy(particle.delayed, quiet).Force(value); });
   }
   const int occurrence = particle.asked[instruction.operand]++;
   replies.push_back({instruction.operand, occurrence,

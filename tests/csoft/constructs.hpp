@@ -370,6 +370,60 @@ inline void Filtering(const Data& data) {
   }
 }
 
+inline void FilteredPath(const Data& data) {
+  std::vector<double> x(data.y.size());
+  const double drift = Normal();
+  double total = 0;
+  for (std::size_t t = 0; t < x.size(); ++t) {
+    x[t] = t < 2 ? Normal() : Normal(0.5 * x[t - 1] - x[t - 2] / 4 + drift);
+    if (data.flag[t]) observe(Gaussian::FromMeanAndPrecision(2 * x[t], 0.1), data.y[t] + drift);
+    total += x[t];
+    infer(total - drift);
+  }
+  infer(x);
+}
+
+inline void FilteredVector(const Data& data) {
+  const Matrix move{{1, 0.5}, {0, 0.8}};
+  Vector x = random(VectorGaussian(Vector{1, 0}, Matrix{{1, 0.5}, {0.5, 2}}));
+  for (const double y : data.y) {
+    x = random(VectorGaussian(move * x + Vector{0.1, 0}, Matrix{{0.2, -0.1}, {-0.1, 0.3}}));
+    observe(VectorGaussian::FromMeanAndPrecision(x * 0.5, Matrix{{0.3, 0.1}, {0.1, 0.2}}), Vector{y, -y});
+    observe(Gaussian(InnerProduct(x, Vector{y, 1}) - x[1], 20), 1.0);
+    infer(x);
+  }
+}
+
+inline void FilteredGroups(const Data& data) {
+  std::vector<double> level(3);
+  for (double& each : level) each = Normal();
+  const double rate = random(Gamma::FromShapeAndRate(4, 2));
+  const Vector shares = random(Dirichlet::Symmetric(3, 2));
+  for (std::size_t i = 0; i < data.y.size(); ++i) {
+    observe(Gaussian(level[data.group[i]], 4), data.y[i]);
+    observe(Poisson(0.5 * rate), data.group[i]);
+    observe(Discrete(shares), data.group[i]);
+    infer(level);
+    infer(3 * rate + 1);
+    infer(shares);
+  }
+}
+
+inline void FilteredStates(const Data& data) {
+  const std::array<double, 3> mean{-1, 0.5, 1};
+  int state = Die(3);
+  bool broken = false;
+  for (std::size_t t = 0; t < data.y.size(); ++t) {
+    if (Coin(0.3)) state = random(Discrete({0.2, 0.3 + 0.1 * data.group[t], 0.5 - 0.1 * data.group[t]}));
+    broken = broken || Coin(0.1);
+    if (!broken) observe(Gaussian(mean[state], 2), data.y[t]);
+    constrain(state != 0 || data.flag[t]);
+    infer(state - 1);
+    infer(mean[state]);
+    infer(broken);
+  }
+}
+
 inline void EarlierElements(const Data& data) {
   std::vector<double> x(data.y.size());
   x[0] = Normal();
@@ -438,6 +492,36 @@ inline void Backwards(const Data& data) {
   for (int t = static_cast<int>(x.size()) - 1; t >= 0; --t) next = x[t] = Normal(next, 0.5);
   for (std::size_t t = x.size(); t-- > 0;) observe(Gaussian(x[t], 4), data.y[t]);
   infer(x);
+}
+
+inline void BackwardChain(const Data& data) {
+  const int size = static_cast<int>(data.y.size());
+  std::vector<double> x(size, 1);
+  std::vector<double> ahead(size);
+  x[size - 1] = Normal();
+  for (int t = size - 2; t > 0; --t) x[t] = Normal(0.5 * x[t + 1] + x[t - 1]);
+  for (int t = size - 2; t >= 0; --t) ahead[t] = ahead[t + 1] + data.y[t];
+  for (int t = 0; t < size; ++t) observe(Gaussian(x[t], 9), ahead[t]);
+  infer(x);
+}
+
+inline void Strides(const Data& data) {
+  const std::size_t size = data.y.size();
+  std::vector<double> x(3 * size, -1);
+  std::vector<int> shuffled(size);
+  std::vector<double> known(2 * size, 7);
+  const double mean = Normal();
+  for (std::size_t i = 0; i < size; ++i) {
+    x[3 * i] = Normal(mean);
+    x[3 * i + 2] = x[3 * i] + data.y[i];
+    shuffled[2 * i % size] = Die(2) + data.group[i];
+    known[2 * i + 1] = data.y[i];
+  }
+  for (std::size_t i = 1; i < x.size(); i += 6) x[i] = Normal(2);
+  for (std::size_t i = 0; i < size; ++i) observe(Gaussian(x[2 * i], 9), data.y[i]);
+  infer(x);
+  infer(shuffled);
+  infer(known);
 }
 
 inline void KnownWork(const Data& data) {
@@ -617,6 +701,12 @@ inline auto Cases() {
                     CONSTRUCT(Regression),
                     CONSTRUCT(CarriedState),
                     CONSTRUCT(Filtering),
+                    CONSTRUCT(FilteredPath),
+                    CONSTRUCT(FilteredVector),
+                    CONSTRUCT(FilteredGroups),
+                    CONSTRUCT(FilteredStates),
+                    CONSTRUCT(BackwardChain),
+                    CONSTRUCT(Strides),
                     CONSTRUCT(EarlierElements),
                     CONSTRUCT(PartOfAnArray),
                     CONSTRUCT(HiddenMarkov),

@@ -81,6 +81,38 @@ TEST_CASE("a loop that is no plate says why, and still compiles to a small progr
   CHECK(bytes < 50'000);
 }
 
+TEST_CASE("loops that run backwards or in strides are plates, and their arrays take the names of a category") {
+  for (const char* loop : {"for (int k = size - 1; k >= 0; --k) level[k] = random(Gaussian(k, 1));",
+                           "for (int k = 0; k < size; k += 2) { level[k + 1] = random(Gaussian(k + 1, 1));"
+                           "  level[k] = random(Gaussian(k, 1)); }"}) {
+    Program program = Compile(fmt::format(R"(void Model(const std::vector<int>& group) {{
+      const int size = 1 + std::ranges::max(group);
+      std::vector<double> level(size);
+      {}
+      for (const int each : group) observe(Gaussian(level[each], 1), 0.0);
+      infer(level);
+    }})",
+                                          loop));
+    program.on_unrolled = [](Location /*where*/, const std::string& cause) { FAIL_CHECK(cause); };
+    CHECK(Describe(program.Run({{"group", Categories({3, 1, 3}, {"a", "b", "c", "d"})}})) ==
+          std::vector<std::string>{"a 0.0000", "b 0.5000", "c 2.0000", "d 1.0000"});
+  }
+}
+
+TEST_CASE("a matrix that is filled row by row into one array is not copied for each row") {
+  Program program = Compile(R"(void Model(int rows, int columns) {
+    std::vector<double> x(rows * columns);
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < columns; ++j) x[i * columns + j] = random(Gaussian(i - j, 1));
+    }
+    infer(x);
+  })");
+  for (const int columns : {3, 20}) {
+    const Series answer = program.Run({{"rows", Input(1000)}, {"columns", Input(columns)}}).at(0);
+    CHECK(std::get<std::vector<Gaussian>>(answer.posteriors).at(700 * columns + 2).Mean() == Approx(698));
+  }
+}
+
 TEST_CASE("answers carry the names of categories and of a map's keys") {
   Program program = Compile(R"(void Model(const std::vector<int>& a, const std::vector<int>& b) {
     std::vector<double> level{random(Gaussian(0, 1)), random(Gaussian(0, 1))};
