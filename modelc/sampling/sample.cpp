@@ -134,6 +134,14 @@ class Sampler {
     return std::move(tally).Finish();
   }
 
+  /// The effective samples that are worth another round. Fewer will do where the answers are so many that theirs fill
+  /// much memory.
+  double Goal(double enough) const {
+    constexpr std::size_t kMany = 4'000'000;
+    constexpr double kEnoughOfMany = 1000;
+    return numbers_ > kMany ? std::min(enough, kEnoughOfMany) : enough;
+  }
+
   /// Whether another round, of so many times the size, is within the limits.
   bool CanGrow(double factor) const {
     constexpr double kMostKept = 1 << 26;
@@ -209,11 +217,13 @@ std::optional<Answer> Sample(const Job& job, double most_work) {
   const double enough = sampler.IsChain() ? kEnoughOfChains : kEnough;
   Tally::Outcome outcome = sampler.Run(first);
   const auto is_dead = [&] { return report.log_evidence == -dist::kInfinity; };
-  while (options.samples == 0 && (outcome.effective_samples < enough || is_dead())) {
-    const double factor = std::clamp(is_dead() ? dist::kInfinity : 1.5 * enough / outcome.effective_samples, 2.0, 8.0);
+  while (options.samples == 0 && (outcome.effective_samples < sampler.Goal(enough) || is_dead())) {
+    const double shortfall = is_dead() ? dist::kInfinity : sampler.Goal(enough) / outcome.effective_samples;
+    const double factor = std::clamp(1.5 * shortfall, 2.0, 8.0);
     // Where a cheaper method has already failed, runs that all fail too are not worth repeating.
     if (is_dead() && (most_work < dist::kInfinity || report.samples >= kMostSamples / 4)) break;
     if (!sampler.CanGrow(factor) || (run_work * static_cast<double>(report.samples) * factor > most_work)) break;
+    outcome = {};  // Its memory is needed.
     outcome = sampler.Run(static_cast<std::int64_t>(static_cast<double>(report.samples) * factor));
   }
   return Accept(std::move(outcome), std::move(report), sampler.last_refusal, options.samples > 0 ? 0 : enough);

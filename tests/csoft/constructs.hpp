@@ -379,6 +379,7 @@ inline void FilteredPath(const Data& data) {
     if (data.flag[t]) observe(Gaussian::FromMeanAndPrecision(2 * x[t], 0.1), data.y[t] + drift);
     total += x[t];
     infer(total - drift);
+    infer(x[t] >= drift + 0.5);
   }
   infer(x);
 }

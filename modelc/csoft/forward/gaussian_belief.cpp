@@ -55,25 +55,36 @@ class GaussianBelief : public Belief {
 
   Posterior Answer(const Step& step) override {
     const Ref subject = step.statement->subject;
-    if (subject->IsDiscrete()) throw NoForwardPass{};
-    const int size = EntriesOf(subject);
-    Compute(subject, size);
-    Posterior posterior = Gaussian(filter_.Mean(made_[0]), filter_.Covariance(made_[0], made_[0]));
-    if (!subject->IsScalar()) {
-      Vector mean = Vector::Zero(size);
-      Matrix spread(size, size);
-      for (int i = 0; i < size; ++i) {
-        mean[i] = filter_.Mean(made_[i]);
-        for (int j = 0; j <= i; ++j) spread(i, j) = spread(j, i) = filter_.Covariance(made_[i], made_[j]);
-      }
-      posterior = VectorGaussian(std::move(mean), std::move(spread));
-    }
+    Posterior posterior = subject->IsDiscrete() ? ChanceOf(subject) : MomentsOf(subject);
     for (const int row : made_) filter_.Release(row);
     Forget(step);
     return posterior;
   }
 
  private:
+  Posterior ChanceOf(Ref condition) {
+    const bool negated = condition->Is(Op::kNot);
+    const Expr& test = negated ? *(*condition)[0] : *condition;
+    if (!test.Is(Op::kLess)) throw NoForwardPass{};
+    Compute(test[0], 1);
+    Add(made_[0], -1, test[1], 0);
+    const double score = Finite(filter_.Mean(made_[0]) / std::sqrt(filter_.Covariance(made_[0], made_[0])));
+    return Bernoulli(Gaussian(0, 1).Cdf(negated ? score : -score));
+  }
+
+  Posterior MomentsOf(Ref value) {
+    const int size = EntriesOf(value);
+    Compute(value, size);
+    if (value->IsScalar()) return Gaussian(filter_.Mean(made_[0]), filter_.Covariance(made_[0], made_[0]));
+    Vector mean = Vector::Zero(size);
+    Matrix covariance(size, size);
+    for (int i = 0; i < size; ++i) {
+      mean[i] = filter_.Mean(made_[i]);
+      for (int j = 0; j <= i; ++j) covariance(i, j) = covariance(j, i) = filter_.Covariance(made_[i], made_[j]);
+    }
+    return VectorGaussian(std::move(mean), std::move(covariance));
+  }
+
   /// Makes a row for each entry of the value.
   void Compute(Ref value, int size) {
     if (EntriesOf(value) != size || filter_.RowsInUse() + size > kMostEntries) throw NoForwardPass{};
