@@ -13,11 +13,11 @@ void Model(const Table& x, const std::vector<double>& y, const std::vector<int>&
   const Scales scales = ScalesOf(x);
   const Scale scale = ScaleOf(y);
   const int groups = CountOf(group);
-  const std::vector<Vector> design = Design(x, scales, group, groups);
   const Vector weights = RegressionWeights(static_cast<int>(x[0].size()), groups, 100);
   const double precision = random(Gamma::FromShapeAndRate(1, 0.001));
+  const std::vector<double> score = ScoresOf(weights, x, scales, group, groups);
   for (std::size_t n = 0; n < y.size(); ++n)
-    observe(Gaussian::FromMeanAndPrecision(InnerProduct(weights, design[n]), precision), scale.Standard(y[n]));
+    observe(Gaussian::FromMeanAndPrecision(score[n], precision), scale.Standard(y[n]));
 
   const auto [slope, intercept, effect] = CoefficientsOf(weights, scales, groups, scale);
   const double noise = scale.spread * scale.spread / precision;

@@ -12,9 +12,9 @@ using namespace modelc::models;
 void Model(const Table& x, const std::vector<bool>& y, const std::vector<int>& group = {}) {
   const Scales scales = ScalesOf(x);
   const int groups = CountOf(group);
-  const std::vector<Vector> design = Design(x, scales, group, groups);
   const Vector weights = RegressionWeights(static_cast<int>(x[0].size()), groups, 2.5 * 2.5);
-  for (std::size_t n = 0; n < y.size(); ++n) observe(Bernoulli(Logistic(InnerProduct(weights, design[n]))), y[n]);
+  const std::vector<double> score = ScoresOf(weights, x, scales, group, groups);
+  for (std::size_t n = 0; n < y.size(); ++n) observe(Bernoulli(Logistic(score[n])), y[n]);
 
   const auto [slope, intercept, effect] = CoefficientsOf(weights, scales, groups, {});
   infer(slope);

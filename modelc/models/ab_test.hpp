@@ -23,16 +23,20 @@ inline std::vector<double> RatesGiven(const std::vector<int>& variant, const std
   return rate;
 }
 
-/// Whether each value is the greatest.
+/// Whether each value is the greatest. It meets the best before it and the best after it, and not each of the others.
 inline std::vector<bool> IsGreatest(const std::vector<double>& values) {
-  std::vector<bool> greatest(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    bool beats_all = true;
-    for (std::size_t j = 0; j < values.size(); ++j) {
-      if (j != i) beats_all &= values[i] > values[j];
-    }
-    greatest[i] = beats_all;
-  }
+  const int last = static_cast<int>(values.size()) - 1;
+  std::vector<bool> greatest(values.size(), true);
+  if (last < 1) return greatest;
+  std::vector<double> best_up_to(last);
+  std::vector<double> best_after(last);
+  best_up_to[0] = values[0];
+  best_after[last - 1] = values[last];
+  for (int i = 1; i < last; ++i) best_up_to[i] = std::max(best_up_to[i - 1], values[i]);
+  for (int i = last - 2; i >= 0; --i) best_after[i] = std::max(best_after[i + 1], values[i + 1]);
+  greatest[0] = values[0] > best_after[0];
+  for (int i = 1; i < last; ++i) greatest[i] = values[i] > std::max(best_up_to[i - 1], best_after[i]);
+  greatest[last] = values[last] > best_up_to[last - 1];
   return greatest;
 }
 
