@@ -1,13 +1,17 @@
 #pragma once
 
 // Values as bytes. A writer and a reader have the same calls, so one function describes a type to both. The bytes are
-// constants of exported source, from the same release, so the reader trusts them.
+// constants of exported source, from the same release, so the reader trusts them if their digest is right.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "modelc/engine/digest.hpp"
+#include "modelc/runtime/errors.hpp"
 
 namespace modelc::detail {
 
@@ -48,7 +52,7 @@ class ByteWriter {
   static constexpr bool kReads = false;
 
   void Bytes(const void* value, std::size_t size) { bytes_.append(static_cast<const char*>(value), size); }
-  const std::string& Written() const { return bytes_; }
+  std::string Written() const { return bytes_ + Digest(bytes_); }
 
  private:
   std::string bytes_;
@@ -58,7 +62,11 @@ class ByteReader {
  public:
   static constexpr bool kReads = true;
 
-  explicit ByteReader(std::string_view bytes) : next_(bytes.data()) {}
+  explicit ByteReader(std::string_view bytes) : next_(bytes.data()) {
+    const std::size_t size = bytes.size() - std::min(bytes.size(), Digest("").size());
+    if (bytes.substr(size) != Digest(bytes.substr(0, size)))
+      throw ExportError({}, "the source of an exported model has been changed", "export it again, and do not edit it");
+  }
   void Bytes(void* value, std::size_t size) {
     std::memcpy(value, next_, size);
     next_ += size;

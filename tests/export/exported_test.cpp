@@ -11,6 +11,7 @@
 #include <numbers>
 
 #include "export/support.hpp"
+#include "modelc/export/rooms.hpp"
 
 namespace modelc::testing {
 namespace {
@@ -143,6 +144,18 @@ TEST_CASE_FIXTURE(NoCompiler, "An approximate output costs no other its exact an
 TEST_CASE_FIXTURE(NoCompiler, "An exported model of max-product shares a program with those that sum") {
   // The best state with it true weighs 0.2 * 0.6, and the only one with it false 0.8 * 0.6.
   CHECK(exported::Best().Infer({.chance = 0.2}).first.ProbTrue() == Near(0.2, 1e-5));
+}
+
+TEST_CASE("Exported bytes that were changed or cut short are refused") {
+  const std::vector<detail::Room> rooms = {{"graph", {{.variable = 3, .capacity = 8}}}};
+  const std::string bytes = detail::SaveRooms(rooms);
+  CHECK(detail::LoadRooms(bytes) == rooms);
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    ++changed[at];
+    CHECK_THROWS_AS(detail::LoadRooms(changed), ExportError);
+    CHECK_THROWS_AS(detail::LoadRooms(bytes.substr(0, at)), ExportError);
+  }
 }
 
 TEST_CASE("Source from another release is refused") {
