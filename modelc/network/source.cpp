@@ -33,8 +33,9 @@ std::optional<double> ParseNumber(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc::result_out_of_range) {
-    const bool tiny = text.find('-', 1) != std::string_view::npos || text.starts_with("0.0");
-    return tiny ? 0 : HUGE_VAL;
+    const bool tiny =
+        text.find('-', 1) != std::string_view::npos || text.starts_with("0.0") || text.starts_with("-0.0");
+    return std::copysign(tiny ? 0 : HUGE_VAL, text.starts_with('-') ? -1 : 1);
   }
   return number;
 }

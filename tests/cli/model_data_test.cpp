@@ -86,6 +86,10 @@ void CheckSaid(const Binding& binding, const std::string& start) {
 
 Texts CategoriesOf(const Binding& binding, const std::string& name) { return *binding.inputs.at(name).categories; }
 
+TEST_CASE("A number that overflows keeps its sign") {
+  CheckInput(BindCsv({Real("x")}, "x\n-1e999\n1e999\n-1e-999\n"), "x", Reals{-HUGE_VAL, HUGE_VAL, 0});
+}
+
 TEST_CASE("A table is read the same however it was saved") {
   const Parameters parameters = {Int("home_team"), Real("lead"), Array("neutral", Element::kBool)};
   std::string utf16 = "\xff\xfe";
