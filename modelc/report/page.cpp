@@ -49,6 +49,11 @@ svg.tall { height: 90px }
 .card path, .card polyline, .band { stroke: #0550ae; stroke-width: .7; vector-effect: non-scaling-stroke }
 .card path { stroke-width: 2 }
 .card polyline { fill: none }
+.history { display: grid; grid-template-columns: auto 1fr; gap: 0 .6em; max-width: 44em; margin-top: 1em }
+.history > .axis:first-child { flex-direction: column-reverse; text-align: right; margin: -.7em 0 }
+.history svg { width: 100%; height: 160px; overflow: visible; fill: none }
+.history path { stroke: #d0d7de; vector-effect: non-scaling-stroke }
+.history polyline { stroke: #0550ae; stroke-width: 1.5; vector-effect: non-scaling-stroke }
 .card b { display: block; height: 11px; background: #54aeff }
 .parts { display: flex; background: #f6f8fa }
 .parts i { font-style: normal; overflow: hidden; text-indent: 4px; background: #b6d7fb }
@@ -91,7 +96,7 @@ std::string Diagnostics(const Method& method) {
   add("SIMD lanes", std::to_string(report.lanes), report.lanes > 1);
   add("Compiling or loading", fmt::format("{:.3g} s", report.compile_seconds), report.compile_seconds > 0);
   add("Running", fmt::format("{:.3g} s", report.run_seconds), report.run_seconds > 0);
-  return html + "</table>\n";
+  return html + "</table>\n" + (iterates ? ConvergencePlot(method.changes) : "");
 }
 
 std::string Compilation(const Method& method, Listing& listing) {

@@ -18,6 +18,7 @@ struct Method {
   Diagram diagram;
   std::vector<PassDump> passes;
   std::string generated;
+  std::vector<double> changes;                             ///< The greatest of any belief, in each sweep.
   std::vector<std::pair<std::string, std::string>> facts;  ///< Besides those of the report.
 };
 

@@ -184,6 +184,34 @@ Estimate EstimateOf(const Discrete& posterior, int lowest, std::span<const std::
   return estimate;
 }
 
+std::string ConvergencePlot(std::span<const double> changes) {
+  constexpr std::size_t kMostPoints = 500;
+  constexpr double kRounding = 1e-16;
+  const std::size_t length = 1 + changes.size() / kMostPoints;
+  std::vector<Point> points;
+  Axis up;
+  for (std::size_t first = 0; first < changes.size(); first += length) {
+    const std::size_t count = std::min(length, changes.size() - first);
+    // A belief that was flat changes infinitely in the first sweep.
+    const double change = std::ranges::max(changes.subspan(first, count));
+    if (!std::isfinite(change)) continue;
+    points.push_back({static_cast<double>(first + count), std::log10(std::max(change, kRounding))});
+    up.Cover(std::floor(points.back().y));
+    up.Cover(std::floor(points.back().y) + 1);
+  }
+  if (points.size() < 2) return "";
+  const Axis across{1, static_cast<double>(changes.size())};
+  std::string decades;
+  for (int power = static_cast<int>(up.low); power <= up.high; ++power)
+    decades += fmt::format("M0 {:.1f}H100", up(power));
+  return fmt::format(
+      R"({}<div class="history">{}{}<div></div>{}</div>)",
+      Note("The greatest change of any belief, by sweep. Each line is a factor of ten."),
+      Axis{std::pow(10, up.low), std::pow(10, up.high)}.Html(),
+      Svg("", fmt::format(R"(<path d="{}"/><polyline points="{}"/>)", decades, Points(points, across, up))),
+      across.Html());
+}
+
 void Quantity::Add(double mean, const std::function<Estimate()>& describe) {
   means_.push_back(mean);
   const bool is_early = first_.size() < kMostRows;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Posteriors as tables with a plot in each row.
+// Posteriors as tables with a plot in each row, and the plot of convergence.
 
 #include <cstddef>
 #include <functional>
@@ -40,6 +40,9 @@ Estimate EstimateOf(const Bernoulli& posterior);
 Estimate EstimateOf(const WeightedSample& posterior);
 /// Without `names`, the states are numbered from `lowest`.
 Estimate EstimateOf(const Discrete& posterior, int lowest = 0, std::span<const std::string> names = {});
+
+/// The change in each sweep, on a logarithmic scale. It is empty unless there were several.
+std::string ConvergencePlot(std::span<const double> changes);
 
 /// A variable or an array. Of a long one it keeps the extremes, and all the means for a histogram.
 class Quantity {

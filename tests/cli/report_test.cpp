@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <modelc/modelc.hpp>
 
 #include "command_folder.hpp"
+#include "modelc/report/plots.hpp"
 
 namespace modelc::testing {
 namespace {
@@ -114,6 +116,17 @@ TEST_CASE("A sampled variable is shown with its draws") {
   CHECK(Has(page, "<polyline"));
   CHECK(Has(page, "Greatest R-hat"));
   CHECK(engine.Report().samples > 0);
+}
+
+TEST_CASE("Convergence is plotted by decades, and a long history keeps its peaks") {
+  const std::string plot = report::ConvergencePlot(std::vector{HUGE_VAL, 1.0, 0.1, 0.01, 0.001});
+  CHECK(Has(plot, R"(<polyline points="25.0,25 50.0,50 75.0,75 100.0,100 "/>)"));
+  CHECK(Has(plot, "<span>0.001</span><span>10</span>"));
+  std::vector<double> changes(100'000, 1e-3);
+  changes[54'321] = 500;
+  CHECK(Has(report::ConvergencePlot(changes), "<span>0.001</span><span>1000</span>"));
+  CHECK(report::ConvergencePlot(changes).size() < 10'000);
+  CHECK(report::ConvergencePlot(std::vector{1.0}) == "");
 }
 
 TEST_CASE("A million elements make a small page with the extremes") {
