@@ -9,7 +9,6 @@
 
 #include "cli/model_results.hpp"
 #include "cli/progress.hpp"
-#include "modelc/runtime/distributions/whole_file.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -85,9 +84,10 @@ std::string Gaps(std::span<const csoft::Series> results, std::span<const csoft::
 
 }  // namespace
 
-int CheckModel(const CheckRequest& request) {
+int CheckModel(CheckRequest request) {
+  DefaultTo(ReadDirectives(request.file).algorithm, request);
   return WithModel(request, [&](csoft::Program& program) {
-    if (!request.draws.empty()) CheckOutput(request, program, request.draws);
+    if (!request.draws.empty()) CheckOutput(request, program, "--draws", request.draws);
     const csoft::Inputs inputs = ReadData(request, program);
     const std::vector<csoft::Series> results = program.Run(inputs);
     if (program.Sampling() != nullptr) {
@@ -116,10 +116,7 @@ int CheckModel(const CheckRequest& request) {
                            {.algorithm = Algorithm::kNoUTurnSampling, .seed = request.engine.seed + 1});
     const std::string gaps = Gaps(results, sampler.Run(inputs));
     HideProgress();
-    if (!request.draws.empty()) {
-      const Uninterrupted scope;
-      dist::ReplaceFile(request.draws, Simulations(whole), {});
-    }
+    if (!request.draws.empty()) WriteFile(request.draws, Simulations(whole));
     Print(fmt::format(
         "{}log evidence: {}\n\n{}", Predictions(whole),
         std::isnan(log_evidence) ? "none, since a prior is improper" : fmt::format("{:.6g}", log_evidence), gaps));

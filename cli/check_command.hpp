@@ -11,6 +11,6 @@ struct CheckRequest : ModelRequest {
 };
 
 /// `modelc check`. Returns the exit status.
-int CheckModel(const CheckRequest& request);
+int CheckModel(CheckRequest request);
 
 }  // namespace modelc::cli

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "cli/check_command.hpp"
+#include "cli/completion.hpp"
 #include "cli/explain_command.hpp"
 #include "cli/export_command.hpp"
 #include "cli/network_command.hpp"

@@ -41,14 +41,6 @@ std::size_t CountShared(const Values& a, const Values& b) {
   return std::ranges::count_if(b.names, [&](const std::string& name) { return known.contains(name); });
 }
 
-/// Replaces each position in `values.names` by the number that `number_of` gives its name.
-template <typename NumberOf>
-void Renumber(Values& values, const NumberOf& number_of) {
-  std::vector<int> numbers(values.names.size());
-  std::ranges::transform(values.names, numbers.begin(), number_of);
-  values.Renumber(numbers);
-}
-
 /// Deals with text that is unlikely to be names, unless the user has said that it is.
 void Reconsider(Values& values) {
   if (values.names.empty() || values.IsDeclaredCategory()) return;
@@ -57,7 +49,7 @@ void Reconsider(Values& values) {
     return name.find_first_of("0123456789$(+-") == 0 || name.starts_with("€") || name.starts_with("£");
   };
   if (std::ranges::all_of(values.names, is_truth)) {
-    Renumber(values, [](const std::string& name) { return *csv::ParseTruth(name) ? 1 : 0; });
+    Renumber(values.input, values.names, [](const std::string& name) { return *csv::ParseTruth(name) ? 1 : 0; });
     values.names.clear();
   } else if (std::ranges::all_of(values.names, like_number)) {
     Warn(fmt::format("{}: the values of '{}', such as {}, are not plain numbers, so they are numbered as names",
@@ -87,7 +79,7 @@ void NumberTogether(const std::vector<Values*>& members) {
     names->emplace_back(name);
   }
   for (Values* member : members) {
-    Renumber(*member, [&](const std::string& name) { return numbers[name]; });
+    Renumber(member->input, member->names, [&](const std::string& name) { return numbers[name]; });
     member->input.categories = names;
   }
 }

@@ -71,6 +71,15 @@ std::string Composed(std::string_view text) {
 
 }  // namespace
 
+void Renumber(csoft::Input& input, const std::vector<std::string>& names,
+              const std::function<int(const std::string&)>& number_of) {
+  std::vector<int> numbers(names.size());
+  std::ranges::transform(names, numbers.begin(), number_of);
+  for (std::size_t i = 0; i < input.ints.size(); ++i) {
+    if (input.present.empty() || input.present[i]) input.ints[i] = numbers[input.ints[i]];
+  }
+}
+
 void Values::Claim(const std::string& file_name) {
   if (!file.empty()) Fail(fmt::format("'{}' was already given in {}", parameter_->name, file), "keep one of the two");
   file = file_name;
@@ -202,15 +211,7 @@ void Values::JoinParts(const Ranks& ranks) {
     Fail(fmt::format("it holds numbers in some rows, and {} in another", Quoted(names[0])),
          fmt::format("correct it, or pass --category {} if all of them are names", parameter_->name));
   }
-  std::vector<int> numbers(own.size());
-  std::ranges::transform(own, numbers.begin(), [&](const std::string& name) { return positions_.at(name); });
-  if (!own.empty()) Renumber(numbers);
-}
-
-void Values::Renumber(const std::vector<int>& numbers) {
-  for (std::size_t i = 0; i < input.ints.size(); ++i) {
-    if (input.present.empty() || input.present[i]) input.ints[i] = numbers[input.ints[i]];
-  }
+  if (!own.empty()) Renumber(input, own, [&](const std::string& name) { return positions_.at(name); });
 }
 
 void Values::MarkPresent() {

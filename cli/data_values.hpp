@@ -15,6 +15,10 @@
 
 namespace modelc::cli {
 
+/// Replaces each integer, which is a position in `names`, by the number that `number_of` gives that name.
+void Renumber(csoft::Input& input, const std::vector<std::string>& names,
+              const std::function<int(const std::string&)>& number_of);
+
 /// Its methods throw csv::InputError with no line, and the reader of the file adds the place.
 class Values {
  public:
@@ -38,8 +42,6 @@ class Values {
   void AddLength(std::size_t depth, std::size_t length);
   /// Gives the ranks one list of names for a column that they have read in parts.
   void JoinParts(const Ranks& ranks);
-  /// Replaces each position in `names` by the number that it has in `numbers`.
-  void Renumber(const std::vector<int>& numbers);
 
   csoft::Input input;
   /// If the integers stand for names, those in the order in which they first came, which is how `input` numbers them.

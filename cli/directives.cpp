@@ -8,11 +8,25 @@
 #include <sstream>
 
 #include "cli/option_names.hpp"
+#include "csv/rows.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/network/names.hpp"
 
 namespace modelc::cli {
 namespace {
+
+/// Those after "// modelc:", up to any further comment. Commas part them as spaces do. Other lines have none.
+std::vector<std::string> WordsOfDirective(std::string_view line) {
+  for (const std::string_view start : {"//", "modelc:"}) {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (!line.starts_with(start)) return {};
+    line.remove_prefix(start.size());
+  }
+  std::string text(line.substr(0, line.find("//")));
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
 
 /// Reads "truth[item][]". Returns whether it has that form.
 bool AddShown(std::string_view word, Directives& directives) {
@@ -23,7 +37,7 @@ bool AddShown(std::string_view word, Directives& directives) {
     if (word[0] != '[' || word.find(']') == std::string_view::npos) return false;
     labels.emplace_back(word.substr(1, word.find(']') - 1));
   }
-  return true;
+  return !name.empty();
 }
 
 bool Add(const std::string& keyword, const std::vector<std::string>& words, Directives& directives) {
@@ -43,21 +57,23 @@ bool Add(const std::string& keyword, const std::vector<std::string>& words, Dire
 }  // namespace
 
 Directives ReadDirectives(const std::string& file) {
-  constexpr std::string_view kStart = "// modelc: ";
+  constexpr std::string_view kByteOrderMark = "\ufeff";
   Directives directives;
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return directives;
-  std::istringstream source(detail::ReadFile(file).value_or(""));
-  std::string line;
-  for (int number = 1; std::getline(source, line); ++number) {
-    if (!line.starts_with(kStart)) continue;
-    std::istringstream rest(line.substr(kStart.size()));
-    std::string keyword;
-    rest >> keyword;
+  std::string source = detail::ReadFile(file).value_or("");
+  if (source.starts_with(kByteOrderMark)) source.erase(0, kByteOrderMark.size());
+  for (const csv::Line& line : csv::SplitLines(source)) {
+    std::vector<std::string> words = WordsOfDirective(line.text);
+    if (words.empty()) continue;
+    const std::string keyword = words[0];
     // Any other first word makes the line a plain comment.
     if (keyword != "show" && !keyword.ends_with("names") && !keyword.ends_with("algorithm")) continue;
-    if (Add(keyword, {std::istream_iterator<std::string>(rest), {}}, directives)) continue;
+    words.erase(words.begin());
+    if (Add(keyword, words, directives)) continue;
     throw FileError(
-        {}, fmt::format("{}:{}: {} is no directive", file, number, network::Quoted(line)),
+        {},
+        fmt::format("{}:{}: {} is no directive", file, line.number,
+                    network::Quoted(line.text.substr(0, line.text.find_first_of("\r\n")))),
         "write 'names A B', 'unsaved-names A B', 'show RESULT[A][]', 'algorithm ep' or 'predict-algorithm ep'");
   }
   return directives;

@@ -74,8 +74,7 @@ std::string ChosenPasses(const InferenceEngine& engine, const std::vector<std::s
 }  // namespace
 
 int ExplainModel(ExplainRequest request) {
-  if (request.engine.algorithm == Algorithm::kAutomatic)
-    request.engine.algorithm = ReadDirectives(request.file).algorithm;
+  DefaultTo(ReadDirectives(request.file).algorithm, request);
   return WithModel(request, [&](csoft::Program& program) {
     const bool made_up =
         request.data_files.empty() && !std::ranges::all_of(program.Parameters(), &csoft::Parameter::has_default);

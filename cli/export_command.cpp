@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <utility>
 
+#include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "modelc/export/export_csoft.hpp"
-#include "modelc/runtime/distributions/whole_file.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -43,13 +43,15 @@ std::string ForMake(const fs::path& file) {
 void WriteDepfile(const ExportRequest& request, const csoft::Program& program) {
   std::string rule = ForMake(PathOf(request) += ".cpp") + ":";
   for (const std::string& file : program.Files()) rule += " " + ForMake(file);
-  dist::ReplaceFile(request.depfile, rule + "\n", {});
+  WriteFile(request.depfile, rule + "\n");
 }
 
 }  // namespace
 
 int ExportModel(const ExportRequest& request) {
   return WithModel(request, [&](csoft::Program& program) {
+    if (!request.depfile.empty() && fs::exists(request.depfile))
+      CheckOutput(request, program, "--depfile", request.depfile);
     csoft::Inputs example = request.data_files.empty() ? program.ExampleInputs() : ReadData(request, program);
     ShowProgress("exporting");
     const fs::path path = PathOf(request);

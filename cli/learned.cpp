@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "cli/data_readers.hpp"
+#include "cli/data_values.hpp"
 #include "cli/named_results.hpp"
+#include "csv/rows.hpp"
 #include "modelc/network/names.hpp"
+#include "modelc/network/source.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -106,6 +108,36 @@ json NumberingsOf(const Lesson& lesson) {
   return list;
 }
 
+/// The reverse of ToJson and OnlyValue.
+void Fill(Values& values, const json& value, std::size_t depth) {
+  if (depth < values.Rank()) {
+    // A row of a jagged array that has no element is saved as null.
+    if (!value.is_array() && !value.is_null()) throw csv::InputError(0, "it has too few levels of arrays", "");
+    for (const json& element : value) Fill(values, element, depth + 1);
+    values.AddLength(depth, value.size());
+  } else if (value.is_null()) {
+    values.AddMissing("null");
+  } else if (values.TakesText()) {
+    NumberReader numbers(0);
+    values.AddText(value.get<std::string>(), numbers);
+  } else if (value.is_string()) {
+    const std::optional<double> number = network::ParseNumber(value.get<std::string>());
+    if (!number) throw csv::InputError(0, "it holds text", "");
+    values.AddNumber(*number);
+  } else {
+    values.AddNumber(value.is_boolean() ? static_cast<int>(value.get<bool>()) : value.get<double>());
+  }
+}
+
+csoft::Input InputOf(const json& value, const csoft::Parameter& parameter, const network::Source& source) try {
+  Values values(parameter, /*is_category=*/false);
+  Fill(values, value, 0);
+  return std::move(values.input);
+} catch (const csv::InputError& error) {
+  source.Fail(fmt::format("'{}' does not suit the type {}: {}", parameter.name, parameter.type, error.cause),
+              "learn and save it again, with the model as it is now");
+}
+
 }  // namespace
 
 std::string FormatLearned(const Lesson& lesson, std::span<const csoft::Parameter> wanted) {
@@ -154,15 +186,13 @@ Learned ReadLearned(const std::string& path, const std::string& model_file, std:
     head.at("columns").get_to(learned.columns);
     head.at("numbers").get_to(learned.numbers);
     for (const json& each : head.at("names")) learned.numberings.push_back({each.at("parameters"), each.at("names")});
+    for (const csoft::Parameter& parameter : wanted) {
+      if (const auto value = file.find(parameter.name); value != file.end())
+        learned.values.emplace(parameter.name, InputOf(*value, parameter, source));
+    }
   } catch (const json::exception& error) {
     source.Fail(fmt::format("it is damaged, or was not written by --save ({})", error.what()),
                 "give the file that 'modelc run --save' wrote");
-  }
-  std::vector<Values> values;
-  for (const csoft::Parameter& parameter : wanted) values.emplace_back(parameter, /*is_category=*/false);
-  ReadJsonData(source, values);
-  for (Values& each : values) {
-    if (!each.file.empty()) learned.values.emplace(each.Parameter().name, std::move(each.input));
   }
   return learned;
 }

@@ -1,13 +1,9 @@
 #include "cli/model_command.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
 #include <optional>
-#include <system_error>
 
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
@@ -52,28 +48,15 @@ csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& progra
                        ReadDirectives(request.file).numberings);
 }
 
-void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output) {
-  namespace fs = std::filesystem;
+void CheckOutput(const ModelRequest& request, const csoft::Program& program, const char* option,
+                 const std::string& output) {
   if (request.data.ranks.Rank() > 0) return;
-  const auto fail = [&](const std::string& why, const char* fix) {
-    throw FileError({}, fmt::format("cannot write {}: {}", output, why), fix);
-  };
-  std::error_code ignored;
   std::vector<std::string> inputs = program.Files();
   inputs.insert(inputs.end(), request.data_files.begin(), request.data_files.end());
-  for (const std::string& input : inputs) {
-    if (fs::equivalent(input, output, ignored)) fail("it is an input of this run", "give --output another name");
-  }
-  const auto whole_path = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  if (!request.engine.checkpoint.empty() && whole_path(output) == whole_path(request.engine.checkpoint))
-    fail("it is the checkpoint of this run", "give the two different names");
-  if (fs::exists(output, ignored) && !fs::is_regular_file(output, ignored)) {
-    fail("it is not a regular file", "give --output the name of a file, or leave it out to print the results");
-  }
-  if (access(whole_path(output).parent_path().c_str(), W_OK) != 0) {
-    fail(std::generic_category().message(errno), "give --output a path in a folder that you can write to");
+  RequireWritable(option, output, inputs);
+  if (!request.engine.checkpoint.empty() && WholePath(output) == WholePath(request.engine.checkpoint)) {
+    throw FileError({}, fmt::format("cannot write {}: it is the checkpoint of this run", output),
+                    "give the two different names");
   }
 }
 

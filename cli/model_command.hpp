@@ -24,9 +24,15 @@ struct ModelRequest {
 /// Translates the model and calls `work` on it, showing progress. Prints any error, and returns the exit status.
 int WithModel(const ModelRequest& request, const std::function<void(csoft::Program&)>& work);
 
+/// Unless an option has named an algorithm, takes the one that a directive names.
+inline void DefaultTo(Algorithm directed, ModelRequest& request) {
+  if (request.engine.algorithm == Algorithm::kAutomatic) request.engine.algorithm = directed;
+}
+
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program);
 
-/// Finds before a long run what would stop its results from being written, or make them replace an input.
-void CheckOutput(const ModelRequest& request, const csoft::Program& program, const std::string& output);
+/// As RequireWritable, for an output of a run of this model.
+void CheckOutput(const ModelRequest& request, const csoft::Program& program, const char* option,
+                 const std::string& output);
 
 }  // namespace modelc::cli

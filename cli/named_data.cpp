@@ -66,7 +66,7 @@ Input SideBySide(const std::vector<Input>& columns, const Parameter& parameter) 
 }
 
 /// Gives the inputs one numbering: `names`, and then the others in order, with those that are numbers by value.
-void Renumber(const std::vector<Input*>& members, Texts names) {
+void ExtendNumbering(const std::vector<Input*>& members, Texts names) {
   std::unordered_map<std::string, int> numbers;
   for (int i = 0; i < std::ssize(names); ++i) numbers.emplace(names[i], i);
   std::set<std::tuple<double, std::string, std::string>> fresh;
@@ -95,11 +95,7 @@ void Renumber(const std::vector<Input*>& members, Texts names) {
   }
   const auto shared = std::make_shared<const Texts>(std::move(names));
   for (Input* member : members) {
-    std::vector<int> renumbered;
-    for (const std::string& name : *member->categories) renumbered.push_back(numbers.at(name));
-    for (std::size_t i = 0; i < member->ints.size(); ++i) {
-      if (member->present.empty() || member->present[i]) member->ints[i] = renumbered[member->ints[i]];
-    }
+    Renumber(*member, *member->categories, [&](const std::string& name) { return numbers.at(name); });
     member->categories = shared;
   }
 }
@@ -141,7 +137,7 @@ class Binder {
       for (const std::string& column : ColumnsOf(numbering.parameters)) {
         if (read.contains(column) && read[column].categories) members.push_back(&read[column]);
       }
-      Renumber(members, numbering.names);
+      ExtendNumbering(members, numbering.names);
     }
     return Gather(std::move(read));
   }

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -46,12 +45,8 @@ class NetworkCommand {
         printer_(MakePrinter(request, engine_.Structure(), queries_)) {}
 
   int Run() {
-    std::error_code ignored;
-    for (const std::string& input : {request_.file, request_.evidence_file.value_or("")}) {
-      if (!std::filesystem::equivalent(input, request_.report, ignored)) continue;
-      throw FileError({}, fmt::format("cannot write {}: it is an input of this run", request_.report),
-                      "give --report another name");
-    }
+    if (!request_.report.empty())
+      RequireWritable("--report", request_.report, std::array{request_.file, request_.evidence_file.value_or("")});
     if (request_.cases_file) {
       AnswerCases();
     } else {

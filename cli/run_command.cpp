@@ -27,15 +27,15 @@ Format FormatOf(const RunRequest& request) {
 }
 
 void CheckOutputs(const RunRequest& request, const csoft::Program& program) {
-  std::map<fs::path, const char*> options;
-  if (!request.load.empty()) options[fs::weakly_canonical(fs::absolute(request.load))] = "--load";
+  std::map<std::string, const char*> options;
+  if (!request.load.empty()) options[WholePath(request.load)] = "--load";
   for (const auto& [option, file] : {std::pair("--output", request.output == "-" ? "" : request.output),
                                      {"--draws", request.draws},
                                      {"--report", request.report},
                                      {"--save", request.save}}) {
     if (file.empty()) continue;
-    CheckOutput(request, program, file);
-    if (const auto [other, added] = options.emplace(fs::weakly_canonical(fs::absolute(file)), option); !added)
+    CheckOutput(request, program, option, file);
+    if (const auto [other, added] = options.emplace(WholePath(file), option); !added)
       throw FileError({}, fmt::format("{} and {} name one file", option, other->second), "give them two names");
   }
 }
@@ -103,8 +103,7 @@ void WarnIfNotKept(const std::vector<csoft::Series>& results) {
 
 int RunModel(RunRequest request) {
   const Directives directives = ReadDirectives(request.file);
-  if (request.engine.algorithm == Algorithm::kAutomatic)
-    request.engine.algorithm = request.load.empty() ? directives.algorithm : directives.predicting_algorithm;
+  DefaultTo(request.load.empty() ? directives.algorithm : directives.predicting_algorithm, request);
   if (!request.load.empty()) request.source = ForPredict(request.source);
   return WithModel(request, [&](csoft::Program& program) {
     const Ranks& ranks = request.data.ranks;

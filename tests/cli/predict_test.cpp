@@ -1,6 +1,10 @@
 // Saving and predicting, and the options that let a ready model read any table. docs/ready-models.md runs each model.
 
+#include <fmt/core.h>
+
 #include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
 
 #include "command_folder.hpp"
 
@@ -66,6 +70,84 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
   refuse("--column", "x=in,in", 1, "error: the column 'in' would be read twice");
   folder.Write("own.cpp", "// modelc: show x[\n");
   refuse("--seed", "1", 1, "error: own.cpp:1: '// modelc: show x[' is no directive");
+}
+
+TEST_CASE("Directives count however an editor has saved them") {
+  const CommandFolder folder("run");
+  folder.Write("old.csv", "who,x1,x2\n1000,7,1\n20,3,1\n1000,3,0\n");
+  const std::string rest = std::strchr(kOwnModel, '\n') + 1;
+  for (const char* start : {"\ufeff// modelc: names who\r\n", "// A title.\r\t//modelc:names who, whom  // Staff.\r"}) {
+    folder.Write("own.cpp", start + rest);
+    CheckMeans(folder.Output({"own.cpp", "--data", "old.csv", "--set", "noise=1", "--format", "csv"}), {"20", "1000"},
+               {1, 3});
+  }
+}
+
+TEST_CASE("An empty row is saved, and a file that no longer suits the model is refused") {
+  const CommandFolder folder("run");
+  folder.Write("rows.cpp", R"(#include <modelc/csoft.hpp>
+using namespace modelc;
+void Model() {
+  std::vector<std::vector<double>> x = {{random(Gaussian(1, 1))}, {}, {random(Gaussian(5, 1))}};
+  infer(x);
+}
+void Predict(const std::vector<std::vector<double>>& x_mean) { infer(x_mean[2][0] + x_mean[1].size()); })");
+  folder.Output({"rows.cpp", "--save", "saved"});
+  const auto predict = [&] { return folder.RunInShell(R"("$1" predict rows.cpp --load saved --format csv >out)", {}); };
+  CheckMeans(predict().out, {""}, {5});
+  folder.Write(
+      "saved",
+      R"({"modelc": {"version": 1, "model": "rows", "numbers": [], "columns": {}, "names": []}, "x_mean": [1]})");
+  CheckRefusal(predict(), 1, "error: saved: 'x_mean' does not suit the type");
+  CHECK(folder.Run({"rows.cpp", "--save", "rows.cpp"}).err.ends_with("fix: give --save another name\n"));
+}
+
+TEST_CASE("A regression on many groups learns each one's effect, and predicts with its correlations") {
+  constexpr int kGroups = 70;
+  const CommandFolder folder("run");
+  // y is 3 x, plus 1 in the odd groups and less 1 in the even ones, plus or less 0.1.
+  std::string rows = "x,group,y\n";
+  for (int group = 0; group < kGroups; ++group) {
+    for (int row = 0; row < 40; ++row)
+      rows += fmt::format("{},{},{}\n", row % 2, group,
+                          3 * (row % 2) + (group % 2 == 0 ? -1 : 1) + (row < 20 ? 0.1 : -0.1));
+  }
+  folder.Write("rows.csv", rows);
+  const auto learned = Rows(folder.Output({"linear_regression", "--data", "rows.csv", "--format", "csv"}));
+  CHECK(std::stod(learned.at(1).at(2)) == doctest::Approx(3).epsilon(1e-3));
+  CHECK(std::stod(learned.at(1).at(3)) == doctest::Approx(0.01 / (2800 * 0.25)).epsilon(0.05).scale(0));
+  CHECK(std::stod(learned.at(3).at(2)) == doctest::Approx(-1).epsilon(1e-3));
+  CHECK(std::stod(learned.at(3).at(3)) == doctest::Approx(0.01 / 40 * 69 / 70).epsilon(0.05).scale(0));
+
+  // Weight j has the mean j and the variance 2, and any two the covariance 1. The slope and the intercept come first.
+  nlohmann::json saved = nlohmann::json::parse(R"({"noise_mean": 3, "x_centre_mean": [0], "x_spread_mean": [1],
+    "y_centre_mean": 0, "y_spread_mean": 1, "modelc": {"version": 1, "model": "linear_regression", "numbers": [],
+    "columns": {}, "names": [{"parameters": ["group"], "names": []}]}})");
+  for (int j = 0; j < kGroups + 2; ++j) {
+    saved["weights_mean"][j] = j;
+    for (int k = 0; k < kGroups + 2; ++k) saved["weights_covariance"][j][k] = j == k ? 2 : 1;
+    if (j < kGroups) saved["modelc"]["names"][0]["names"][j] = std::to_string(j);
+  }
+  folder.Write("saved", saved.dump());
+  folder.Write("new.csv", "x,group\n2,5\n2,new\n");
+  const Result result =
+      folder.RunInShell(R"("$1" predict linear_regression --load saved --data new.csv --format csv >out)", {});
+  CheckMeans(result.out, {"0", "1"}, {1 + 7, 1});
+  CHECK(std::stod(Rows(result.out).at(1).at(3)) == doctest::Approx(4 * 4 + 6 + 3));
+  CHECK(std::stod(Rows(result.out).at(2).at(3)) == doctest::Approx(3 * 3 + 5 + 3 + 1));
+}
+
+TEST_CASE("Of variants with no failure, each is the best in proportion to one more than its successes") {
+  const CommandFolder folder("run");
+  for (const int count : {1, 4}) {
+    std::string rows = "variant,successes,trials\n";
+    for (int variant = 0; variant < count; ++variant) rows += fmt::format("{0},{0},{0}\n", variant);
+    folder.Write("rows.csv", rows);
+    const auto results = Rows(folder.Output({"ab_test", "--data", "rows.csv", "--format", "csv"}));
+    for (int variant = 0; variant < count; ++variant)
+      CHECK(std::abs(std::stod(results.at(1 + count + variant).at(2)) - (variant + 1.0) / (count * (count + 1) / 2.0)) <
+            0.01);
+  }
 }
 
 TEST_CASE("Each version of the saved format opens, and a later one is refused") {
