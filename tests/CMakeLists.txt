@@ -81,7 +81,8 @@ if(MODELC_BUILD_SAMPLES)
 
   target_compile_definitions(benchmarks_tests PRIVATE BENCH_PROGRAM="$<TARGET_FILE:bench>")
   add_dependencies(benchmarks_tests bench)
+
+  add_subdirectory(fuzz)
 endif()
 
-add_subdirectory(fuzz)
 add_subdirectory(package)
