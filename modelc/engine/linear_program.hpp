@@ -18,7 +18,9 @@ class LinearProgram final : public ExactProgram {
   };
 
   LinearProgram(const ir::FactorGraph& graph, const BoundData& data, Workshop& workshop, Location where)
-      : ExactProgram(graph, data, workshop, where) {}
+      : ExactProgram(graph, data, workshop, where) {
+    solver_.threads = workshop.options.threads;
+  }
 
   bool IsForest(Index members) const override;
   Solution Marginals(Slice slice) override;

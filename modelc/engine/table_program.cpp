@@ -12,7 +12,7 @@ namespace {
 class TableProgram final : public ExactProgram {
  public:
   TableProgram(const BoundData& data, Workshop& workshop, Location where)
-      : ExactProgram(data.graph, data, workshop, where) {}
+      : ExactProgram(data.graph, data, workshop, where), solver_(list_, workshop.options.threads) {}
 
   bool IsForest(Index members) const override {
     return !list_.too_large && list_.members.Size() >= members &&
@@ -42,14 +42,20 @@ class TableProgram final : public ExactProgram {
     return own;
   }
 
+  // The best state is kept, since its elements may be asked for one by one.
   Solution Collect(bool best) override {
+    if (best && best_) {
+      log_weight_ = best_->log_weight;
+      return Solution::kFound;
+    }
     const Solution outcome = solver_.Collect(best, budget_);
     log_weight_ = solver_.LogEvidence();
+    if (best && outcome == Solution::kFound) best_ = {solver_.Trace(nullptr), log_weight_};
     return outcome;
   }
 
   void Trace(Rng* rng, Slice slice, double* values) override {
-    const std::vector<int>& states = solver_.Trace(rng);
+    const std::vector<int>& states = rng != nullptr ? solver_.Trace(rng) : best_->states;
     for (int number = NumberOf(slice.variable, slice.first), end = NumberOf(slice.variable, slice.end); number < end;
          ++number)
       *values++ = states[number] < StatesOf(number) ? states[number] + LowOf(slice.variable) : std::nan("");
@@ -95,6 +101,11 @@ class TableProgram final : public ExactProgram {
   }
 
  private:
+  struct Best {
+    std::vector<int> states;
+    double log_weight;
+  };
+
   void Fill(kernel::Settings settings) override {
     list_.most_entries = budget_.numbers / 2;
     settings.list = &list_;
@@ -102,6 +113,7 @@ class TableProgram final : public ExactProgram {
     program.Run(settings, status);
     solver_.Load();
     answered_.reset();
+    best_.reset();
     answered_all_ = false;
   }
 
@@ -147,8 +159,9 @@ class TableProgram final : public ExactProgram {
   }
 
   kernel::TableList list_;
-  runtime::TableSolver solver_{list_};
+  runtime::TableSolver solver_;
   std::optional<Slice> answered_;
+  std::optional<Best> best_;
   bool answered_all_ = false;
 };
 

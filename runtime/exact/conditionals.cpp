@@ -5,9 +5,11 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "modelc/runtime/kernel/natural.hpp"
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
@@ -27,6 +29,13 @@ MODELC_INLINE Real Size(Real value) {
 
 /// A pivot that keeps less than this share of what was summed into it needs more digits than a double has.
 constexpr double kMostLoss = 1e-6;
+
+/// What one part adds to the Conditionals.
+struct alignas(64) Part {
+  Solution outcome = Solution::kFound;
+  double log_volume = 0;
+  std::vector<int> wide;
+};
 
 template <typename Real>
 class Eliminator {
@@ -59,47 +68,53 @@ class Eliminator {
     }
   }
 
-  /// A pivot must keep at least the share `least` of what was summed into it.
-  MODELC_INLINE Solution Run(Real least) {
-    for (int place = 0; place < later_.Size() && out_.culprits.empty(); ++place) {
+  /// Constraints wait in one list, so their parts must run in order.
+  bool IsConstrained() const { return !constraints_.empty(); }
+
+  /// Eliminates one part of the pattern. A pivot must keep at least the share `least` of what was summed into it.
+  MODELC_INLINE Solution Run(int number, Real least, Part& part) {
+    std::vector<Real> slopes;
+    std::vector<Real> rest;
+    int panel_end = 0;
+    for (int place = pattern_.cuts[number]; place < pattern_.cuts[number + 1] && out_.culprits.empty(); ++place) {
       const std::span<const int> others = later_[place];
       const Real* const couplings = couplings_.data() + later_.starts[place];
-      if (std::is_same_v<Real, double> && place >= panel_end_ && others.size() > 8 * kPanel && pattern_.IsFull(place) &&
+      if (std::is_same_v<Real, double> && place >= panel_end && others.size() > 8 * kPanel && pattern_.IsFull(place) &&
           constraints_.empty())
-        panel_end_ = place + kPanel;
-      slopes_.assign(others.size(), 0);
+        panel_end = place + kPanel;
+      slopes.assign(others.size(), 0);
       Real offset = 0;
       const bool constrained = !constraints_.empty() && constraints_.begin()->first == place;
       if (constrained) {
-        offset = Substitute(place);
+        offset = Substitute(place, slopes, part);
       } else {
         if (!(diagonal_[place] > least * magnitudes_[place])) return Solution::kOutOfReach;
-        if (diagonal_[place] < kMostLoss * magnitudes_[place]) out_.wide.push_back(place);
+        if (diagonal_[place] < kMostLoss * magnitudes_[place]) part.wide.push_back(place);
         const Real variance = 1 / diagonal_[place];
         offset = pulls_[place] * variance;
-        for (std::size_t i = 0; i < others.size(); ++i) slopes_[i] = -couplings[i] * variance;
+        for (std::size_t i = 0; i < others.size(); ++i) slopes[i] = -couplings[i] * variance;
         out_.variances[place] = static_cast<double>(variance);
-        out_.log_volume += 0.5 * (kernel::kLogTwoPi + std::log(out_.variances[place]));
+        part.log_volume += 0.5 * (kernel::kLogTwoPi + std::log(out_.variances[place]));
       }
       out_.offsets[place] = static_cast<double>(offset);
-      std::ranges::transform(slopes_, out_.slopes.begin() + later_.starts[place],
+      std::ranges::transform(slopes, out_.slopes.begin() + later_.starts[place],
                              [](Real slope) { return static_cast<double>(slope); });
 
       // Puts offset + slopes x into the quadratic form. `rest` is zero where the square was completed.
-      rest_.assign(others.size(), 0);
+      rest.assign(others.size(), 0);
       for (std::size_t i = 0; constrained && i < others.size(); ++i)
-        rest_[i] = couplings[i] + slopes_[i] * diagonal_[place];
+        rest[i] = couplings[i] + slopes[i] * diagonal_[place];
       const Real pull = constrained ? pulls_[place] - offset * diagonal_[place] : 0;
       for (std::size_t i = 0; i < others.size(); ++i) {
-        const auto change = [coupling = couplings[i], slope = slopes_[i], slopes = slopes_.data(),
-                             rest = rest_.data()](std::size_t j) { return coupling * slopes[j] + slope * rest[j]; };
-        pulls_[others[i]] += slopes_[i] * pull - offset * couplings[i];
+        const auto change = [coupling = couplings[i], slope = slopes[i], all = slopes.data(),
+                             left = rest.data()](std::size_t j) { return coupling * all[j] + slope * left[j]; };
+        pulls_[others[i]] += slopes[i] * pull - offset * couplings[i];
         diagonal_[others[i]] += change(i);
-        magnitudes_[others[i]] += Size(change(i)) + (constrained ? slopes_[i] * slopes_[i] * magnitudes_[place] : 0);
-        if (others[i] < panel_end_ || panel_end_ <= place)
+        magnitudes_[others[i]] += Size(change(i)) + (constrained ? slopes[i] * slopes[i] * magnitudes_[place] : 0);
+        if (others[i] < panel_end || panel_end <= place)
           AddToColumn(others[i], i + 1, others.size(), [&](std::size_t j) { return others[j]; }, change);
       }
-      if (place + 1 == panel_end_) ApplyPanel();
+      if (place + 1 == panel_end) ApplyPanel(panel_end);
     }
     return out_.culprits.empty() ? Solution::kFound : Solution::kImpossible;
   }
@@ -122,12 +137,12 @@ class Eliminator {
   static constexpr int kPanel = 8;
 
   /// Full columns change those beyond their panel together, so that each of these is read once for all of them.
-  MODELC_INLINE void ApplyPanel() {
-    for (int column = panel_end_; column < later_.Size(); ++column) {
+  MODELC_INLINE void ApplyPanel(int panel_end) {
+    for (int column = panel_end; column < later_.Size(); ++column) {
       std::array<Real, kPanel> couplings{};
       std::array<const double*, kPanel> slopes{};
       for (int k = 0; k < kPanel; ++k) {
-        const Index at = pattern_.Find(panel_end_ - kPanel + k, column);
+        const Index at = pattern_.Find(panel_end - kPanel + k, column);
         couplings[k] = couplings_[at];
         slopes[k] = out_.slopes.data() + at + 1;
       }
@@ -187,7 +202,7 @@ class Eliminator {
   }
 
   /// Solves one of the place's constraints for it, and takes it out of the others. Returns the offset.
-  Real Substitute(int place) {
+  Real Substitute(int place, std::span<Real> slopes, Part& part) {
     constexpr std::size_t kMostRows = 8;
     std::vector<Constraint> all = std::move(constraints_.extract(place).mapped());
     const auto strength = [](const Constraint& each) {
@@ -198,21 +213,21 @@ class Eliminator {
     std::iter_swap(all.begin(), std::ranges::max_element(all, {}, strength));
     const Constraint& pivot = all[0];
     const Real lead = pivot.terms[0].coefficient;
-    out_.log_volume -= std::log(std::abs(static_cast<double>(lead)));
+    part.log_volume -= std::log(std::abs(static_cast<double>(lead)));
     const std::span<const int> others = later_[place];
     const auto position = [&](const Term& term) {
       return std::ranges::lower_bound(others, term.place) - others.begin();
     };
-    for (const Term& term : std::span(pivot.terms).subspan(1)) slopes_[position(term)] = -term.coefficient / lead;
+    for (const Term& term : std::span(pivot.terms).subspan(1)) slopes[position(term)] = -term.coefficient / lead;
 
     for (Constraint& other : std::span(all).subspan(1)) {
       const Real weight = other.terms[0].coefficient;
-      rest_.assign(others.size(), 0);
-      for (const Term& term : std::span(other.terms).subspan(1)) rest_[position(term)] = term.coefficient;
+      std::vector<Real> rest(others.size());
+      for (const Term& term : std::span(other.terms).subspan(1)) rest[position(term)] = term.coefficient;
       other.terms.clear();
       for (std::size_t i = 0; i < others.size(); ++i) {
-        const Real sum = rest_[i] + weight * slopes_[i];
-        if (Size(sum) > kRounding * Size(rest_[i])) other.terms.push_back({others[i], sum});
+        const Real sum = rest[i] + weight * slopes[i];
+        if (Size(sum) > kRounding * Size(rest[i])) other.terms.push_back({others[i], sum});
       }
       other.constant -= weight / lead * pivot.constant;
       other.magnitude += Size(weight / lead) * pivot.magnitude;
@@ -231,23 +246,43 @@ class Eliminator {
   std::vector<Real> pulls_;
   std::vector<Real> couplings_;
   std::map<int, std::vector<Constraint>> constraints_;
-  std::vector<Real> slopes_;
-  std::vector<Real> rest_;
-  int panel_end_ = 0;
 };
+
+template <typename Real>
+Solution Eliminate(const Squares& squares, const SparsePattern& pattern, Real least, int threads, Conditionals& out) {
+  const auto widest = [](const auto& body) {
+    if constexpr (std::is_same_v<Real, double>) {
+      WithWidest(body);
+    } else {
+      body();
+    }
+  };
+  std::optional<Eliminator<Real>> eliminator;
+  widest([&] { eliminator.emplace(squares, pattern, out); });
+  if (!out.culprits.empty()) return Solution::kImpossible;
+  std::vector<Part> parts(pattern.Parts());
+  RunTasks(eliminator->IsConstrained() ? 1 : threads, pattern.Parts(), [&](std::int64_t i) {
+    widest([&] { parts[i].outcome = eliminator->Run(static_cast<int>(i), least, parts[i]); });
+  });
+  for (const Part& part : parts) {
+    if (part.outcome != Solution::kFound) return part.outcome;
+    out.log_volume += part.log_volume;
+    out.wide.insert(out.wide.end(), part.wide.begin(), part.wide.end());
+  }
+  return Solution::kFound;
+}
 
 }  // namespace
 
-Solution Conditionals::Find(const Squares& squares, const SparsePattern& pattern) {
-  Solution outcome{};
-  WithWidest([&] { outcome = Eliminator<double>(squares, pattern, *this).Run(kMostLoss); });
+Solution Conditionals::Find(const Squares& squares, const SparsePattern& pattern, int threads) {
+  Solution outcome = Eliminate<double>(squares, pattern, kMostLoss, threads, *this);
   if (outcome != Solution::kOutOfReach) return outcome;
-  outcome = Eliminator<long double>(squares, pattern, *this).Run(1e5 * std::numeric_limits<long double>::epsilon());
+  outcome = Eliminate<long double>(squares, pattern, 1e5 * std::numeric_limits<long double>::epsilon(), threads, *this);
   // Software does this arithmetic, at some 30 times the cost. Below that share, the rounding of the data decides.
   constexpr double kMostWork = 1e8;
   if (outcome != Solution::kOutOfReach || pattern.work > kMostWork || std::is_same_v<Quadruple, long double>)
     return outcome;
-  return Eliminator<Quadruple>(squares, pattern, *this).Run(1e-24);
+  return Eliminate<Quadruple>(squares, pattern, 1e-24, threads, *this);
 }
 
 }  // namespace modelc::runtime

@@ -32,7 +32,7 @@ struct Conditionals {
 
   /// Eliminates each entry in turn: through a constraint if one holds it, and otherwise by completing the square.
   /// It is out of reach if the posterior is improper, or if rounding leaves too few digits even in quadruple precision.
-  Solution Find(const Squares& squares, const SparsePattern& pattern);
+  Solution Find(const Squares& squares, const SparsePattern& pattern, int threads);
 };
 
 }  // namespace modelc::runtime

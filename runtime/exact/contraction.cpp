@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "modelc/runtime/kernel/weights.hpp"
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
@@ -193,15 +194,19 @@ double Contractor::RunSmall(double* result, const double* a, const double* b) {
 }
 
 template <typename Ring>
-double Contractor::RunBlocks(double* result) {
+double Contractor::RunBlocks(double* result, Index step, Index end) {
   const bool in_place = sides_[0].form == Side::Form::kRun;
   const int first_side = sides_[1].form == Side::Form::kSingle ? 2 : 1;
   const int second_side = 3 - first_side;
   const Index block = block_;
-  if (!in_place) std::fill_n(result, result_size_, Ring::kZero);
   double top = Ring::kZero;
   Index offsets[3]{};
-  do {
+  for (Index i = std::ssize(kept_), rest = step; rest > 0; rest /= kept_[i].size) {
+    Loop& loop = kept_[--i];
+    loop.position = rest % loop.size;
+    for (int side = 0; side < 3; ++side) offsets[side] += loop.position * loop.strides[side];
+  }
+  for (; step < end; ++step, Advance(kept_, offsets)) {
     double* const out = result + offsets[0];
     double* const sums = in_place ? out : sides_[0].block.data();
     bool first = true;
@@ -223,7 +228,50 @@ double Contractor::RunBlocks(double* result) {
       const int* const places = sides_[0].offsets.data();
       for (Index i = 0; i < block; ++i) out[places[i]] = Ring::Add(out[places[i]], sums[i]);
     }
-  } while (Advance(kept_, offsets));
+  }
+  return top;
+}
+
+Contractor Contractor::Fork() const {
+  Contractor fork;
+  fork.loops_ = loops_;
+  fork.kept_ = std::span(fork.loops_).first(kept_.size());
+  fork.summed_ = std::span(fork.loops_).subspan(kept_.size(), summed_.size());
+  fork.block_ = block_;
+  for (int i = 0; i < 3; ++i)
+    fork.sides_[i] = {sides_[i].form, sides_[i].data, sides_[i].offsets, std::vector<double>(block_), nullptr};
+  return fork;
+}
+
+// Each step of the kept loops has entries of the result to itself.
+template <typename Ring>
+double Contractor::RunLarge(double* result, Index total) {
+  constexpr Index kLeastOfTask = 1 << 17;
+  const bool in_place = sides_[0].form == Side::Form::kRun;
+  if (!in_place) std::fill_n(result, result_size_, Ring::kZero);
+  Index steps = 1;
+  for (const Loop& loop : kept_) steps *= loop.size;
+  const auto run = [&](Contractor& own, Index step, Index end) {
+    double top = 0;
+    if constexpr (std::is_same_v<Ring, LogSum>) {
+      top = own.RunBlocks<Ring>(result, step, end);
+    } else {
+      WithWidest([&] { top = own.RunBlocks<Ring>(result, step, end); });
+    }
+    return top;
+  };
+  double top = 0;
+  if (total < 2 * kLeastOfTask || steps == 1 || CountThreads(threads) == 1) {
+    top = run(*this, 0, steps);
+  } else {
+    const auto tasks = std::min<Index>({total / kLeastOfTask, steps, Index{4} * CountThreads(threads)});
+    std::vector<double> tops(tasks);
+    RunTasks(threads, tasks, [&](Index task) {
+      Contractor own = Fork();
+      tops[task] = run(own, steps * task / tasks, steps * (task + 1) / tasks);
+    });
+    top = Ring::Top(tops);
+  }
   return in_place ? top : Ring::Top({result, static_cast<std::size_t>(result_size_)});
 }
 
@@ -238,13 +286,7 @@ double Contractor::Contract(Arithmetic arithmetic, const Tensor& result, const T
   }
   double top = 0;
   const auto run = [&]<typename Ring>(Ring /*ring*/) {
-    if (total <= kSmall) {
-      top = RunSmall<Ring>(result.data, a.data, b.data);
-    } else if constexpr (std::is_same_v<Ring, LogSum>) {
-      top = RunBlocks<Ring>(result.data);
-    } else {
-      WithWidest([&] { top = RunBlocks<Ring>(result.data); });
-    }
+    top = total <= kSmall ? RunSmall<Ring>(result.data, a.data, b.data) : RunLarge<Ring>(result.data, total);
   };
   const std::span entries(result.data, result_size_);
   if (arithmetic == Arithmetic::kSum) {

@@ -46,6 +46,8 @@ class Contractor {
   /// stay in range. Returns the log of the factor that was taken out, or minus infinity if every entry is zero.
   double Contract(Arithmetic arithmetic, const Tensor& result, const Tensor& a, const Tensor& b);
 
+  int threads = 1;  ///< For a large one. The result does not depend on it.
+
  private:
   /// The strides are those of the result, of a and of b.
   struct Loop {
@@ -72,8 +74,13 @@ class Contractor {
   const double* Fetch(Side& side, Index offset) const;
   template <typename Ring>
   double RunSmall(double* result, const double* a, const double* b);
+  /// Over those of the steps of the kept loops. Returns the greatest entry, if the result is written in place.
   template <typename Ring>
-  double RunBlocks(double* result);
+  double RunBlocks(double* result, Index step, Index end);
+  template <typename Ring>
+  double RunLarge(double* result, Index total);
+  /// For another thread. It reads the tables that this one has unfolded.
+  Contractor Fork() const;
 
   // Outermost first: those that the result has, those that are summed, and the block.
   std::vector<Loop> loops_;

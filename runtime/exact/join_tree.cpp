@@ -33,8 +33,9 @@ InteractionGraph GraphOf(const JoinTree& tree, int variables, std::span<const in
 
 class Grower {
  public:
-  Grower(JoinTree& tree, const InteractionGraph& graph, const std::vector<int>& order, Budget budget)
+  Grower(JoinTree& tree, const InteractionGraph& graph, const std::vector<int>& order, bool piecemeal, Budget budget)
       : tree_(tree),
+        piecemeal_(piecemeal),
         budget_(budget),
         places_(graph.sizes.size()),
         holders_(graph.sizes.size()),
@@ -54,7 +55,7 @@ class Grower {
     }
     std::vector<int> rest;
     for (int node = 0; node < std::ssize(tree_.nodes); ++node) {
-      if (parents_[node] == kNone) (tree_.nodes[node].rank == 0 ? tree_.roots : rest).push_back(node);
+      if (parents_[node] == kNone && tree_.nodes[node].rank > 0) rest.push_back(node);
     }
     if (!rest.empty()) tree_.open_root = rest[0];
     if (rest.size() > 1 && !JoinAll(rest)) return false;
@@ -93,16 +94,55 @@ class Grower {
     }
   }
 
+  /// Gathers the trees into parts, and gives each node its place in the room.
+  void Divide() {
+    constexpr double kLeastOfPart = 3e5;
+    std::vector<int> part_of(tree_.nodes.size());
+    double work = kLeastOfPart;
+    for (int node = Latest(); node >= tree_.leaves; --node) {
+      if (parents_[node] != kNone) {
+        part_of[node] = part_of[parents_[node]];
+        continue;
+      }
+      if (work >= kLeastOfPart) {
+        tree_.parts.emplace_back();
+        work = 0;
+      }
+      part_of[node] = static_cast<int>(tree_.parts.size()) - 1;
+      work += below_[node].work;
+    }
+    for (int node = tree_.leaves; node <= Latest(); ++node) tree_.parts[part_of[node]].push_back(node);
+    Index end = tree_.entries = 0;
+    for (const std::vector<int>& part : tree_.parts) {
+      if (piecemeal_) end = 0;
+      for (const int node : part) tree_.nodes[node].offset = std::exchange(end, end + tree_.nodes[node].size);
+      tree_.entries = std::max(tree_.entries, end);
+    }
+  }
+
   bool Affordable() const {
     return static_cast<double>(tree_.entries + tree_.scratch) <= budget_.numbers && tree_.work <= budget_.work;
   }
 
  private:
+  /// Sums over a node's own tree.
+  struct Below {
+    Index entries = 0;
+    double work = 0;
+  };
+
   int Latest() const { return static_cast<int>(tree_.nodes.size()) - 1; }
 
   void Admit(int node, double work) {
     parents_.push_back(kNone);
     works_.push_back(work);
+    constexpr double kWorkOfNode = 100;
+    Below below;
+    if (node >= tree_.leaves) below = {tree_.nodes[node].size, work + kWorkOfNode};
+    for (const int part : {tree_.nodes[node].left, tree_.nodes[node].right}) {
+      if (part != kNone) below = {below.entries + below_[part].entries, below.work + below_[part].work};
+    }
+    below_.push_back(below);
     for (const Axis& axis : tree_.AxesOf(node)) {
       holders_[axis.variable].push_back(node);
       ++counts_[axis.variable];
@@ -155,11 +195,10 @@ class Grower {
     std::ranges::sort(joined_, {}, [&](const Axis& axis) { return places_[axis.variable]; });
     const Index size = MakeDense(joined_);
     if (b != kNone && tree_.nodes[a].size > tree_.nodes[b].size) std::swap(a, b);
-    tree_.nodes.push_back(
-        {static_cast<int>(tree_.axes.size()), static_cast<int>(joined_.size()), size, tree_.entries, a, b});
+    tree_.nodes.push_back({static_cast<int>(tree_.axes.size()), static_cast<int>(joined_.size()), size, 0, a, b});
     tree_.axes.insert(tree_.axes.end(), joined_.begin(), joined_.end());
-    tree_.entries += size;
     Admit(Latest(), work);
+    tree_.entries = piecemeal_ ? std::max(tree_.entries, below_.back().entries) : tree_.entries + size;
     return Affordable();
   }
 
@@ -183,12 +222,14 @@ class Grower {
   static constexpr int kMostCompared = 12;
 
   JoinTree& tree_;
+  bool piecemeal_;
   Budget budget_;
   std::vector<int> places_;  // These three are by variable.
   std::vector<std::vector<int>> holders_;
   std::vector<int> counts_;  // The tables that hold it and have no parent yet, and one more if it is open.
   std::vector<int> parents_;
   std::vector<double> works_;
+  std::vector<Below> below_;
   std::vector<Axis> joined_;
 };
 
@@ -200,13 +241,15 @@ void JoinTree::AddLeaf(std::span<const Axis> own) {
   ++leaves;
 }
 
-bool JoinTree::Grow(int variables, std::span<const int> open, const std::vector<bool>& wanted, Budget budget) {
+bool JoinTree::Grow(int variables, std::span<const int> open, const std::vector<bool>& wanted, bool piecemeal,
+                    Budget budget) {
   const InteractionGraph graph = GraphOf(*this, variables, open);
   const std::optional<std::vector<int>> order = FindEliminationOrder(graph, budget.work);
   if (!order) return false;
-  Grower grower(*this, graph, *order, budget);
+  Grower grower(*this, graph, *order, piecemeal, budget);
   if (!grower.Run(*order)) return false;
   grower.PlanReadings(wanted);
+  grower.Divide();
   return grower.Affordable();
 }
 

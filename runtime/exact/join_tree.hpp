@@ -31,16 +31,18 @@ struct JoinTree {
   void AddLeaf(std::span<const Axis> own);
 
   /// Builds the inner nodes over the leaves. The variables `open` are not summed out, and the marginals of those that
-  /// are `wanted` can be read. Returns false if that would pass the budget.
-  bool Grow(int variables, std::span<const int> open, const std::vector<bool>& wanted, Budget budget);
+  /// are `wanted` can be read. With `piecemeal` the parts take turns in one room. Returns false if that would pass the
+  /// budget.
+  bool Grow(int variables, std::span<const int> open, const std::vector<bool>& wanted, bool piecemeal, Budget budget);
 
   std::vector<Axis> axes;
   std::vector<Node> nodes;  ///< The leaves, and then each inner node after its two parts.
   int leaves = 0;
-  std::vector<int> roots;         ///< Those that hold no variable,
-  int open_root = kNone;          ///< and the one that holds the open ones.
+  /// The inner nodes in order, of whole trees that share no variable. Each part but the last is worth a thread.
+  std::vector<std::vector<int>> parts;
+  int open_root = kNone;          ///< The node that holds the open variables. Every other root holds none.
   std::vector<int> next_reading;  ///< For each variable: another that is read at the same node.
-  Index entries = 0;              ///< Of all the inner nodes.
+  Index entries = 0;              ///< The room for the inner nodes.
   Index scratch = 0;              ///< The most that the messages down from one node take.
   double work = 0;
 };

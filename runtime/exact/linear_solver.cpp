@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/widest.hpp"
 
 namespace modelc::runtime {
@@ -118,7 +119,8 @@ void LinearSolver::Draw(Rng& rng) {
 }
 
 Solution LinearSolver::Solve() {
-  if (const Solution outcome = conditionals_.Find(squares_, pattern_); outcome != Solution::kFound) return outcome;
+  if (const Solution outcome = conditionals_.Find(squares_, pattern_, threads); outcome != Solution::kFound)
+    return outcome;
   Substitute(means_, [&](int place) { return conditionals_.offsets[place]; });
   variances_.clear();
   log_evidence_.reset();
@@ -155,14 +157,15 @@ double LinearSolver::SumOf(const LinearForms::Form& form, const std::vector<doub
 // Takahashi's recurrence. The places that a conditional reads are a clique, so it needs no covariance outside the
 // pattern.
 void LinearSolver::Invert() {
-  WithWidest([&] { Recur(); });
+  variances_.resize(pattern_.later.Size());
+  covariances_.assign(pattern_.later.numbers.size(), 0);
+  RunTasks(threads, pattern_.Parts(),
+           [&](std::int64_t part) { WithWidest([&] { Recur(pattern_.cuts[part], pattern_.cuts[part + 1]); }); });
 }
 
-MODELC_INLINE void LinearSolver::Recur() {
+MODELC_INLINE void LinearSolver::Recur(int first, int end) {
   const Lists& later = pattern_.later;
-  variances_.resize(later.Size());
-  covariances_.assign(later.numbers.size(), 0);
-  for (int place = later.Size(); place-- > 0;) {
+  for (int place = end; place-- > first;) {
     const std::span<const int> others = later[place];
     const double* const slopes = conditionals_.slopes.data() + later.starts[place];
     double* const own = covariances_.data() + later.starts[place];
@@ -268,21 +271,40 @@ void LinearSolver::CovarianceOf(Group group, double* covariance) {
 // Each entry is written as a sum of the conditionals' independent noises.
 void LinearSolver::CovarianceOf(std::span<const int> entries, double* covariance) {
   const Lists& later = pattern_.later;
-  std::vector<std::vector<double>> loads;
+  // It loads only those on the way from its terms to the roots, and many entries share most of that way.
+  std::vector<bool> is_loaded(later.Size());
   for (const int entry : entries) {
-    std::vector<double>& load = loads.emplace_back(later.Size());
-    for (const auto [other, coefficient] : forms_.TermsOf(forms_.FormOf(entry)))
-      load[pattern_.places[other]] = coefficient;
-    for (int place = 0; place < later.Size(); ++place) {
-      if (load[place] == 0) continue;
-      for (Index i = later.starts[place]; i < later.starts[place + 1]; ++i)
-        load[later.numbers[i]] += load[place] * conditionals_.slopes[i];
-      load[place] *= std::sqrt(conditionals_.variances[place]);
+    for (const LinearForms::Term& term : forms_.TermsOf(forms_.FormOf(entry))) {
+      for (int place = pattern_.places[term.entry]; !is_loaded[place];
+           place = later[place].empty() ? place : later[place][0])
+        is_loaded[place] = true;
     }
   }
-  for (const std::vector<double>& a : loads) {
-    for (const std::vector<double>& b : loads) *covariance++ = std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  std::vector<int> loaded;
+  for (int place = 0; place < later.Size(); ++place) {
+    if (is_loaded[place]) loaded.push_back(place);
   }
+  const std::size_t count = entries.size();
+  std::vector<double> loads;
+  loads.reserve(count * loaded.size());
+  std::vector<double> load(later.Size());
+  for (const int entry : entries) {
+    for (const auto [other, coefficient] : forms_.TermsOf(forms_.FormOf(entry)))
+      load[pattern_.places[other]] = coefficient;
+    for (const int place : loaded) {
+      const double own = std::exchange(load[place], 0);
+      for (Index i = later.starts[place]; own != 0 && i < later.starts[place + 1]; ++i)
+        load[later.numbers[i]] += own * conditionals_.slopes[i];
+      loads.push_back(own * std::sqrt(conditionals_.variances[place]));
+    }
+  }
+  WithWidest([&] {
+    for (std::size_t a = 0; a < count; ++a) {
+      for (std::size_t b = 0; b <= a; ++b)
+        covariance[a * count + b] = covariance[b * count + a] =
+            Dot(loads.data() + a * loaded.size(), loads.data() + b * loaded.size(), loaded.size());
+    }
+  });
 }
 
 }  // namespace modelc::runtime

@@ -50,6 +50,8 @@ class LinearSolver {
   void Draw(Rng& rng);
   double Drawn(int entry) { return ValueOf(forms_.FormOf(entry), drawn_); }
 
+  int threads = 1;  ///< For independent parts. The answers do not depend on it.
+
  private:
   bool ListsClique(Group group, Lists& cliques);
   void Place(const LinearForms::Row& row, double precision);
@@ -62,7 +64,7 @@ class LinearSolver {
     return form.constant + SumOf(form, values);
   }
   void Invert();
-  inline void Recur();
+  inline void Recur(int first, int end);
   double Covariance(int a, int b) const;
 
   LinearForms forms_;

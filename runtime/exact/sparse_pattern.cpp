@@ -58,6 +58,8 @@ Lists Lists::Transposed(int count) const {
 
 bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
   constexpr double kNumbersForEachPair = 4;
+  constexpr double kWorkOfPlace = 100;
+  constexpr double kLeastOfPart = 1e6;
   work = 0;
   for (int clique = 0; clique < cliques.Size(); ++clique) {
     const auto size = static_cast<double>(cliques[clique].size());
@@ -72,6 +74,7 @@ bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
     if (!holders[entry].empty()) places[entry] = count++;
   }
   later = {};
+  cuts = {0};
   if (count == 0) return true;
   Lists neighbours;
   std::vector<int> marks(count, kNone);
@@ -103,6 +106,8 @@ bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
   std::vector<int> first_child(count, kNone);
   std::vector<int> sibling(count, kNone);
   marks.assign(count, kNone);
+  int reach = 0;
+  double work_of_part = 0;
   for (int place = 0; place < count; ++place) {
     const Index start = later.starts.back();
     const auto add = [&](int other) {
@@ -121,6 +126,12 @@ bool SparsePattern::Analyse(const Lists& cliques, int entries, Budget budget) {
     const auto size = static_cast<double>(later[place].size());
     if (size > 0) sibling[place] = std::exchange(first_child[later[place][0]], place);
     work += 1.5 * size * size;
+    work_of_part += kWorkOfPlace + size * size;
+    reach = std::max(reach, size > 0 ? later.numbers.back() : place);
+    if (reach == place && (work_of_part >= kLeastOfPart || place + 1 == count)) {
+      cuts.push_back(place + 1);
+      work_of_part = 0;
+    }
     if (work > budget.work || static_cast<double>(later.numbers.size()) * kNumbersForEachPair > budget.numbers)
       return false;
   }

@@ -41,9 +41,13 @@ struct SparsePattern {
     return &*std::ranges::lower_bound(later[place], other) - later.numbers.data();
   }
 
+  int Parts() const { return static_cast<int>(cuts.size()) - 1; }
+
   double work = 0;          ///< Multiplications, to factorise and to invert.
   std::vector<int> places;  ///< Of each entry in the order, or none if it is in no clique.
   Lists later;              ///< For each place, the later ones that its conditional reads, in order.
+  /// Where runs of places begin that read nothing outside, and the end. Each but the last is worth a thread.
+  std::vector<int> cuts;
 };
 
 }  // namespace modelc::runtime

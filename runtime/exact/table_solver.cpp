@@ -1,9 +1,12 @@
 #include "modelc/runtime/exact/table_solver.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/range_watch.hpp"
 
 namespace modelc::runtime {
@@ -37,7 +40,7 @@ void TableSolver::Load() {
 }
 
 const TableSolver::Plan& TableSolver::PlanFor(const Question& question) {
-  std::vector<bool> key;
+  std::vector<bool> key{question.reads};
   key.reserve(2 * graph_.Variables() + graph_.Factors());
   for (int factor = 0; factor < graph_.Factors(); ++factor) key.push_back(reduction_.Remains(factor));
   std::vector<bool> read(graph_.Variables());
@@ -59,21 +62,35 @@ const TableSolver::Plan& TableSolver::PlanFor(const Question& question) {
     plan.factors.push_back(factor);
     plan.tree.AddLeaf(reduction_.Slice(factor).axes);
   }
-  plan.affordable = plan.tree.Grow(graph_.Variables(), question.open, read,
+  plan.affordable = plan.tree.Grow(graph_.Variables(), question.open, read, /*piecemeal=*/question.reads,
                                    {question.budget.numbers - graph_.Entries(), question.budget.work});
   if (!plan.affordable) plan.tree = {};
   if (plans_.size() == kMostPlans) plans_.pop_back();
   return plans_.emplace_front(std::move(plan));
 }
 
-Tensor TableSolver::TensorOf(int node) {
+Tensor TableSolver::TensorOf(const Desk& desk, int node) {
   const Plan& plan = plans_.front();
   if (node == kNone) return {&one_, {}};
-  return {node < plan.tree.leaves ? reduction_.Slice(plan.factors[node]).data
-                                  : entries_.Data() + plan.tree.nodes[node].offset,
-          plan.tree.AxesOf(node)};
+  return {
+      node < plan.tree.leaves ? reduction_.Slice(plan.factors[node]).data : desk.room + plan.tree.nodes[node].offset,
+      plan.tree.AxesOf(node)};
 }
 
+double TableSolver::CollectPart(Desk& desk, std::span<const int> part) {
+  const JoinTree& tree = plans_.front().tree;
+  double log_weight = 0;
+  for (const int node : part) {
+    const Tensor own = TensorOf(desk, node);
+    log_weight += desk.contractor.Contract(arithmetic_, own, TensorOf(desk, tree.nodes[node].left),
+                                           TensorOf(desk, tree.nodes[node].right));
+    if (log_weight == -kInfinity) break;
+    if (own.axes.empty()) log_weight += arithmetic_ == Arithmetic::kSum ? std::log(*own.data) : *own.data;
+  }
+  return log_weight;
+}
+
+// Once a part's marginals are read, its tables are done with. Draws and joints need those of all the parts.
 Solution TableSolver::Attempt(const Question& question) {
   one_ = arithmetic_ == Arithmetic::kSum ? 1 : 0;
   log_weight_ = graph_.Fill(list_, arithmetic_ != Arithmetic::kSum, ignored_);
@@ -83,15 +100,33 @@ Solution TableSolver::Attempt(const Question& question) {
   const Plan& plan = PlanFor(question);
   if (!plan.affordable) return Solution::kOutOfReach;
   const JoinTree& tree = plan.tree;
-  entries_.Replace(tree.entries + tree.scratch);
-  for (int node = tree.leaves; node < std::ssize(tree.nodes); ++node) {
-    log_weight_ += contractor_.Contract(arithmetic_, TensorOf(node), TensorOf(tree.nodes[node].left),
-                                        TensorOf(tree.nodes[node].right));
-    if (log_weight_ == -kInfinity) return Solution::kImpossible;
+  const Index room = tree.entries + tree.scratch;
+  const double rooms =
+      question.reads ? (question.budget.numbers - graph_.Entries()) / static_cast<double>(room + 1) : kInfinity;
+  const int desks =
+      tree.parts.size() < 2
+          ? 1
+          : static_cast<int>(std::clamp<double>(
+                rooms, 1, std::min<double>(CountThreads(threads_), static_cast<double>(tree.parts.size()))));
+  while (std::ssize(desks_) < desks) desks_.emplace_back();
+  for (int i = 0; i < desks; ++i) {
+    kernel::Buffer<double>& buffer = desks_[question.reads ? i : 0].own_room;
+    buffer.Replace(room);
+    desks_[i].room = buffer.Data();
+    desks_[i].contractor.threads = threads_;
   }
-  for (const int root : tree.roots)
-    log_weight_ += arithmetic_ == Arithmetic::kSum ? std::log(*TensorOf(root).data) : *TensorOf(root).data;
-  return Solution::kFound;
+  marginals_.resize(starts_.back() + 1);
+  std::vector<double> logs(tree.parts.size());
+  std::atomic<std::size_t> next = 0;
+  RunTasks(desks, desks, [&](std::int64_t desk) {
+    for (std::size_t i = next++; i < logs.size(); i = next++) {
+      logs[i] = CollectPart(desks_[desk], tree.parts[i]);
+      if (question.reads && logs[i] > -kInfinity) Distribute(desks_[desk], tree.parts[i]);
+    }
+  });
+  while (desks_.size() > 1) desks_.pop_back();
+  log_weight_ = std::accumulate(logs.begin(), logs.end(), log_weight_);
+  return log_weight_ == -kInfinity ? Solution::kImpossible : Solution::kFound;
 }
 
 Solution TableSolver::Answer(const Question& question, bool best, const std::function<void()>& finish) {
@@ -117,39 +152,40 @@ void TableSolver::MakeLinear(std::span<double> weights) const {
   for (double& weight : weights) weight = std::exp(weight);
 }
 
-void TableSolver::ReadMarginals(int node, const Tensor& down) {
+void TableSolver::ReadMarginals(Desk& desk, int node, const Tensor& down) {
   const JoinTree& tree = plans_.front().tree;
   for (int element = tree.nodes[node].first_reading; element != kNone; element = tree.next_reading[element]) {
     const Axis axis{element, graph_.SizeOf(element), 1};
     const std::span marginal(&marginals_[starts_[element]], axis.size);
-    contractor_.Contract(arithmetic_, {marginal.data(), {&axis, 1}}, TensorOf(node), down);
+    desk.contractor.Contract(arithmetic_, {marginal.data(), {&axis, 1}}, TensorOf(desk, node), down);
     MakeLinear(marginal);
   }
 }
 
 // The message down to a node takes the place of the node's own entries, once its sibling has had them.
-void TableSolver::Distribute() {
+void TableSolver::Distribute(Desk& desk, std::span<const int> nodes) {
   const JoinTree& tree = plans_.front().tree;
-  for (int node = static_cast<int>(tree.nodes.size()) - 1; node >= tree.leaves; --node) {
+  for (const int node : nodes | std::views::reverse) {
     if (!tree.nodes[node].descended) continue;
     const int parts[]{tree.nodes[node].left, tree.nodes[node].right};
     Tensor downs[2]{};
-    double* room = entries_.Data() + tree.entries;
+    double* room = desk.room + tree.entries;
     for (int side = 0; side < 2; ++side) {
       const int part = parts[side];
       if (part == kNone || !tree.nodes[part].descended) continue;
-      axes_[side].assign(tree.AxesOf(part).begin(), tree.AxesOf(part).end());
-      MakeDense(axes_[side]);
+      desk.axes[side].assign(tree.AxesOf(part).begin(), tree.AxesOf(part).end());
+      MakeDense(desk.axes[side]);
       const bool in_place = side == 1 && part >= tree.leaves && tree.nodes[part].first_reading == kNone;
-      downs[side] = {in_place ? TensorOf(part).data : room, axes_[side]};
-      contractor_.Contract(arithmetic_, downs[side], TensorOf(tree.nodes[node].rank == 0 ? kNone : node),
-                           TensorOf(parts[1 - side]));
-      ReadMarginals(part, downs[side]);
+      downs[side] = {in_place ? TensorOf(desk, part).data : room, desk.axes[side]};
+      desk.contractor.Contract(arithmetic_, downs[side], TensorOf(desk, tree.nodes[node].rank == 0 ? kNone : node),
+                               TensorOf(desk, parts[1 - side]));
+      ReadMarginals(desk, part, downs[side]);
       room += tree.nodes[part].size;
     }
     for (int side = 0; side < 2; ++side) {
-      if (downs[side].data != nullptr && parts[side] >= tree.leaves && downs[side].data != TensorOf(parts[side]).data)
-        std::copy_n(downs[side].data, tree.nodes[parts[side]].size, TensorOf(parts[side]).data);
+      if (downs[side].data != nullptr && parts[side] >= tree.leaves &&
+          downs[side].data != TensorOf(desk, parts[side]).data)
+        std::copy_n(downs[side].data, tree.nodes[parts[side]].size, TensorOf(desk, parts[side]).data);
     }
   }
 }
@@ -162,14 +198,12 @@ Solution TableSolver::Marginals(const std::vector<bool>& wanted, bool evidence, 
   if (!list_.too_large && std::ranges::any_of(refusals_, is_this)) return Solution::kOutOfReach;
   const Solution outcome =
       Answer({wanted, {}, true, evidence ? Keep::kAll : Keep::kDoubtful, budget}, /*best=*/false, [&] {
-        marginals_.resize(starts_.back() + 1);
         for (int element = 0; element < graph_.Variables(); ++element) {
           if (!wanted[element] || !reduction_.IsLoose(element)) continue;
           const int known = reduction_.StateOf(element);
           for (int state = 0; state < graph_.SizeOf(element); ++state)
             marginals_[starts_[element] + state] = known == Reduction::kFree || known == state ? 1 : 0;
         }
-        Distribute();
       });
   if (outcome == Solution::kOutOfReach && !list_.too_large && !plans_.empty() && !plans_.front().affordable) {
     if (refusals_.size() == kMostPlans) refusals_.clear();
@@ -187,6 +221,7 @@ Solution TableSolver::Joint(std::span<const int> elements, Budget budget, std::v
     axes.push_back({element, graph_.SizeOf(element), 0});
   }
   return Answer({wanted, elements, false, Keep::kDoubtful, budget}, /*best=*/false, [&] {
+    Desk& desk = desks_[0];
     weights.assign(MakeDense(axes), 0);
     Tensor slice{weights.data(), {}};
     std::vector<Axis> free;
@@ -197,7 +232,8 @@ Solution TableSolver::Joint(std::span<const int> elements, Budget budget, std::v
     slice.axes = free;
     std::vector<Axis> dense = free;
     std::vector<double> joint(MakeDense(dense));
-    contractor_.Contract(arithmetic_, {joint.data(), dense}, TensorOf(plans_.front().tree.open_root), TensorOf(kNone));
+    desk.contractor.Contract(arithmetic_, {joint.data(), dense}, TensorOf(desk, plans_.front().tree.open_root),
+                             TensorOf(desk, kNone));
     MakeLinear(joint);
     const double* next = joint.data();
     ForEachEntry(slice, [&](double& weight) { weight = *next++; });
@@ -210,26 +246,27 @@ Solution TableSolver::Collect(bool best, Budget budget) {
 
 // The variables that a node keeps have their states by now. Those that it sums out get theirs from its two parts.
 void TableSolver::TraceNode(int node, Rng* rng) {
+  Desk& desk = desks_[0];
   const JoinTree::Node& parent = plans_.front().tree.nodes[node];
-  Tensor parts[]{TensorOf(parent.left), TensorOf(parent.right)};
+  Tensor parts[]{TensorOf(desk, parent.left), TensorOf(desk, parent.right)};
   Axis summed[128];
   std::size_t rank = 0;
   for (int side = 0; side < 2; ++side) {
-    axes_[side].clear();
+    desk.axes[side].clear();
     for (const Axis& axis : parts[side].axes) {
       if (states_[axis.variable] != Reduction::kFree) {
         parts[side].data += states_[axis.variable] * axis.stride;
         continue;
       }
-      axes_[side].push_back(axis);
+      desk.axes[side].push_back(axis);
       if (std::ranges::count(summed, summed + rank, axis.variable, &Axis::variable) == 0) summed[rank++] = axis;
     }
-    parts[side].axes = axes_[side];
+    parts[side].axes = desk.axes[side];
   }
   if (rank == 0) return;
   const std::span axes(summed, rank);
   chances_.resize(MakeDense(axes));
-  contractor_.Contract(arithmetic_, {chances_.data(), axes}, parts[0], parts[1]);
+  desk.contractor.Contract(arithmetic_, {chances_.data(), axes}, parts[0], parts[1]);
   Index chosen = std::ranges::max_element(chances_) - chances_.begin();
   if (rng != nullptr) {
     MakeLinear(chances_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
 #include <span>
@@ -14,7 +15,8 @@ namespace modelc::runtime {
 /// Exact answers for a list of tables. Sums run in plain numbers, and again in logarithms if any underflows.
 class TableSolver {
  public:
-  explicit TableSolver(const kernel::TableList& list) : list_(list) {}
+  /// The answers do not depend on the `threads`.
+  TableSolver(const kernel::TableList& list, int threads) : list_(list), threads_(threads), desks_(1) {}
 
   /// Call it whenever the list has been filled again.
   void Load();
@@ -64,31 +66,40 @@ class TableSolver {
     Budget budget;
   };
 
+  /// What one thread works with.
+  struct Desk {
+    Contractor contractor;
+    std::vector<Axis> axes[2];
+    kernel::Buffer<double> own_room;
+    double* room = nullptr;  ///< Of the inner nodes.
+  };
+
   Solution Answer(const Question& question, bool best, const std::function<void()>& finish);
   Solution Attempt(const Question& question);
   const Plan& PlanFor(const Question& question);
-  Tensor TensorOf(int node);
-  void Distribute();
-  void ReadMarginals(int node, const Tensor& down);
+  Tensor TensorOf(const Desk& desk, int node);
+  /// Returns the log weight of the part.
+  double CollectPart(Desk& desk, std::span<const int> part);
+  void Distribute(Desk& desk, std::span<const int> nodes);
+  void ReadMarginals(Desk& desk, int node, const Tensor& down);
   void MakeLinear(std::span<double> weights) const;
   void TraceNode(int node, Rng* rng);
 
   const kernel::TableList& list_;
+  int threads_;
+  std::deque<Desk> desks_;
   TableGraph graph_;
   Reduction reduction_;
-  Contractor contractor_;
   std::vector<bool> ignored_;
   std::list<Plan> plans_;  // The latest first.
   std::vector<Refusal> refusals_;
 
   Arithmetic arithmetic_ = Arithmetic::kSum;
   double one_ = 1;
-  kernel::Buffer<double> entries_;
   std::vector<Index> starts_;
   std::vector<double> marginals_;
   std::vector<int> states_;
   double log_weight_ = 0;
-  std::vector<Axis> axes_[2];
   std::vector<double> chances_;
 };
 
