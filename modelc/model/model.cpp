@@ -9,6 +9,9 @@
 namespace modelc::detail {
 namespace {
 
+/// Odd while there is a change that nobody has looked for.
+std::atomic<std::uint64_t> epoch = 0;
+
 bool Same(const Term& a, const Term& b, int& budget) {
   if (&a == &b) return true;
   if (--budget < 0) return false;
@@ -27,6 +30,17 @@ bool Same(const Term& a, const Term& b, int& budget) {
 std::uint64_t NextSerial() {
   static std::atomic<std::uint64_t> next = 1;
   return next.fetch_add(1, std::memory_order_relaxed);
+}
+
+void NoteNewData() {
+  if (epoch.load(std::memory_order_relaxed) % 2 == 0) epoch.fetch_or(1, std::memory_order_relaxed);
+}
+
+std::uint64_t EpochOfData() {
+  std::uint64_t seen = epoch.load(std::memory_order_relaxed);
+  while (seen % 2 == 1 && !epoch.compare_exchange_weak(seen, seen + 1, std::memory_order_relaxed)) {
+  }
+  return seen + seen % 2;
 }
 
 FunctionPtr FunctionNamed(std::string_view name) {

@@ -141,6 +141,12 @@ struct Anchor {
 
 std::uint64_t NextSerial();
 
+/// Tells whoever watches many variables that some data in the process has changed. It is nearly free while nobody
+/// looks.
+void NoteNewData();
+/// Differs from what it gave before, if that has been called in between.
+std::uint64_t EpochOfData();
+
 /// The registered function of that name.
 FunctionPtr FunctionNamed(std::string_view name);
 /// How one element is stored.

@@ -40,6 +40,7 @@ void RequireOwnBranch(const Node& node, Location where) {
 void MarkChanged(const Handle& handle, Node& node, bool observed, bool masked, Location where) {
   Data& data = node.data;
   if (data.observed != observed || data.masked != masked) handle.anchors[0]->Resolve()->version = NextSerial();
+  NoteNewData();
   data.observed = observed;
   data.masked = masked;
   data.where = where;
@@ -426,6 +427,7 @@ void ObserveOne(const Handle& variable, const void* value, Location where) {
   Node& node = WholeVariable(variable, where);
   if (Overwrite(node, value)) {
     ++node.data.version;
+    NoteNewData();
     return;
   }
   constexpr auto kStores = []<typename... Types>(TypeList<Types...>) {

@@ -199,6 +199,9 @@ TermPtr RolledModel::Copy(const Units& units, const Gaps& gaps, std::size_t gap,
 
 bool RolledModel::Refresh(const Model& original) {
   if (original.version != version_) return false;
+  // Each of very many variables may be asked for in turn.
+  const std::uint64_t epoch = EpochOfData();
+  if (epoch == epoch_) return true;
   std::set<Data*> narrowed;
   for (Watched& watched : watched_) {
     const Data& data = watched.node->data;
@@ -216,6 +219,7 @@ bool RolledModel::Refresh(const Model& original) {
     column->low = std::ranges::min(column->ints);
     column->high = std::ranges::max(column->ints);
   }
+  epoch_ = epoch;
   return true;
 }
 

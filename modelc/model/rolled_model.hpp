@@ -40,6 +40,7 @@ class RolledModel {
   TermPtr Copy(const Units& units, const Gaps& gaps, std::size_t gap, const RangePtr& plate);
 
   std::uint64_t version_;
+  std::uint64_t epoch_ = EpochOfData();             // When it last looked at the data.
   std::unordered_map<const Node*, TermPtr> moved_;  // Null for those that have no stand-in.
   std::vector<Watched> watched_;
 };
