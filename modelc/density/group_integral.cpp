@@ -45,25 +45,32 @@ void GroupIntegral::Visit(double place) {
   summands_.Run(nullptr);
 }
 
-void GroupIntegral::Integrate(std::span<double> logs) {
-  std::ranges::fill(sums_, 0);
+template <typename Hear>
+void GroupIntegral::SumNodes(double offset, const Hear& hear) {
   const double* const own = summands_.Sums() + kLanes;
   for (int i = 0; i <= 2 * reach_; ++i) {
     const int node = i <= reach_ ? i : reach_ - i;
-    const double place = node * spacing_;
+    const double place = (node + offset) * spacing_;
     Visit(place);
     runtime::WithWidest([&] {
       for (std::size_t effect = 0; effect < effects_.size(); ++effect) {
         if (node == 0) StorePack(SumOf(effect, kAtCentre), LoadPack<Pack>(own + effect * kLanes));
         const Pack ratio = Ratio(own + effect * kLanes, SumOf(effect, kAtCentre));
         AddTo(SumOf(effect, kTotal), ratio);
-        AddTo(SumOf(effect, kAlternating), node % 2 == 0 ? ratio : -ratio);
-        AddTo(SumOf(effect, kFirst), place * ratio);
-        AddTo(SumOf(effect, kSecond), place * place * ratio);
-        if (std::abs(node) == reach_) AddTo(SumOf(effect, kEdges), ratio);
+        hear(effect, node, place, ratio);
       }
     });
   }
+}
+
+void GroupIntegral::Integrate(std::span<double> logs) {
+  std::ranges::fill(sums_, 0);
+  SumNodes(0, [&](std::size_t effect, int node, double place, const Pack& ratio) __attribute__((always_inline)) {
+    AddTo(SumOf(effect, kAlternating), node % 2 == 0 ? ratio : -ratio);
+    AddTo(SumOf(effect, kFirst), place * ratio);
+    AddTo(SumOf(effect, kSecond), place * place * ratio);
+    if (std::abs(node) == reach_) AddTo(SumOf(effect, kEdges), ratio);
+  });
   runtime::WithWidest([&] {
     Pack total = LoadPack<Pack>(summands_.Sums());
     for (std::size_t effect = 0; effect < effects_.size(); ++effect) {
@@ -166,24 +173,15 @@ void GroupIntegral::Complete(std::span<const double> points, std::span<double> w
   for (std::size_t effect = 0; effect < effects_.size(); ++effect)
     std::generate_n(SumOf(effect, kUniform), kLanes, [&] { return rng->Uniform(); });
   const double offset = rng->Uniform() - 0.5;
-  const double* const own = summands_.Sums() + kLanes;
-  for (int i = 0; i <= 2 * reach_; ++i) {
-    const double place = ((i <= reach_ ? i : reach_ - i) + offset) * spacing_;
-    Visit(place);
-    runtime::WithWidest([&] {
-      for (std::size_t effect = 0; effect < effects_.size(); ++effect) {
-        if (i == 0) StorePack(SumOf(effect, kAtCentre), LoadPack<Pack>(own + effect * kLanes));
-        const Pack ratio = Ratio(own + effect * kLanes, SumOf(effect, kAtCentre));
-        AddTo(SumOf(effect, kTotal), ratio);
-        const Pack share = ratio / LoadPack<Pack>(SumOf(effect, kTotal));
-        const Pack uniform = LoadPack<Pack>(SumOf(effect, kUniform));
-        StorePack(SumOf(effect, kChosen),
-                  kernel::Select<Pack>(uniform < share, place, LoadPack<Pack>(SumOf(effect, kChosen))));
-        StorePack(SumOf(effect, kUniform),
-                  kernel::Select<Pack>(uniform < share, uniform / share, (uniform - share) / (1 - share)));
-      }
-    });
-  }
+  SumNodes(offset,
+           [&](std::size_t effect, int /*node*/, double place, const Pack& ratio) __attribute__((always_inline)) {
+             const Pack share = ratio / LoadPack<Pack>(SumOf(effect, kTotal));
+             const Pack uniform = LoadPack<Pack>(SumOf(effect, kUniform));
+             StorePack(SumOf(effect, kChosen),
+                       kernel::Select<Pack>(uniform < share, place, LoadPack<Pack>(SumOf(effect, kChosen))));
+             StorePack(SumOf(effect, kUniform),
+                       kernel::Select<Pack>(uniform < share, uniform / share, (uniform - share) / (1 - share)));
+           });
   for (std::size_t effect = 0; effect < effects_.size(); ++effect) {
     const auto& [coordinate, centre, scale] = effects_[effect];
     for (std::size_t lane = 0; lane < kLanes; ++lane)

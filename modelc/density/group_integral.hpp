@@ -23,6 +23,8 @@ class GroupIntegral {
   void Settle() { is_settled_ = true; }
   /// Whether it has, so far.
   bool IsAccurate() const { return is_accurate_; }
+  /// What may change once it has settled.
+  auto Tie() { return std::tie(reach_, spacing_, is_accurate_); }
 
  private:
   /// Sums over the nodes, of the integrand over its value at the centre.
@@ -31,6 +33,10 @@ class GroupIntegral {
   void Load(std::span<const double> points);
   /// Runs the summands with each effect at that many scales from its centre.
   void Visit(double place);
+  /// Visits the nodes from the centre outwards, all moved by `offset` spacings, and adds each effect's ratio to its
+  /// total. It then calls `hear(effect, node, place, ratio)`.
+  template <typename Hear>
+  void SumNodes(double offset, const Hear& hear);
   void Integrate(std::span<double> logs);
   /// These two return false if the grid suits that lane as it is, or can get no better.
   bool Centre(std::size_t lane);

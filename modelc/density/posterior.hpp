@@ -7,6 +7,7 @@
 #include "modelc/ground/drawn.hpp"
 #include "modelc/runtime/hamiltonian/laplace.hpp"
 #include "modelc/runtime/hamiltonian/tempering.hpp"
+#include "modelc/runtime/journal.hpp"
 
 namespace modelc::density {
 
@@ -22,9 +23,9 @@ struct Effort {
 /// effort is not enough, and need a deep stack.
 class Posterior {
  public:
-  /// The algorithm is NUTS, tempering, or else whichever works.
-  Posterior(ground::Sites& sites, EngineOptions options)
-      : sites_(sites), options_(std::move(options)), rng_(options_.seed) {}
+  /// The algorithm is NUTS, tempering, or else whichever works. Its progress is kept on any `shelf`.
+  Posterior(ground::Sites& sites, EngineOptions options, runtime::Shelf* shelf = nullptr)
+      : sites_(sites), options_(std::move(options)), rng_(options_.seed), journal_(shelf) {}
 
   ground::Drawn Sample(std::span<const Term> asked, const Effort& effort, Location where);
   ground::Drawn Evidence(const Effort& effort, Location where);
@@ -42,18 +43,31 @@ class Posterior {
     std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
   };
 
+  static constexpr int kFirstDraws = 256;
+  /// The most coordinates whose correlations are learnt.
+  static constexpr std::size_t kMostDense = 100;
+
+  static double CostOfPass(const Summands& summands, std::size_t numbers) {
+    return static_cast<double>(summands.Size() + 200 + 4 * numbers);
+  }
   void Spend(double work);
   runtime::LogDensity DensityOf(Target& target);
+
+  // posterior_start.cpp
+  void Start();
+  void Prepare(Sampler& sampler, bool standardises);
   std::vector<double> FindStarts(Sampler& sampler);
   bool TryLaplace(Sampler& sampler, std::span<const double> starts);
   bool FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts);
-  void RequireProper(Sampler& sampler, std::span<const double> starts);
-  void Prepare(Sampler& sampler, bool standardises);
-  void Start();
-  /// Brings each chain to that many draws.
-  void Extend(int count);
   /// Whether the model is so small and rugged that chains are not even tried.
   bool IsForTempering();
+  /// Null if all priors are proper.
+  const ground::Site* FindFlatPrior() const;
+  void RequireProper(Sampler& sampler, std::span<const double> starts);
+
+  /// Brings each chain to that many draws.
+  void Extend(int count);
+  runtime::ChainDraws DrawByLaplace(int count);
   void TemperAll(int count);
   Algorithm Method() const;
   /// The numbers in one draw.
@@ -65,10 +79,11 @@ class Posterior {
   ground::Sites& sites_;
   EngineOptions options_;
   Rng rng_;
+  runtime::Journal journal_;
   std::optional<Probits> probits_;
   Sampler sampler_;
   runtime::Reference reference_;
-  std::array<std::vector<double>, runtime::kChains> draws_;
+  runtime::ChainDraws draws_;
   int count_ = 0;
   bool started_ = false;
   bool is_possible_ = false;

@@ -124,9 +124,10 @@ void Replay::DrawSummed(int site, const Summation::Table& table, int lane, Rng& 
   tape_.Set(sites_.all[site].value[0], lane, static_cast<double>(state));
 }
 
-void Replay::DrawForward(int site, int lane, Rng& rng) {
+void Replay::DrawForward(int site, const sampling::PlainForm* form, int lane, Rng& rng) {
   const Site& own = sites_.all[site];
   std::vector<csoft::Value> parameters;
+  parameters.reserve(own.parameters.size());
   for (const Tensor& parameter : parameters_[site]) {
     const auto list = [](int count, const auto& entry) {
       std::vector<csoft::Value> entries;
@@ -146,8 +147,7 @@ void Replay::DrawForward(int site, int lane, Rng& rng) {
   }
   weights_.clear();
   try {
-    const csoft::Distribution* form = sampling::FormOf(own);
-    if (form != nullptr) Flatten(sampling::PlainFormOf(*form).sample(parameters, rng, own.where), weights_);
+    if (form != nullptr) Flatten(form->sample(parameters, rng, own.where), weights_);
   } catch (const ValueError&) {
     if (target_ != nullptr) throw;
   }
@@ -160,9 +160,11 @@ void Replay::Run(std::span<const double> points, Rng& rng) {
   tape_.Forward([&](int site) {
     const bool summed = target_ != nullptr && target_->summation.conditionals.contains(site);
     const Summation::Table* table = summed ? &target_->summation.conditionals.at(site) : nullptr;
-    for (int lane = 0; lane < Tape::kLanes; ++lane)
-      summed ? DrawSummed(site, *table, lane, rng) : DrawForward(site, lane, rng);
     const Site& own = sites_.all[site];
+    const csoft::Distribution* law = summed ? nullptr : sampling::FormOf(own);
+    const sampling::PlainForm* form = law != nullptr ? &sampling::PlainFormOf(*law) : nullptr;
+    for (int lane = 0; lane < Tape::kLanes; ++lane)
+      summed ? DrawSummed(site, *table, lane, rng) : DrawForward(site, form, lane, rng);
     if (!own.IsDiscrete() || own.value.Size() > 1) return;
     Changes& changes = changes_[site];
     for (int lane = 0; lane < Tape::kLanes; ++lane) {

@@ -4,6 +4,10 @@
 #include "modelc/density/summands.hpp"
 #include "modelc/density/summation.hpp"
 
+namespace modelc::sampling {
+struct PlainForm;
+}  // namespace modelc::sampling
+
 namespace modelc::density {
 
 /// The log density of a model's posterior over its coordinates, with the discrete draws summed out.
@@ -34,7 +38,7 @@ class Replay {
   std::vector<Term> Rewritten(std::span<const Term> terms);
   std::vector<Term> InputsOf(int site);
   void DrawSummed(int site, const Summation::Table& table, int lane, Rng& rng);
-  void DrawForward(int site, int lane, Rng& rng);
+  void DrawForward(int site, const sampling::PlainForm* form, int lane, Rng& rng);
 
   ground::Sites& sites_;
   Target* target_;

@@ -14,6 +14,7 @@
 
 #include "modelc/engine/digest.hpp"
 #include "modelc/engine/files.hpp"
+#include "modelc/export/release.hpp"
 #include "modelc/runtime/distributions/whole_file.hpp"
 
 namespace modelc::detail {
@@ -129,21 +130,26 @@ std::string DigestOf(const EngineOptions& options) {
                             options.seed, options.memory_budget));
 }
 
-Checkpointing::Checkpointing(const EngineOptions& options, const Snapshot& model, Location where)
-    : Shelf(options.checkpoint_seconds),
-      options_(options),
-      model_(model),
-      where_(where),
-      outer_(std::exchange(Current(), this)) {}
-
-Checkpointing::~Checkpointing() { Current() = outer_; }
-
-std::string Checkpointing::KeyOf(std::span<const double> early) {
-  if (!file_) {
-    file_.emplace(options_.checkpoint, where_);
-    problem_ = DigestOf(model_) + DigestOf(options_);
-  }
+std::string ModelShelf::KeyOf(std::span<const double> early) {
+  if (problem_.empty()) problem_ = DigestOf(model_) + DigestOf(options_);
   return Digest(problem_ + Digest(BytesOf(early)));
+}
+
+std::vector<double> ModelShelf::Find(const std::string& key) {
+  return CheckpointFile(options_.checkpoint, where_).Find(key);
+}
+
+void ModelShelf::Store(const std::string& key, std::span<const double> state) {
+  CheckpointFile(options_.checkpoint, where_).Store(key, state);
+}
+
+std::unique_ptr<runtime::Shelf> ShelfOfJournal(const EngineOptions& options, const Snapshot& model, Location where) {
+  struct ShelfOfRelease final : ModelShelf {
+    using ModelShelf::ModelShelf;
+    std::string KeyOf(std::span<const double> early) override { return Digest(Release() + ModelShelf::KeyOf(early)); }
+  };
+  if (options.checkpoint.empty()) return nullptr;
+  return std::make_unique<ShelfOfRelease>(options, model, where);
 }
 
 }  // namespace modelc::detail

@@ -2,9 +2,10 @@
 
 // The file in which long runs keep their states. docs/checkpoints.md gives its format.
 
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "modelc/inference_engine.hpp"
@@ -40,23 +41,35 @@ std::string DigestOf(const Snapshot& model);
 /// Of the options that bear on an answer.
 std::string DigestOf(const EngineOptions& options);
 
-/// While it lives, the iterations on this thread use the engine's checkpoint. It reads nothing until one of them asks.
-class Checkpointing final : public runtime::Shelf {
+/// The engine's checkpoint, for the runs of one model. It holds the file in memory only while it reads or writes it.
+class ModelShelf : public runtime::Shelf {
  public:
-  Checkpointing(const EngineOptions& options, const Snapshot& model, Location where);
-  ~Checkpointing() override;
+  ModelShelf(const EngineOptions& options, const Snapshot& model, Location where)
+      : Shelf(options.checkpoint_seconds), options_(options), model_(model), where_(where) {}
 
   std::string KeyOf(std::span<const double> early) override;
-  std::vector<double> Find(const std::string& key) override { return file_->Find(key); }
-  void Store(const std::string& key, std::span<const double> state) override { file_->Store(key, state); }
+  std::vector<double> Find(const std::string& key) override;
+  void Store(const std::string& key, std::span<const double> state) override;
 
  private:
-  const EngineOptions& options_;
+  const EngineOptions options_;
   const Snapshot& model_;
   Location where_;
-  Shelf* outer_;
-  std::optional<CheckpointFile> file_;
   std::string problem_;
+};
+
+/// For a journal, which no other release can follow. Null if the engine has no checkpoint.
+std::unique_ptr<runtime::Shelf> ShelfOfJournal(const EngineOptions& options, const Snapshot& model, Location where);
+
+/// While it lives, the iterations on this thread use it.
+class Checkpointing final : public ModelShelf {
+ public:
+  Checkpointing(const EngineOptions& options, const Snapshot& model, Location where)
+      : ModelShelf(options, model, where), outer_(std::exchange(Current(), this)) {}
+  ~Checkpointing() override { Current() = outer_; }
+
+ private:
+  Shelf* outer_;
 };
 
 }  // namespace modelc::detail

@@ -131,7 +131,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
                                                            int variable, Location where) {
   EngineOptions options = workshop.options;
   options.samples = 0;
-  if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
+  density::Posterior& posterior = session.PosteriorBy(options, where);
   // Separate modes are most often the same answer under other labels, of which users want one.
   density::Effort effort = kTest;
   if (latest->DoubtOf(variable) == Doubt::kSlight) effort.most_work = kWorkOfDoubt;
@@ -143,8 +143,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   const auto sampler = [&](std::span<const ground::Term> asked) {
     try {
       if (!session.fallback)
-        return subject.node ? session.posterior->Sample(asked, effort, where)
-                            : session.posterior->Evidence(effort, where);
+        return subject.node ? posterior.Sample(asked, effort, where) : posterior.Evidence(effort, where);
     } catch (const UnsupportedError&) {
       session.fallback = true;
     }
@@ -224,6 +223,8 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
       fault = Compare(*session, subject, variable, where);
       trust.verdict = kAgreement;
     } catch (const InternalError&) {
+      throw;
+    } catch (const FileError&) {
       throw;
     } catch (const ground::ImproperPosterior& error) {
       refuse(error);

@@ -60,8 +60,7 @@ const char* detail::NameOf(Algorithm algorithm) {
 InferenceEngine::State::State(EngineOptions options)
     : workshop{std::move(options), {}, {}},
       samples_(workshop.options.algorithm > Algorithm::kExact),
-      chooses_(workshop.options.algorithm == Algorithm::kAutomatic && workshop.options.sweeps == 0 &&
-               !workshop.options.catalogue) {
+      chooses_(detail::LeavesChoiceToEngine(workshop.options)) {
   workshop.rehearsal = dynamic_cast<detail::Rehearsal*>(workshop.options.catalogue.get());
 }
 

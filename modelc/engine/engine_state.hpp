@@ -81,8 +81,10 @@ class InferenceEngine::State {
   // sampled_answers.cpp
   /// With no node, it samples the evidence.
   std::size_t Sample(const detail::Subject& subject, Location where);
-  /// Throws if the model or its data is at fault.
-  void Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, Location where);
+  /// Throws if the model or its data is at fault. Returns the session that has checked them, if messages could take
+  /// them.
+  const detail::Session* Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
+                                  Location where);
   /// From now on, answers come from this session alone.
   void Serve(std::shared_ptr<detail::SampledSession> step);
   std::vector<PassDump> Passes() const;

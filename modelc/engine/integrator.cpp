@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "modelc/density/coordinates.hpp"
+#include "modelc/runtime/parallel.hpp"
 #include "modelc/transforms/ir/hyperparameters.hpp"
 
 namespace modelc::detail {
@@ -14,53 +15,24 @@ using kernel::kInfinity;
 using operators::Domain;
 using runtime::Lattice;
 
-void Set(Data& data, double value) {
-  data.low = data.high = data.reals[0] = value;
-  if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(value));
-  ++data.version;
-}
-
-// A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself. In
-// groups of logistic rows, a drift of 1 moves the mean of their scale by up to 0.1 standard deviations.
-Session::Doubt DoubtAbout(const Session& inner) {
-  if (inner.Eliminated() || !inner.RunStatus().iterated) return Session::Doubt::kNone;
-  const runtime::JointSites::Roughness& roughness = inner.Roughness();
-  if (inner.DoubtOf(ir::kNone) == Session::Doubt::kGrave || (inner.IsJoint() && roughness.drift > 10))
-    return Session::Doubt::kGrave;
-  return inner.IsSmooth() && roughness.sharpness <= 1 && roughness.drift <= 0.5 ? Session::Doubt::kNone
-                                                                                : Session::Doubt::kSlight;
-}
+/// Points that are quicker than this do not repay a second session.
+constexpr double kLeastSharedSeconds = 2e-4;
 
 }  // namespace
 
 Integrator::Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options)
-    : data_(data), draws_(std::move(draws)), workshop_{options, {}, {}} {
-  workshop_.options.algorithm = Algorithm::kAutomatic;
-  workshop_.options.sweeps = 0;
-  for (const int number : draws_) {
-    const ir::Variable& variable = data.graph.variables[data.graph.statements[number].target.Id()];
-    NodePtr& node = snapshot.nodes[variable.origin];
-    nodes_.push_back(node = std::make_shared<Node>(*node));
-    node->data = {.reals = {0}, .observed = true, .where = node->where, .layout_version = 1};
-    if (variable.type < ir::Type::kReal) {
-      node->data.ints = {0};
-      node->data.bools = {0};
-    }
-    snapshot.graph.variables[variable.origin].source = ir::Variable::Source::kObserved;
-  }
-  // Those that are known now must still be computed.
-  for (ir::Variable& variable : snapshot.graph.variables) variable.queried = variable.kept;
-  inner_ = std::make_unique<Session>(std::move(snapshot), 0, ir::Inference::kPropagation, workshop_);
-  inner_->ServeQuadrature();
-  loose_ = inner_->FindLoosePrediction();
+    : snapshot_(std::move(snapshot)), data_(data), draws_(std::move(draws)), values_(draws_.size()) {
+  for (const int number : draws_)
+    given_.push_back(data.graph.variables[data.graph.statements[number].target.Id()].origin);
+  habits_ = models_.emplace_back(snapshot_, given_, Workshop{options, {}, {}}).session->TakeHabits();
 }
 
-Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, Data& value) {
-  Axis axis{&value, -kInfinity, kInfinity, 0};
+Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, std::size_t number) {
+  Axis axis{number, -kInfinity, kInfinity, 0};
   const auto known = [&](std::size_t i, double otherwise) {
     return data_.graph.IsKnown(draw.arguments[i]) ? data_.Evaluate(draw.arguments[i]) : otherwise;
   };
-  if (draw.kind != ir::Statement::Kind::kDraw) return {&value, -kInfinity, kInfinity, known(0, 0)};
+  if (draw.kind != ir::Statement::Kind::kDraw) return {number, -kInfinity, kInfinity, known(0, 0)};
   const Domain domain = draw.function->parameters[0].domain;
   if (domain == Domain::kPositive || domain == Domain::kNonNegative || domain == Domain::kUnit) axis.low = 0;
   if (domain == Domain::kUnit) axis.high = 1;
@@ -72,30 +44,62 @@ Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, Data& value) {
   return axis;
 }
 
-double Integrator::LogDensity(std::span<const double> point, Location where) {
+double Integrator::Place(const Lattice::Point& point, std::vector<double>& values) const {
   double log_slope = 0;
   for (std::size_t i = 0; i < point.size(); ++i) {
-    const auto [data, low, high, start] = axes_[i];
+    const auto [number, low, high, start] = axes_[i];
     const density::Bounded bounded(point[i], low, high);
-    const double value = bounded.value.value;
+    values[number] = bounded.value.value;
+    if (!(low < values[number] && values[number] < high)) return -kInfinity;
     log_slope += bounded.log_slope.value;
-    if (!(low < value && value < high)) return -kInfinity;
-    Set(*data, value);
   }
-  ++points;
-  inner_->Watch();
-  try {
-    inner_->Bind();
-    inner_->SolveAll(/*evidence=*/true, loose_, where);
-  } catch (const ValueError&) {
-    return -kInfinity;
-  } catch (const ContradictionError&) {
-    return -kInfinity;
-  } catch (const ConvergenceError&) {
-    return -kInfinity;  // Where there is weight, the lattice sees this as an edge.
+  return log_slope;
+}
+
+std::size_t Integrator::CountThreads() const {
+  constexpr double kBytesForEachNumber = 256;
+  constexpr double kMostModels = 8;
+  const EngineOptions& options = models_[0].workshop.options;
+  // A user's own factors may not be safe to call from two threads.
+  const auto is_users = [](const FunctionPtr& function) { return function && function->external != nullptr; };
+  if (seconds_ < kLeastSharedSeconds || std::ranges::any_of(snapshot_.functions, is_users)) return 1;
+  const double affordable =
+      static_cast<double>(options.memory_budget) / kBytesForEachNumber / static_cast<double>(Inner().CountNumbers());
+  return std::min(runtime::CountThreads(options.threads), static_cast<int>(std::clamp(affordable, 1.0, kMostModels)));
+}
+
+void Integrator::SolveAhead(std::span<const Lattice::Point> coming, Location where) {
+  constexpr std::size_t kPointsOfThread = 4;
+  const std::size_t threads = coming.size() == 1 ? 1 : std::min(CountThreads(), coming.size());
+  while (models_.size() < threads) models_.emplace_back(snapshot_, given_, models_[0].workshop);
+  ahead_.clear();
+  ahead_.resize(threads == 1 ? 1 : std::min(coming.size(), kPointsOfThread * threads));
+  runtime::RunTasks(static_cast<int>(threads), static_cast<Index>(threads), [&](std::size_t thread) {
+    std::vector<double> values = values_;
+    for (std::size_t i = thread; i < ahead_.size(); i += threads) {
+      ahead_[i].first = coming[i];
+      if (Place(coming[i], values) > -kInfinity)
+        ahead_[i].second = models_[thread].Solve(values, habits_, covers_ ? &*beliefs_ : nullptr, where);
+    }
+  });
+}
+
+double Integrator::LogDensity(std::span<const Lattice::Point> coming, Location where) {
+  if (std::cmp_equal(points, readings_.size())) {
+    replays_ = false;
+    journal_.KeepIfDue(Progress());
+    if (ahead_.empty() || ahead_.front().first != coming[0]) SolveAhead(coming, where);
+    latest_ = std::move(ahead_.front().second);
+    ahead_.pop_front();
+    const bool is_possible = latest_.reading.log_evidence > -kInfinity;
+    if (latest_.failure && !is_possible) std::rethrow_exception(latest_.failure);
+    readings_.push_back(latest_.reading);
+    // No other point can have been solved beside this one, however many threads there are.
+    if (coming.size() == 1 && is_possible) habits_ = std::move(latest_.habits);
   }
-  const double log = inner_->LogEvidence() + log_slope;
-  return std::isfinite(log) ? log : -kInfinity;
+  const double log = readings_[points++].log_evidence + Place(coming[0], values_);
+  if (log > -kInfinity) possible_values_ = values_;
+  return log;
 }
 
 Lattice::Outcome Integrator::FindPeaks(std::optional<Lattice>& lattice, double most_seconds, Location where) {
@@ -106,17 +110,18 @@ Lattice::Outcome Integrator::FindPeaks(std::optional<Lattice>& lattice, double m
     start.push_back(axis.start);
     logs.push_back(std::isfinite(axis.low) || std::isfinite(axis.high));
   }
-  if (LogDensity(start, where) == -kInfinity) {
+  if (LogDensity({&start, 1}, where) == -kInfinity) {
     // A Gaussian that stands for a scale is better tried beside its mean.
     for (double& coordinate : start) coordinate += 0.5;
-    if (LogDensity(start, where) == -kInfinity)
+    if (LogDensity({&start, 1}, where) == -kInfinity)
       return start.empty() ? Lattice::Outcome::kCovered : Lattice::Outcome::kFailed;
   }
-  seconds_ = inner_->SecondsOfRun();
+  const ConditionedModel::Reading first = readings_[points - 1];
+  seconds_ = first.seconds;
   // The climb needs no variances, which are most of an elimination.
-  is_too_slow = Lattice::FewestEvaluations(start.size()) * seconds_ * (inner_->Eliminated() ? 0.5 : 1) > most_seconds;
+  is_too_slow = Lattice::FewestEvaluations(start.size()) * seconds_ * (first.eliminated ? 0.5 : 1) > most_seconds;
   if (is_too_slow) return Lattice::Outcome::kFailed;
-  lattice.emplace([this, where](std::span<const double> point) { return LogDensity(point, where); }, logs);
+  lattice.emplace([this, where](std::span<const Lattice::Point> coming) { return LogDensity(coming, where); }, logs);
   bool has_peak = lattice->Climb(start);
   // A conflict between the prior and the data can be explained by a small scale or by a large one.
   for (std::size_t i = 0; i < 2 * start.size() && Lattice::Evaluations(start.size()) * seconds_ < kQuickSeconds; ++i) {
@@ -127,13 +132,15 @@ Lattice::Outcome Integrator::FindPeaks(std::optional<Lattice>& lattice, double m
   return has_peak ? Lattice::Outcome::kCovered : Lattice::Outcome::kFailed;
 }
 
-Lattice::Outcome Integrator::Cover(const Lattice& lattice, double fineness, double most_seconds, Location where) {
+Lattice::Outcome Integrator::Cover(const Lattice& lattice, double fineness, double most_seconds) {
   constexpr double kMostNodes = 1e5;
   if (fineness > 0 && Lattice::Evaluations(axes_.size()) * seconds_ > most_seconds) return Lattice::Outcome::kFailed;
   bool is_peak = true;
   const auto add = [&](double log_weight) {
-    if (std::exchange(is_peak, false)) doubt = std::max(doubt, DoubtAbout(*inner_));
-    beliefs_->Add(*inner_, log_weight, where);
+    if (std::exchange(is_peak, false)) doubt = std::max(doubt, readings_[points - 1].doubt);
+    if (replays_ || log_weight == -kInfinity) return;
+    if (latest_.failure) std::rethrow_exception(latest_.failure);
+    beliefs_->Add(latest_.posteriors, log_weight);
   };
   return fineness == 0 ? lattice.CoverGaussian(add)
                        : lattice.Cover(fineness, std::min(most_seconds / seconds_, kMostNodes), add);
@@ -144,30 +151,46 @@ double Integrator::FirstFineness() const {
   const bool has_step = std::ranges::any_of(data_.Used(), [&](int id) {
     const ir::Variable& variable = data_.graph.variables[id];
     return variable.kept && variable.IsRandom() && variable.type < ir::Type::kReal &&
-           inner_->Bound().graph.variables[id].source == ir::Variable::Source::kDerived;
+           Inner().Bound().graph.variables[id].source == ir::Variable::Source::kDerived;
   });
   constexpr std::array kFinenesses{1.0, 50.0, 8.0, 3.0, 1.5};
   return has_step ? kFinenesses.at(axes_.size()) : 1;
 }
 
-bool Integrator::Run(double most_seconds, Location where) {
+bool Integrator::Run(double most_seconds, runtime::Shelf* shelf, Location where) {
+  points = 0;
+  is_too_slow = covers_ = false;
+  if (!ir::IsLatentGaussian(Inner().Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
+  readings_.clear();
+  beliefs_.emplace(data_);
+  journal_ = runtime::Journal(shelf);
+  journal_.Resume(Progress());
+  replays_ = !readings_.empty();
+  const bool is_summed = Sum(most_seconds, where);
+  // The report shows its program, which it may lack if it has had only impossible points since a checkpoint.
+  if (is_summed && Inner().CurrentProgram() == nullptr) models_[0].Solve(possible_values_, habits_, nullptr, where);
+  journal_ = runtime::Journal(nullptr);
+  ahead_.clear();
+  latest_ = {};
+  while (models_.size() > 1) models_.pop_back();
+  return is_summed;
+}
+
+bool Integrator::Sum(double most_seconds, Location where) {
   constexpr double kMostCases = 256;
   constexpr double kSlowSeconds = 2;
-  points = 0;
-  is_too_slow = false;
-  if (!ir::IsLatentGaussian(inner_->Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
   axes_.clear();
-  std::vector<std::pair<Data*, Interval>> choices;
+  std::vector<std::pair<std::size_t, Interval>> choices;
   double cases = 1;
   for (std::size_t i = 0; i < draws_.size(); ++i) {
     const ir::Statement& draw = data_.graph.statements[draws_[i]];
     if (draw.target.IsContinuous()) {
-      axes_.push_back(AxisOf(draw, nodes_[i]->data));
+      axes_.push_back(AxisOf(draw, i));
       continue;
     }
     const Interval states =
         draw.target.ValueType() == ir::Type::kBool ? Interval{0, 1} : data_.states[draw.target.Id()];
-    choices.emplace_back(&nodes_[i]->data, states);
+    choices.emplace_back(i, states);
     cases *= states.high - states.low + 1;
   }
   if (axes_.size() > kMostReals || cases > kMostCases) return false;
@@ -176,11 +199,14 @@ bool Integrator::Run(double most_seconds, Location where) {
     auto outcome = Lattice::Outcome::kCovered;
     for (int number = 0; number < cases && outcome == Lattice::Outcome::kCovered; ++number) {
       int rest = number;
-      for (const auto& [data, states] : choices) {
+      for (const auto& [choice, states] : choices) {
         const int count = static_cast<int>(states.high - states.low) + 1;
-        Set(*data, states.low + rest % count);
+        values_[choice] = states.low + rest % count;
         rest /= count;
       }
+      ahead_.clear();
+      // Each case has factors of its own.
+      if (!replays_) std::tie(habits_.forest, habits_.refusals) = std::tuple(false, 0);
       outcome = visit(lattices[number]);
     }
     return outcome;
@@ -192,10 +218,11 @@ bool Integrator::Run(double most_seconds, Location where) {
   const bool is_slow = fineness == 1 && Lattice::Evaluations(axes_.size()) * seconds_ * cases > kSlowSeconds;
   outcome = Lattice::Outcome::kTooCoarse;
   for (int halvings = is_slow ? -1 : 0; outcome == Lattice::Outcome::kTooCoarse && halvings < 6; ++halvings) {
-    beliefs_.emplace(data_);
+    if (!replays_) beliefs_->Clear();
+    covers_ = true;
     doubt = Session::Doubt::kNone;
     outcome = for_each_case([&](const std::optional<Lattice>& lattice) {
-      return lattice ? Cover(*lattice, halvings < 0 ? 0 : std::ldexp(fineness, halvings), most_seconds / cases, where)
+      return lattice ? Cover(*lattice, halvings < 0 ? 0 : std::ldexp(fineness, halvings), most_seconds / cases)
                      : Lattice::Outcome::kCovered;
     });
   }

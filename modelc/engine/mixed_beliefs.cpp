@@ -41,46 +41,64 @@ MixedBeliefs::MixedBeliefs(const BoundData& data) {
       field.format = variable.family == Family::kBool ? Format::kOdds : Format::kWeights;
       field.width = variable.family == Family::kBool ? 1 : variable.capacity;
     }
-    Sums& sums = sums_.emplace(id, Sums{field, size, std::vector<double>(field.count * field.width)}).first->second;
-    sums.field.data = sums.numbers.data();
+    variables_.push_back(id);
+    fields_.push_back(field);
+    sizes_.push_back(size);
+    numbers_.resize(numbers_.size() + field.count * field.width);
   }
 }
 
-void MixedBeliefs::Add(Session& session, double log_weight, Location where) {
-  log_total_ = runtime::LogAddExp(log_total_, log_weight);
-  const double share = std::exp(log_weight - log_total_);
+std::vector<double> MixedBeliefs::Read(Session& session, Location where) const {
+  std::vector<double> posteriors(numbers_.size());
+  double* own = posteriors.data();
   Marginals marginals;
-  for (auto& [id, sums] : sums_) {
-    const auto& [format, width, numbers, count, variable, entries, show] = sums.field;
-    if (session.Eliminated() && session.Bound().graph.variables[id].IsRandom())
-      session.Exact().Marginals({id, 0, count});
-    marginals.Select(session, id, where);
-    const bool is_vector = session.Bound().graph.variables[id].type == ir::Type::kVector;
-    for (Index position = 0; position < count; ++position) {
-      double* const own = &sums.numbers[position * width];
-      if (is_vector) {
+  for (const kernel::Field& field : fields_) {
+    const ir::Variable& variable = session.Bound().graph.variables[field.variable];
+    if (session.Eliminated() && variable.IsRandom()) session.Exact().Marginals({field.variable, 0, field.count});
+    marginals.Select(session, field.variable, where);
+    for (Index position = 0; position < field.count; ++position, own += field.width) {
+      if (variable.type == ir::Type::kVector) {
         const auto part = marginals.One<VectorGaussian>(position);
-        Mix(own, sums.size, part.Mean().Data(), part.Covariance().Data(), share);
-      } else if (format == Format::kMoments) {
+        std::copy_n(part.Covariance().Data(), part.Size() * part.Size(), std::ranges::copy(part.Mean(), own).out);
+      } else if (field.format == Format::kMoments) {
         const auto part = marginals.One<Gaussian>(position);
-        const double mean = part.Mean();
-        const double variance = part.Variance();
-        Mix(own, 1, &mean, &variance, share);
-      } else if (format == Format::kOdds) {
-        *own += share * (marginals.One<Bernoulli>(position).ProbTrue() - *own);
+        own[0] = part.Mean();
+        own[1] = part.Variance();
+      } else if (field.format == Format::kOdds) {
+        *own = marginals.One<Bernoulli>(position).ProbTrue();
       } else {
         const Vector part = marginals.One<Discrete>(position).Probs();
-        for (int state = 0; state < width; ++state)
-          own[state] += share * ((state < part.Size() ? part[state] : 0) - own[state]);
+        std::copy_n(part.begin(), std::min(part.Size(), field.width), own);
       }
+    }
+  }
+  return posteriors;
+}
+
+void MixedBeliefs::Add(std::span<const double> posteriors, double log_weight) {
+  log_total_ = runtime::LogAddExp(log_total_, log_weight);
+  const double share = std::exp(log_weight - log_total_);
+  Index at = 0;
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const int size = sizes_[i];
+    for (const Index end = at + fields_[i].count * fields_[i].width; at < end; at += size > 0 ? fields_[i].width : 1) {
+      if (size > 0) Mix(&numbers_[at], size, &posteriors[at], &posteriors[at + size], share);
+      if (size == 0) numbers_[at] += share * (posteriors[at] - numbers_[at]);
     }
   }
 }
 
+void MixedBeliefs::Clear() {
+  std::ranges::fill(numbers_, 0);
+  log_total_ = -kernel::kInfinity;
+}
+
 double MixedBeliefs::Finish() {
-  for (auto& [id, sums] : sums_) {
-    if (sums.field.format != Format::kOdds) continue;
-    for (double& chance : sums.numbers) chance /= 1 - chance;
+  double* next = numbers_.data();
+  for (kernel::Field& field : fields_) {
+    field.data = next;
+    for (double& chance : std::span(next, field.format == Format::kOdds ? field.count : 0)) chance /= 1 - chance;
+    next += field.count * field.width;
   }
   return log_total_;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <tuple>
 #include <vector>
 
 #include "modelc/engine/bound_data.hpp"
@@ -17,20 +19,24 @@ class MixedBeliefs {
   static bool Suits(const BoundData& data);
   explicit MixedBeliefs(const BoundData& data);
 
-  /// Adds the posteriors of a solved session, whose variables have the same numbers.
-  void Add(Session& session, double log_weight, Location where);
+  /// The posteriors of a solved session, whose variables have the same numbers. Any thread may call it.
+  std::vector<double> Read(Session& session, Location where) const;
+  void Add(std::span<const double> posteriors, double log_weight);
+  /// Forgets all that were added.
+  void Clear();
   /// Comes once, after all of them. Returns the log of the total weight.
   double Finish();
-  const kernel::Field& BeliefsOf(int variable) const { return sums_.at(variable).field; }
+
+  const kernel::Field& BeliefsOf(int variable) const {
+    return fields_.at(std::ranges::find(variables_, variable) - variables_.begin());
+  }
+  auto Tie() { return std::tie(variables_, numbers_, log_total_); }
 
  private:
-  struct Sums {
-    kernel::Field field;
-    int size;  ///< Of a real element. Zero for a discrete one.
-    std::vector<double> numbers = {};
-  };
-
-  std::map<int, Sums> sums_;
+  std::vector<int> variables_;
+  std::vector<kernel::Field> fields_;
+  std::vector<int> sizes_;       // Of a real element. Zero for a discrete one.
+  std::vector<double> numbers_;  // Of one field after the other.
   double log_total_ = -kernel::kInfinity;
 };
 

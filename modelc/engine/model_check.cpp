@@ -1,6 +1,8 @@
 #include "modelc/model_check.hpp"
 
 #include "modelc/engine/cavity_scores.hpp"
+#include "modelc/engine/engine_state.hpp"
+#include "modelc/engine/flat_reader.hpp"
 #include "modelc/engine/sampled_session.hpp"
 #include "modelc/ground/densities.hpp"
 #include "modelc/runtime/resampling.hpp"
@@ -154,18 +156,12 @@ class Checker {
 ModelCheck Check(const AnyVariable& variable, const EngineOptions& options, bool simulates, Location where) {
   constexpr detail::Index kMostSimulated = 200'000;
   const detail::Subject subject = detail::SubjectOf(variable.handle, where);
-  detail::RequireNoOpenBlock(where);
-  const detail::Snapshot snapshot =
-      TakeSnapshot(*subject.model, subject.node, [](const detail::Node& /*node*/) { return false; });
-  bool takes_cavities = false;
-  try {
-    detail::Workshop workshop{options, {}, {}};
-    detail::Session session(snapshot, 0, ir::Inference::kPropagation, workshop);
-    session.Bind();
-    takes_cavities = simulates ? session.CountNumbers() > kMostSimulated : session.CanEliminate() || !session.IsSmall();
-  } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): sampling needs no messages.
-  }
-  if (std::optional<ModelCheck> check = takes_cavities ? ScoreByCavities(snapshot, options, where) : std::nullopt) {
+  const InferenceEngine engine(options, where);
+  const detail::Session* valid = detail::FlatReader::StateOf(engine).Validate(subject.model, subject.node, where);
+  const bool takes_cavities = valid != nullptr && (simulates ? valid->CountNumbers() > kMostSimulated
+                                                             : valid->CanEliminate() || !valid->IsSmall());
+  if (std::optional<ModelCheck> check =
+          takes_cavities ? ScoreByCavities(valid->Stated(), options, where) : std::nullopt) {
     WeightedSample scores;
     for (const CheckedObservation& each : check->observations) scores.values.push_back(each.leave_one_out);
     Total(std::move(scores), *check);

@@ -33,6 +33,8 @@ void InferenceEngine::State::Rolling(const detail::Subject& subject,
     throw;  // It would be the same, after a long compilation.
   } catch (const CompilerError&) {
     throw;
+  } catch (const FileError&) {
+    throw;
   } catch (const ContradictionError&) {
     constexpr std::size_t kMostCompiled = 1000;
     if (subject.model->records.size() > kMostCompiled) throw;

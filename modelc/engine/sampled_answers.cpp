@@ -18,9 +18,9 @@ detail::Drawn Run(SampledSession& session, std::span<const ground::Term> asked, 
   const bool chooses = options.algorithm == Algorithm::kAutomatic;
   if (!sampling::RunsParticles(options.algorithm) && !session.fallback) {
     try {
-      if (!session.posterior) session.posterior.emplace(session.ground.sites, options);
+      density::Posterior& posterior = session.PosteriorBy(options, where);
       const density::Effort effort{options.effective_samples, chooses ? kMostWork : 100 * kMostWork};
-      return evidence ? session.posterior->Evidence(effort, where) : session.posterior->Sample(asked, effort, where);
+      return evidence ? posterior.Evidence(effort, where) : posterior.Sample(asked, effort, where);
     } catch (const UnsupportedError&) {
       if (!chooses) throw;
     }
@@ -36,8 +36,8 @@ detail::Drawn Run(SampledSession& session, std::span<const ground::Term> asked, 
 
 }  // namespace
 
-void InferenceEngine::State::Validate(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
-                                      Location where) {
+const detail::Session* InferenceEngine::State::Validate(const std::shared_ptr<detail::Model>& model,
+                                                        const detail::NodePtr& query, Location where) {
   detail::RequireNoOpenBlock(where);
   Forget();
   Entry& entry = sessions_[{model.get(), detail::Purpose::kValidation}];
@@ -51,7 +51,9 @@ void InferenceEngine::State::Validate(const std::shared_ptr<detail::Model>& mode
       session->Watch();
     }
     session->Bind();
-  } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): sampling needs no messages.
+    return session.get();
+  } catch (const UnsupportedError&) {
+    return nullptr;  // Sampling needs no messages.
   }
 }
 

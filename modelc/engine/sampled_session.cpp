@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "modelc/engine/bounds.hpp"
+#include "modelc/engine/checkpoint.hpp"
 #include "modelc/engine/own_stack.hpp"
 #include "modelc/engine/tails.hpp"
 
@@ -50,6 +51,12 @@ std::uint64_t SampledSession::Changes() const {
 
 bool SampledSession::IsCurrent(const Model& model) const {
   return model.version == model_version_ && Changes() == changes_ && SizesOf(ground.snapshot) == sizes_;
+}
+
+density::Posterior& SampledSession::PosteriorBy(const EngineOptions& options, Location where) {
+  if (posterior) return *posterior;
+  shelf_ = ShelfOfJournal(options, ground.snapshot, where);
+  return posterior.emplace(ground.sites, options, shelf_.get());
 }
 
 int SampledSession::Find(const Node& node, Location where) const {

@@ -6,6 +6,7 @@
 #include "modelc/engine/drawn_variable.hpp"
 #include "modelc/engine/subject.hpp"
 #include "modelc/ground/ground_model.hpp"
+#include "modelc/runtime/bookmark.hpp"
 
 namespace modelc::detail {
 
@@ -33,6 +34,9 @@ class SampledSession {
   /// The subject's elements, or all of its variable's if others have been asked for before.
   Slice SliceOf(const Subject& subject, Location where);
 
+  /// Makes `posterior` on the first call.
+  density::Posterior& PosteriorBy(const EngineOptions& options, Location where);
+
   ground::GroundModel ground;
   std::optional<Drawn> evidence;
   std::optional<density::Posterior> posterior;
@@ -48,6 +52,7 @@ class SampledSession {
   std::uint64_t changes_;
   std::vector<Index> sizes_;
   std::list<DrawnVariable> drawn_;
+  std::unique_ptr<runtime::Shelf> shelf_;
 };
 
 void Deeply(const std::function<void()>& work);

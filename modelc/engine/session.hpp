@@ -20,6 +20,11 @@ namespace modelc::detail {
 
 class Integrator;
 
+/// Whether the engine may take any method, and replace an answer that it finds wanting.
+inline bool LeavesChoiceToEngine(const EngineOptions& options) {
+  return options.algorithm == Algorithm::kAutomatic && options.sweeps == 0 && !options.catalogue;
+}
+
 /// One structure of one model in one engine: its graph, its data, its program and its latest answer.
 class Session {
  public:
@@ -69,6 +74,19 @@ class Session {
     may_integrate_ = false;
     is_inner_ = true;
   }
+  /// All that such a session learns at one point, and that bears on the bits of its answer at the next.
+  struct Habits {
+    std::vector<runtime::Squares::Weight> sites;
+    bool careful = false;
+    bool log_weights = false;
+    bool forest = false;
+    bool trusts_forest = true;
+    int refusals = 0;
+
+    auto Tie() { return std::tie(sites, careful, log_weights, forest, trusts_forest, refusals); }
+  };
+  Habits TakeHabits();
+  void Adopt(const Habits& habits);
   /// Whether something observed depends on the variable.
   bool IsInformed(const Node& node) const;
   /// Says that its predictions bar elimination, which was found not to matter for questions like this one.

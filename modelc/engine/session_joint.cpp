@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "modelc/engine/checkpoint.hpp"
 #include "modelc/engine/integrator.hpp"
+#include "modelc/runtime/journal.hpp"
 #include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::detail {
@@ -116,6 +118,8 @@ bool Session::RunJointly(Location where) {
     }
     SetJoint(solver != nullptr);
     if (joint) Iterate(*solver, *joint, sites, where);
+  } catch (const FileError&) {
+    throw;
   } catch (const Error&) {
     // Plain messages may get further, or else will say what is wrong.
     SetJoint(false);
@@ -159,12 +163,17 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   };
   bool settled = false;
   int sweeps = 0;
-  for (; is_proper && sweeps < most_sweeps && (!settled || options.sweeps > 0); ++sweeps) {
+  const std::unique_ptr<runtime::Shelf> shelf = ShelfOfJournal(options, snapshot_, where);
+  runtime::Journal journal(shelf.get());
+  const auto state = std::tie(joint, sweeps);
+  // The answer lies in the two programs, so the last sweep is never kept.
+  for (journal.Resume(state); is_proper; journal.KeepIfDue(state)) {
     run_rest();
     for (Index i = 0; i < std::ssize(sites); ++i)
       joint.Hear(i, GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position));
     is_proper = joint.Advance();
     settled = joint.Distance() <= options.tolerance || joint.IsStalled();
+    if (++sweeps >= most_sweeps || !is_proper || (settled && options.sweeps == 0)) break;
   }
   if (is_proper && target_.evidence) {
     // Both parts of the evidence must come from the same cavities.

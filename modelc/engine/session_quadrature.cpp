@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "modelc/engine/checkpoint.hpp"
 #include "modelc/engine/integrator.hpp"
 #include "modelc/runtime/stopwatch.hpp"
 
@@ -10,6 +11,20 @@ namespace modelc::detail {
 const Program* Session::InnerProgram() const { return integrator_->Inner().CurrentProgram(); }
 
 const kernel::Field* Session::MixedBeliefsOf(int variable) const { return &integrator_->BeliefsOf(variable); }
+
+Session::Habits Session::TakeHabits() {
+  return {std::exchange(earlier_sites_, {}), target_.careful, target_.log_weights, forest_, trusts_forest_, refusals_};
+}
+
+void Session::Adopt(const Habits& habits) {
+  if (habits.careful != target_.careful || habits.log_weights != target_.log_weights) program_.reset();
+  earlier_sites_ = habits.sites;
+  target_.careful = habits.careful;
+  target_.log_weights = habits.log_weights;
+  forest_ = habits.forest;
+  trusts_forest_ = habits.trusts_forest;
+  refusals_ = habits.refusals;
+}
 
 double Session::SecondsOfRun() const {
   const ExactProgram* const linear = joint_ ? block_.get() : eliminated_ ? exact_.get() : nullptr;
@@ -46,10 +61,13 @@ bool Session::Integrate(Location where) {
   try {
     if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, draws, workshop_.options);
     const InferenceReport before = integrator_->Totals();
-    integrated_ = data_.reaches.empty() && integrator_->Run(most_seconds, where);
+    integrated_ = data_.reaches.empty() &&
+                  integrator_->Run(most_seconds, ShelfOfJournal(workshop_.options, snapshot_, where).get(), where);
     workshop_.report.programs += integrator_->Totals().programs - before.programs;
     workshop_.report.compilations += integrator_->Totals().compilations - before.compilations;
   } catch (const CompilerError&) {
+    throw;
+  } catch (const FileError&) {
     throw;
   } catch (const Error&) {
     if (named) throw;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "modelc/runtime/exact/linear_solver.hpp"
@@ -47,6 +48,12 @@ class JointSites {
   double MostWall(double bend) const;
   /// Before a start, for factors that are thresholds or logistic: whether plain messages would do as well.
   bool IsLoose(double bend);
+
+  /// All that the next sweep depends on.
+  auto Tie() {
+    return std::tie(weights_, posteriors_, moves_, cavities_, step_, last_step_, length_, least_change_, change_,
+                    sweeps_, stalls_);
+  }
 
  private:
   struct Site {

@@ -21,6 +21,7 @@ class LaplaceChains {
   double Draw(int count, std::span<std::vector<double>> draws);
   /// An estimate from each chain's proposals so far, by importance sampling.
   std::vector<double> LogEvidences() const;
+  auto Tie() { return std::tie(rng_, current_, log_ratios_, log_totals_, proposals_); }
 
  private:
   LaplaceChains(LogDensity density, std::span<const double> start, Rng rng);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace modelc::runtime {
@@ -25,6 +26,7 @@ class Metric {
   /// Applies the transpose.
   void Force(std::span<const double> gradient, std::span<double> force) const;
   double LogVolume() const;
+  auto Tie() { return std::tie(scales_, lower_); }
 
  private:
   std::vector<double> scales_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "modelc/runtime/hamiltonian/metric.hpp"
+#include "modelc/runtime/journal.hpp"
 #include "modelc/runtime/parallel.hpp"
 
 namespace modelc::runtime {
@@ -24,6 +25,8 @@ struct Point {
   Numbers position;
   Numbers gradient;
   double log_density = 0;
+
+  auto Tie() { return std::tie(position, gradient, log_density); }
 };
 
 /// A stretch of a trajectory. Its momenta are those of its first and its last step, and their sum over all.
@@ -34,6 +37,8 @@ struct Stretch {
   Numbers sum;
   double weight = 0;  ///< As a multiple of the start's.
   int depth = 0;
+
+  auto Tie() { return std::tie(drawn, first, last, sum, weight, depth); }
 
   /// Appends the next one, but for its draw. Returns false if they turn back, as a whole or across their seam.
   bool Join(Stretch& next) {
@@ -131,6 +136,41 @@ class NoUTurn::Chain {
     return !whole_.Join(open_[0]) || whole_.depth == deepest_ || Double();
   }
 
+  /// Comes before a stretch of transitions.
+  void Prepare(Aim aim) {
+    tuner_ = {std::log(2 * step)};
+    positions.clear();
+    gradients_.clear();
+    if (aim != Aim::kDraws) height = 0;
+  }
+
+  /// Comes after each of its `transitions`.
+  void Gather(Aim aim, double acceptance, int transitions) {
+    if (aim != Aim::kStep) positions.insert(positions.end(), current.position.begin(), current.position.end());
+    if (aim > Aim::kStep) gradients_.insert(gradients_.end(), current.gradient.begin(), current.gradient.end());
+    if (aim == Aim::kDraws) return;
+    step = tuner_.Next(acceptance - accepted / steps);
+    height += current.log_density / transitions;
+  }
+
+  /// Comes after the last, and lets go of what only the stretch needed.
+  void Conclude(Aim aim) {
+    ends_ = {};
+    whole_ = {};
+    open_ = {};
+    if (aim == Aim::kDraws) return;
+    const double volume = metric.LogVolume();
+    if (aim > Aim::kStep)
+      metric.Learn(std::exchange(positions, {}), std::exchange(gradients_, {}), aim == Aim::kCorrelations);
+    step = metric.LogVolume() != volume ? 0.7 * std::pow(static_cast<double>(current.position.size()), -0.25)
+                                        : std::exp(tuner_.average);
+  }
+
+  auto Tie() {
+    return std::tie(current, metric, rng, step, accepted, steps, diverged, height, positions, gradients_, tuner_, ends_,
+                    side_, whole_, open_, height_, deepest_, energy_);
+  }
+
   Point current;
   Metric metric;
   Rng rng;
@@ -139,12 +179,15 @@ class NoUTurn::Chain {
   double steps = 0;     ///< over these.
   bool diverged = false;
   double height = 0;  ///< The mean log density of the latest tuning.
+  Numbers positions;  ///< After each transition of the stretch, if it needs them.
 
  private:
   struct End {
     Numbers position;
     Numbers momentum;
     Numbers force;
+
+    auto Tie() { return std::tie(position, momentum, force); }
   };
 
   double SignedStep() const { return side_ == 0 ? step : -step; }
@@ -165,6 +208,8 @@ class NoUTurn::Chain {
     return Leap();
   }
 
+  Numbers gradients_;
+  StepTuner tuner_;
   std::array<End, 2> ends_;
   std::size_t side_ = 0;
   Stretch whole_;                           // Its last step is on that side.
@@ -174,8 +219,13 @@ class NoUTurn::Chain {
   double energy_ = 0;
 };
 
-NoUTurn::NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads)
-    : density_(std::move(density)), dense_(dense), threads_(starts.size() < kLeastForThreads ? 1 : threads) {
+NoUTurn::NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads,
+                 Journal& journal, double& work)
+    : density_(std::move(density)),
+      dense_(dense),
+      threads_(starts.size() < kLeastForThreads ? 1 : threads),
+      journal_(&journal),
+      work_(&work) {
   const std::size_t size = starts.size() / kChains;
   std::array<double, kChains> logs{};
   Numbers gradients(starts.size());
@@ -190,7 +240,7 @@ NoUTurn::NoUTurn(NoUTurn&& other) noexcept = default;
 NoUTurn& NoUTurn::operator=(NoUTurn&& other) noexcept = default;
 NoUTurn::~NoUTurn() = default;
 
-void NoUTurn::Run(int transitions, int deepest, const std::function<void(std::size_t)>& on_draw) {
+void NoUTurn::Run(int transitions, int deepest, Aim aim) {
   const std::size_t size = chains_[0].current.position.size();
   Numbers points(size * kChains);
   Numbers gradients(points.size());
@@ -200,6 +250,7 @@ void NoUTurn::Run(int transitions, int deepest, const std::function<void(std::si
   std::array<double, kChains> steps{};
   std::array<double, kChains> divergences{};
   for (std::size_t i = 0; i < kChains; ++i) {
+    chains_[i].Prepare(aim);
     chains_[i].Begin(deepest);
     std::ranges::copy(chains_[i].Wanted(), &points[i * size]);
   }
@@ -209,43 +260,21 @@ void NoUTurn::Run(int transitions, int deepest, const std::function<void(std::si
     if (chain.Take(logs.at(i), std::span(gradients).subspan(i * size, size))) {
       steps.at(i) += chain.steps;
       divergences.at(i) += chain.diverged ? 1 : 0;
-      on_draw(i);
-      if (--left.at(i) > 0) chain.Begin(deepest);
+      chain.Gather(aim, acceptance_, transitions);
+      if (--left.at(i) == 0) return chain.Conclude(aim);
+      chain.Begin(deepest);
     }
     std::ranges::copy(chain.Wanted(), &points[i * size]);
   };
-  while (std::ranges::max(left) > 0) {
+  const auto state = std::tie(aim, acceptance_, chains_, points, left, steps, divergences, *work_);
+  for (journal_->Resume(state); std::ranges::max(left) > 0; journal_->KeepIfDue(state)) {
     density_(points, logs, gradients);
     if (threads_ != 1) RunTasks(threads_, kChains, step);
     for (std::size_t i = 0; i < kChains && threads_ == 1; ++i) step(i);
   }
+  journal_->Note(state);
   steps_per_draw_ = std::reduce(steps.begin(), steps.end()) / (transitions * kChains);
   divergent_share_ = std::reduce(divergences.begin(), divergences.end()) / (transitions * kChains);
-}
-
-void NoUTurn::Tune(int transitions, int deepest, bool learns_metric, bool dense) {
-  std::array<StepTuner, kChains> tuners;
-  std::array<Numbers, kChains> points;
-  std::array<Numbers, kChains> gradients;
-  for (std::size_t i = 0; i < kChains; ++i) {
-    tuners.at(i).centre = std::log(2 * chains_[i].step);
-    chains_[i].height = 0;
-  }
-  Run(transitions, deepest, [&](std::size_t i) {
-    Chain& chain = chains_[i];
-    chain.step = tuners.at(i).Next(acceptance_ - chain.accepted / chain.steps);
-    chain.height += chain.current.log_density / transitions;
-    points.at(i).insert(points.at(i).end(), chain.current.position.begin(), chain.current.position.end());
-    gradients.at(i).insert(gradients.at(i).end(), chain.current.gradient.begin(), chain.current.gradient.end());
-  });
-  for (std::size_t i = 0; i < kChains; ++i) {
-    Chain& chain = chains_[i];
-    const double volume = chain.metric.LogVolume();
-    if (learns_metric) chain.metric.Learn(points.at(i), gradients.at(i), dense);
-    const bool is_new = chain.metric.LogVolume() != volume;
-    chain.step = is_new ? 0.7 * std::pow(static_cast<double>(chain.current.position.size()), -0.25)
-                        : std::exp(tuners.at(i).average);
-  }
 }
 
 // A mode's mass is about its height times its volume.
@@ -265,28 +294,30 @@ std::span<const double> NoUTurn::PositionOf(std::size_t chain) const { return ch
 
 void NoUTurn::Approach() {
   const auto size = static_cast<int>(PositionOf(0).size());
-  for (const int transitions : {10, 10, 10, 10, 15, 20}) Tune(transitions, 6, true, dense_ && transitions > 2 * size);
+  for (const int transitions : {10, 10, 10, 10, 15, 20})
+    Run(transitions, 6, dense_ && transitions > 2 * size ? Aim::kCorrelations : Aim::kScales);
   RescueStragglers();
 }
 
 void NoUTurn::WarmUp() {
   const auto size = static_cast<int>(PositionOf(0).size());
-  Tune(dense_ ? std::max(40, 3 * size) : 50, 8, true, dense_);
+  const Aim aim = dense_ ? Aim::kCorrelations : Aim::kScales;
+  Run(dense_ ? std::max(40, 3 * size) : 50, 8, aim);
   RescueStragglers();
-  Tune(dense_ ? std::max(90, 4 * size) : 90, kDeepest, true, dense_);
-  Tune(60, kDeepest, false, false);
+  Run(dense_ ? std::max(90, 4 * size) : 90, kDeepest, aim);
+  Run(60, kDeepest, Aim::kStep);
 }
 
 void NoUTurn::TakeCare() {
   acceptance_ = 1 - (1 - acceptance_) / 5;
-  Tune(200, kDeepest, false, false);
+  Run(200, kDeepest, Aim::kStep);
 }
 
-void NoUTurn::Draw(int count, std::span<std::vector<double>> draws) {
-  Run(count, kDeepest, [&](std::size_t i) {
-    const Numbers& position = chains_[i].current.position;
-    draws[i].insert(draws[i].end(), position.begin(), position.end());
-  });
+ChainDraws NoUTurn::Draw(int count) {
+  Run(count, kDeepest, Aim::kDraws);
+  ChainDraws draws;
+  for (std::size_t i = 0; i < kChains; ++i) draws.at(i).swap(chains_[i].positions);
+  return draws;
 }
 
 }  // namespace modelc::runtime

@@ -3,6 +3,7 @@
 // Hoffman and Gelman's No-U-Turn sampler, with Betancourt's multinomial draws along the trajectory. The chains take
 // their steps together, so that one pass over the density serves them all on SIMD lanes.
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -12,7 +13,11 @@
 
 namespace modelc::runtime {
 
+class Journal;
+
 inline constexpr int kChains = 8;
+/// For each chain, its points one after the other.
+using ChainDraws = std::array<std::vector<double>, kChains>;
 
 /// Takes kChains points one after the other, and gives their log densities and, unless that is empty, their gradients.
 /// A log density may be NaN, which counts as minus infinity.
@@ -22,8 +27,9 @@ using LogDensity =
 class NoUTurn {
  public:
   /// There are kChains `starts`. With `dense` the metric learns correlations too. The draws do not depend on the
-  /// `threads`.
-  NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads);
+  /// `threads`. Each stretch of transitions is a stage of the journal, with the `work` that the density counts.
+  NoUTurn(LogDensity density, std::span<const double> starts, bool dense, std::uint64_t seed, int threads,
+          Journal& journal, double& work);
   NoUTurn(NoUTurn&& other) noexcept;
   NoUTurn& operator=(NoUTurn&& other) noexcept;
   ~NoUTurn();
@@ -34,8 +40,8 @@ class NoUTurn {
   void WarmUp();
   /// Tunes a smaller step, against divergences.
   void TakeCare();
-  /// Appends that many draws to those of each chain.
-  void Draw(int count, std::span<std::vector<double>> draws);
+  /// So many more of each chain.
+  ChainDraws Draw(int count);
 
   std::span<const double> PositionOf(std::size_t chain) const;
   /// Of the latest stretch of transitions.
@@ -45,14 +51,18 @@ class NoUTurn {
  private:
   class Chain;
 
-  void Run(int transitions, int deepest, const std::function<void(std::size_t chain)>& on_draw);
-  void Tune(int transitions, int deepest, bool learns_metric, bool dense);
+  /// What a stretch of transitions is for. Each of the last two tunes what those before it do too.
+  enum class Aim : std::uint8_t { kDraws, kStep, kScales, kCorrelations };
+
+  void Run(int transitions, int deepest, Aim aim);
   void RescueStragglers();
 
   LogDensity density_;
   std::vector<Chain> chains_;
   bool dense_;
   int threads_;
+  Journal* journal_;
+  double* work_;
   double acceptance_ = 0.8;
   double steps_per_draw_ = 0;
   double divergent_share_ = 0;

@@ -15,45 +15,49 @@ constexpr double kNever = -std::numeric_limits<double>::infinity();
 constexpr double kDegrees = 5;
 constexpr double kLogHeightOfT = -0.9686195890547241;
 
-class Population {
+class Heater {
  public:
-  Population(const LogDensity& density, const Reference& reference, std::span<double> points, Rng& rng)
+  Heater(const LogDensity& density, const Reference& reference, Population& population)
       : density_(density),
         reference_(reference),
-        points_(points),
-        rng_(rng),
+        population_(population),
+        points_(population.points),
+        rng_(population.rng),
         size_(reference.Size()),
-        members_(points.size() / size_),
-        proposals_(kChains * size_) {
-    for (std::size_t first = 0; first < members_.size(); first += kChains) {
-      for (std::size_t i = 0; i < kChains; ++i) reference.Draw(rng, At(points, first + i));
-      std::ranges::copy(Measure(points.subspan(first * size_, proposals_.size())), &members_[first]);
-    }
-  }
+        members_(population.members),
+        proposals_(kChains * size_),
+        heat_(population.heat) {}
 
-  double Run() {
-    double log_evidence = 0;
-    std::vector<double> shares;
-    while (heat_ < 1) {
-      const double step = NextStep(shares);
-      log_evidence += Weigh(step, shares);
-      if (log_evidence == kNever) break;
-      heat_ = step == 1 - heat_ ? 1 : heat_ + step;
-      Resample(shares);
-      // Until a member has moved several times in each direction.
-      const double enough =
-          static_cast<double>(members_.size()) * (heat_ < 1 ? 1 : 2) * (2 + 1.5 * static_cast<double>(size_));
-      double moves = 0;
-      for (std::size_t sweep = 0; moves < enough && sweep < 20 + 20 * size_; ++sweep) moves += Move();
+  void Step() {
+    if (population_.IsMoving()) {
+      population_.moves_left -= Move();
+      --population_.sweeps_left;
+      return;
     }
-    return log_evidence;
+    if (members_.empty()) Start();
+    std::vector<double> shares;
+    const double step = NextStep(shares);
+    population_.log_evidence += Weigh(step, shares);
+    const bool has_died = population_.log_evidence == kNever;
+    heat_ = step == 1 - heat_ || has_died ? 1 : heat_ + step;
+    if (has_died) return;
+    Resample(shares);
+    // Until a member has moved several times in each direction.
+    population_.moves_left =
+        static_cast<double>(members_.size()) * (heat_ < 1 ? 1 : 2) * (2 + 1.5 * static_cast<double>(size_));
+    population_.sweeps_left = 20 + 20 * size_;
   }
 
  private:
-  struct Member {
-    double log_reference;
-    double log_ratio;
-  };
+  using Member = Population::Member;
+
+  void Start() {
+    members_.resize(points_.size() / size_);
+    for (std::size_t first = 0; first < members_.size(); first += kChains) {
+      for (std::size_t i = 0; i < kChains; ++i) reference_.Draw(rng_, At(points_, first + i));
+      std::ranges::copy(Measure(points_.subspan(first * size_, proposals_.size())), &members_[first]);
+    }
+  }
 
   std::span<double> At(std::span<double> all, std::size_t i) const { return all.subspan(i * size_, size_); }
 
@@ -129,12 +133,13 @@ class Population {
 
   const LogDensity& density_;
   const Reference& reference_;
+  Population& population_;
   std::span<double> points_;
   Rng& rng_;
   std::size_t size_;
-  std::vector<Member> members_;
+  std::vector<Member>& members_;
   std::vector<double> proposals_;
-  double heat_ = 0;
+  double& heat_;
 };
 
 }  // namespace
@@ -180,8 +185,8 @@ double Reference::LogDensity(std::span<const double> point) const {
   return total - std::log(static_cast<double>(parts_.size()));
 }
 
-double Temper(const LogDensity& density, const Reference& reference, std::span<double> points, Rng& rng) {
-  return Population(density, reference, points, rng).Run();
+void Temper(const LogDensity& density, const Reference& reference, Population& population) {
+  Heater(density, reference, population).Step();
 }
 
 }  // namespace modelc::runtime

@@ -94,9 +94,8 @@ void Sweeper::Start() {
 
 void Sweeper::Sweep() {
   for (const int block : order_) Update(block);
-  // Stored sums gather rounding, most of all from the large steps at the start.
-  constexpr unsigned kSweepsBetweenSums = 64;
   ++sweeps_;
+  // Most rounding comes of the large steps at the start.
   if (sweeps_ == 2 || sweeps_ % kSweepsBetweenSums == 0) Refresh(/*from_beliefs=*/false);
 }
 

@@ -14,6 +14,12 @@ namespace modelc::runtime {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+namespace {
+
+Lattice::Point PointAt(const VectorXd& place) { return {place.begin(), place.end()}; }
+
+}  // namespace
+
 double Lattice::Evaluations(std::size_t dimensions) { return 25 * std::pow(2.8, dimensions); }
 
 double Lattice::FewestEvaluations(std::size_t dimensions) {
@@ -27,24 +33,30 @@ bool Lattice::Climb(std::span<const double> start) {
   constexpr double kGap = 0.3;
   constexpr double kLongestStep = 5;
   const auto size = std::ssize(start);
-  const auto at = [&](const VectorXd& point) { return log_density_({point.data(), start.size()}); };
+  const auto at = [&](const VectorXd& point) { return log_density_(std::array{PointAt(point)}); };
   VectorXd peak = Eigen::Map<const VectorXd>(start.data(), size);
   MatrixXd axes = (0.01 * (1 + 0.01 * peak.array().abs())).matrix().asDiagonal();
   double height = at(peak);
   if (!std::isfinite(height)) return false;
   for (int step = 0, idle = 0; size > 0; ++step) {
     if (step == kMostSteps) return false;
+    std::vector<Point> stencil;
+    for (Eigen::Index i = 0; i < size; ++i) {
+      stencil.push_back(PointAt(peak + kGap * axes.col(i)));
+      stencil.push_back(PointAt(peak - kGap * axes.col(i)));
+      for (Eigen::Index j = 0; j < i; ++j) stencil.push_back(PointAt(peak + kGap * (axes.col(i) + axes.col(j))));
+    }
+    std::size_t taken = 0;
+    const auto next_rise = [&] { return log_density_(std::span(stencil).subspan(taken++)) - height; };
     VectorXd slope(size), ahead(size);
     MatrixXd bend(size, size);
     for (Eigen::Index i = 0; i < size; ++i) {
-      ahead[i] = at(peak + kGap * axes.col(i)) - height;
-      const double behind = at(peak - kGap * axes.col(i)) - height;
+      ahead[i] = next_rise();
+      const double behind = next_rise();
       slope[i] = (ahead[i] - behind) / (2 * kGap);
       bend(i, i) = -(ahead[i] + behind) / (kGap * kGap);
-      for (Eigen::Index j = 0; j < i; ++j) {
-        const double both = at(peak + kGap * (axes.col(i) + axes.col(j))) - height;
-        bend(i, j) = bend(j, i) = (ahead[i] + ahead[j] - both) / (kGap * kGap);
-      }
+      for (Eigen::Index j = 0; j < i; ++j)
+        bend(i, j) = bend(j, i) = (ahead[i] + ahead[j] - next_rise()) / (kGap * kGap);
     }
     if (!bend.allFinite()) return false;
     const Eigen::SelfAdjointEigenSolver<MatrixXd> shape(bend);
@@ -90,7 +102,7 @@ Lattice::Outcome Lattice::Cover(double fineness, double most_nodes, const std::f
   const Peak& top = peaks_[0];
   const auto size = std::ssize(top.point);
   if (size == 0) {
-    add(log_density_({}));
+    add(log_density_(std::array{top.point}));
     return Outcome::kCovered;
   }
   // On a Gaussian, the widest of these spacings costs half a percent of a variance.
@@ -104,26 +116,28 @@ Lattice::Outcome Lattice::Cover(double fineness, double most_nodes, const std::f
     double neighbour;  // The height of the node that it was reached from.
   };
   std::vector<Node> nodes{{std::vector<int>(size), top.height}};
+  std::vector<Point> points{top.point};
   std::set<std::vector<int>> seen{nodes[0].place};
   std::array<double, 2> halves{};  // The weights of the two colours of a chessboard.
   for (std::size_t next = 0; next < nodes.size(); ++next) {
     const Node node = nodes[next];
-    const VectorXd offset = steps * Eigen::Map<const Eigen::VectorXi>(node.place.data(), size).cast<double>();
-    const VectorXd point = centre + offset;
-    const double height = log_density_({point.data(), top.point.size()});
+    const double height = log_density_(std::span(points).subspan(next));
     const bool is_cliff = height < node.neighbour - 25 && node.neighbour > top.height - 4;
     if ((is_cliff && std::isinf(height)) || height > top.height + 5 || static_cast<double>(next) > most_nodes)
       return Outcome::kFailed;
     if (is_cliff) return Outcome::kTooCoarse;
     double reach = 0;
     for (Eigen::Index i = 0; i < size; ++i)
-      reach = std::max(reach, logs_[i] ? std::min(3 * std::abs(offset[i]), 12.0) : 0);
+      reach = std::max(reach, logs_[i] ? std::min(3 * std::abs(points[next][i] - centre[i]), 12.0) : 0);
     if (height + reach > least - 10) add(height + log_cell);
     halves.at(std::reduce(node.place.begin(), node.place.end()) & 1) += std::exp(height - top.height);
     for (Eigen::Index i = 0; i < 2 * size && height + reach > least; ++i) {
       std::vector<int> place = node.place;
       place[i / 2] += i % 2 == 0 ? 1 : -1;
-      if (seen.insert(place).second) nodes.push_back({std::move(place), height});
+      if (!seen.insert(place).second) continue;
+      const VectorXd offset = steps * Eigen::Map<const Eigen::VectorXi>(place.data(), size).cast<double>();
+      points.push_back(PointAt(centre + offset));
+      nodes.push_back({std::move(place), height});
     }
   }
   for (const Peak& other : peaks_) {
@@ -147,13 +161,19 @@ Lattice::Outcome Lattice::CoverGaussian(const std::function<void(double)>& add) 
   const Eigen::Map<const MatrixXd> axes(top.axes.data(), size, size);
   const double log_volume = std::log(std::abs(axes.determinant())) + 0.5 * d * std::log(2 * std::numbers::pi);
   const std::array weights{1 + d * (d - 7) / 18, (4 - d) / 18, 1.0 / 36};
+  std::vector<Point> points;
+  std::vector<std::size_t> moves;
   for (int number = 0; number < std::pow(3, d); ++number) {
     VectorXd place(size);
     for (int i = 0, rest = number; i < size; ++i, rest /= 3) place[i] = (rest + 1) % 3 - 1;
     const auto moved = static_cast<std::size_t>(place.squaredNorm());
     if (moved >= weights.size() || weights.at(moved) == 0) continue;
-    const VectorXd point = Eigen::Map<const VectorXd>(top.point.data(), size) + std::sqrt(3) * axes * place;
-    const double height = log_density_({point.data(), top.point.size()}) + 1.5 * static_cast<double>(moved);
+    points.push_back(PointAt(Eigen::Map<const VectorXd>(top.point.data(), size) + std::sqrt(3) * axes * place));
+    moves.push_back(moved);
+  }
+  for (std::size_t next = 0; next < points.size(); ++next) {
+    const std::size_t moved = moves[next];
+    const double height = log_density_(std::span(points).subspan(next)) + 1.5 * static_cast<double>(moved);
     if (!(std::abs(height - top.height) <= 0.35 * static_cast<double>(moved) + 0.01)) return Outcome::kTooCoarse;
     add(height + std::log(weights.at(moved)) + log_volume);
   }

@@ -11,8 +11,10 @@ namespace modelc::runtime {
 /// curvature at the mode, and grows from there as far as the density has weight.
 class Lattice {
  public:
-  /// It may be minus infinity.
-  using LogDensity = std::function<double(std::span<const double>)>;
+  using Point = std::vector<double>;
+  /// At the first of the points. It may be minus infinity. The others come next and in that order, unless the lattice
+  /// fails, so they can be worked out beside it.
+  using LogDensity = std::function<double(std::span<const Point>)>;
   enum class Outcome : std::uint8_t { kCovered, kTooCoarse, kFailed };
 
   /// Along the `logs`, which are logs of quantities whose variances are wanted, the tails are followed further.

@@ -33,8 +33,8 @@ TEST_CASE("A few nodes integrate a density that is nearly Gaussian, and decline 
     // The logs of three Gammas, of which the second is shifted by the first.
     std::vector<double> latest;
     Lattice lattice(
-        [&](std::span<const double> x) {
-          latest.assign(x.begin(), x.end());
+        [&](std::span<const Lattice::Point> coming) {
+          const Lattice::Point& x = latest = coming[0];
           double log = 0;
           for (const double u : {x[0], x[1] - x[0], x[2]})
             log += shape * (u - std::exp(u) + std::log(shape)) - std::lgamma(shape);

@@ -1,0 +1,236 @@
+// The part of Posterior that chooses a sampler, and takes it to where the posterior is.
+
+#include <functional>
+#include <numeric>
+
+#include "modelc/csoft/graph.hpp"
+#include "modelc/density/posterior.hpp"
+
+namespace modelc::density {
+namespace {
+
+using runtime::kChains;
+
+/// Whether the evidence has walls, branches, folds or unknown functions of reals, which make modes that chains may all
+/// miss.
+bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
+  using ground::Op;
+  std::vector<bool> marks(sites.terms.Size());
+  std::vector<bool> positive(marks.size());
+  for (ground::Site& site : sites.all) {
+    if (const Term& test = site.value[0];
+        site.kind == ground::Site::Kind::kConstraint && site.guard.Is(1) && test.Kind() == Op::kLess && test[0].Is(0))
+      positive[test[1].id] = true;
+    if (site.kind == ground::Site::Kind::kObserved || site.kind == ground::Site::Kind::kWeight)
+      site.ForEachInput([&](const Term& input) {
+        if (!input.IsKnown()) marks[input.id] = true;
+      });
+  }
+  sites.terms.MarkParts(marks);
+  for (int id = 0; id < std::ssize(marks); ++id) {
+    const Term term = sites.terms.At(id);
+    const Op op = marks[id] ? term.Kind() : Op::kConstant;
+    if (op == Op::kCall || op == Op::kAbs || (op == Op::kLess && (term[0].IsDiffuse() || term[1].IsDiffuse())) ||
+        (op == Op::kMultiply && term[0].IsSame(term[1]) && term[0].Low() < 0 && !positive[term[0].id] &&
+         !coordinates.has_random_scale))
+      return true;
+  }
+  return coordinates.has_walls;
+}
+
+}  // namespace
+
+const ground::Site* Posterior::FindFlatPrior() const {
+  const auto found = std::ranges::find_if(sites_.all, [](const ground::Site& site) {
+    return site.kind == ground::Site::Kind::kDraw &&
+           ((site.Follows("Gamma") && site.parameters[1][0].Is(0)) ||
+            (site.Follows("Gaussian") && site.parameters[1][0].Is(ground::kInfinity)));
+  });
+  return found == sites_.all.end() ? nullptr : &*found;
+}
+
+// Each chain takes the best of some draws from the prior and some points near zero.
+std::vector<double> Posterior::FindStarts(Sampler& sampler) {
+  constexpr int kRounds = 16;
+  constexpr int kMostRounds = 2000;
+  const std::size_t size = sampler.target->coordinates.all.size();
+  Replay prior(sites_, nullptr, sampler.target->coordinates.inverses);
+  const runtime::LogDensity density = DensityOf(*sampler.target);
+  std::vector<double> starts(size * kChains);
+  std::vector<double> points(starts.size());
+  std::vector<double> gradients(starts.size());
+  std::array<double, kChains> best{};
+  std::array<double, kChains> logs{};
+  best.fill(-ground::kInfinity);
+  std::vector<double> earlier(starts.size());
+  for (int round = 0; round < kRounds ||
+                      (round < kMostRounds / 4 ? std::ranges::min(best) : std::ranges::max(best)) == -ground::kInfinity;
+       ++round) {
+    if (round == kMostRounds)
+      throw ConvergenceError(where_, "no point was found that the observations and constraints allow",
+                             "check them against each other");
+    const bool from_prior = round % 4 != 3;
+    if (from_prior) prior.Run({}, rng_);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      points[i] = from_prior ? prior.Value(i % size, static_cast<int>(i / size)) : ground::kUndefined;
+      if (from_prior && round < kRounds) sampler.prior_points.push_back(points[i]);
+      // If the prior's draws are all ruled out, they are pushed ever further apart.
+      const double apart = points[i] - (from_prior ? std::exchange(earlier[i], points[i]) : 0);
+      if (round > kRounds && round % 2 == 0) points[i] += apart * round / (2 * kRounds);
+      if (!std::isfinite(points[i])) points[i] = 4 * rng_.Uniform() - 2;
+    }
+    density(points, logs, gradients);
+    for (std::size_t lane = 0; lane < kChains; ++lane) {
+      const double* slopes = &gradients[lane * size];
+      if (!(logs.at(lane) > best.at(lane)) || !std::isfinite(std::reduce(slopes, slopes + size, logs.at(lane))))
+        continue;
+      best.at(lane) = logs.at(lane);
+      std::copy_n(&points[lane * size], size, &starts[lane * size]);
+    }
+  }
+  const std::size_t top = std::ranges::max_element(best) - best.begin();
+  for (std::size_t lane = 0; lane < kChains; ++lane) {
+    if (best.at(lane) == -ground::kInfinity) std::copy_n(&starts[top * size], size, &starts[lane * size]);
+  }
+  return starts;
+}
+
+bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts) {
+  const std::size_t size = starts.size() / kChains;
+  std::array<double, kChains> logs{};
+  density(starts, logs, {});
+  sampler.laplace = runtime::LaplaceChains::Fit(
+      density, starts.subspan((std::ranges::max_element(logs) - logs.begin()) * size, size), Rng(options_.seed, 1));
+  if (sampler.integral) sampler.integral->Settle();
+  runtime::ChainDraws trial;
+  if (sampler.laplace && sampler.laplace->Draw(24, trial) <= 0.4) sampler.laplace.reset();
+  return sampler.laplace.has_value();
+}
+
+bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
+  constexpr std::size_t kMostUnknowns = 400;
+  constexpr std::size_t kMuchData = 4000;
+  const bool is_named = options_.algorithm == Algorithm::kLaplaceSampling;
+  Target& target = *sampler.target;
+  const std::size_t size = target.coordinates.all.size();
+  // It sees one mode, and no funnel.
+  const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
+                                  (target.summands.Size() > kMuchData || target.summands.Groups() > 1) &&
+                                  target.summation.conditionals.empty() && !IsRugged(sites_, target.coordinates));
+  if (suits && size <= kMostUnknowns && (is_named || !target.coordinates.has_random_scale) &&
+      FitLaplace(sampler, DensityOf(target), starts))
+    return true;
+  if (suits && target.summands.Groups() > 1 && target.effects.size() < size && target.summation.conditionals.empty()) {
+    sampler.integral =
+        std::make_unique<GroupIntegral>(target.summands, target.effects, size, [this](double work) { Spend(work); });
+    GroupIntegral& integral = *sampler.integral;
+    std::vector<double> kept(integral.Kept().size());  // The first chain starts at zero.
+    for (std::size_t lane = 1; lane < kChains; ++lane) {
+      for (const int coordinate : integral.Kept()) kept.push_back(starts[lane * size + coordinate]);
+    }
+    if (FitLaplace(sampler, std::bind_front(&GroupIntegral::Evaluate, &integral), kept) && integral.IsAccurate())
+      return true;
+    sampler.laplace.reset();
+    sampler.integral.reset();
+  }
+  if (is_named) throw ConvergenceError(where_, "the posterior is too far from a Gaussian", "use the No-U-Turn sampler");
+  return false;
+}
+
+// A chain that can go on for ever in the direction that it has come is in no proper posterior.
+void Posterior::RequireProper(Sampler& sampler, std::span<const double> starts) {
+  const ground::Site* const flat = FindFlatPrior();
+  if (flat == nullptr) return;
+  const std::size_t size = starts.size() / kChains;
+  std::vector<double> points(starts.size());
+  std::array<double, kChains> heights{};
+  std::array<double, kChains> logs{};
+  for (const double least_share : {0.0, 1e-2}) {
+    for (const double length : {0.0, 1e3, 1e6, 1e12}) {
+      for (std::size_t lane = 0; lane < kChains; ++lane) {
+        const std::span<const double> position = sampler.chains->PositionOf(lane);
+        const auto way = [&](std::size_t i) { return position[i] - starts[lane * size + i]; };
+        double longest = 0;
+        for (std::size_t i = 0; i < size; ++i) longest = std::max(longest, std::abs(way(i)));
+        for (std::size_t i = 0; i < size; ++i)
+          points[lane * size + i] = position[i] + (std::abs(way(i)) >= least_share * longest ? length * way(i) : 0);
+        if (longest == 0) points[lane * size] = ground::kUndefined;
+      }
+      DensityOf (*sampler.target)(points, logs, {});
+      if (length == 0) heights = logs;
+      for (std::size_t lane = 0; lane < kChains; ++lane) {
+        if (!(logs.at(lane) > heights.at(lane) - 10)) heights.at(lane) = ground::kInfinity;
+      }
+    }
+    if (std::ranges::min(heights) < ground::kInfinity)
+      throw ground::ImproperPosterior(
+          flat->where,
+          "with flat priors such as this the posterior is improper, since the data lets some value grow without limit",
+          "give them proper priors, however wide");
+  }
+}
+
+void Posterior::Prepare(Sampler& sampler, bool standardises) {
+  sampler = {std::make_unique<Target>(sites_, *probits_, standardises)};
+  const std::size_t size = sampler.target->coordinates.all.size();
+  if (sampler.target->log_density.Is(-ground::kInfinity))
+    throw ContradictionError(where_, "the observations and constraints have probability zero",
+                             "check them against each other");
+  if (size == 0) return;
+  sampler.target->summands.threads = options_.threads;
+  // Give up at once where even an easy posterior would be too much.
+  const auto require = [&](double passes) {
+    if (work_ + passes * CostOfPass(sampler.target->summands, kChains * size) > most_work_) Spend(ground::kInfinity);
+  };
+  constexpr double kPassesOfStarts = 32;
+  require(kPassesOfStarts);
+  const std::vector<double> starts = FindStarts(sampler);
+  is_possible_ = true;
+  constexpr double kPassesOfLaplace = 200;
+  require(kPassesOfLaplace);
+  if (TryLaplace(sampler, starts)) return;
+  constexpr double kPassesOfChains = 5000;
+  require(kPassesOfChains);
+  if (&sampler == &sampler_ && IsForTempering()) {
+    reference_.Cover(starts, size);
+    reference_.Cover(sampler.prior_points, size);
+    if (!reference_.IsEmpty()) return TemperAll(2 * kFirstDraws);
+  }
+  sampler.chains.emplace(DensityOf(*sampler.target), starts, size <= kMostDense, options_.seed, options_.threads,
+                         journal_, work_);
+  sampler.chains->Approach();
+  RequireProper(sampler, starts);
+  sampler.chains->WarmUp();
+  RequireProper(sampler, starts);
+}
+
+void Posterior::Start() {
+  if (started_) return;
+  if (!probits_) probits_.emplace(sites_);
+  Prepare(sampler_, true);
+  const auto cost = [](const Sampler& sampler) {
+    return sampler.chains ? sampler.chains->StepsPerDraw() * (1 + 100 * sampler.chains->DivergentShare()) : 0;
+  };
+  constexpr double kCheap = 12;
+  if (sampler_.chains && sampler_.target->coordinates.has_random_scale && cost(sampler_) > kCheap) {
+    Sampler centred;
+    try {
+      // The trial must leave work for the draws.
+      const csoft::Scoped limit(most_work_, work_ + (most_work_ - work_) / 2);
+      Prepare(centred, false);
+      if (cost(centred) < cost(sampler_)) sampler_ = std::move(centred);
+    } catch (const ground::OutOfWork&) {  // NOLINT(bugprone-empty-catch): the first sampler stays.
+    }
+  }
+  started_ = true;
+}
+
+bool Posterior::IsForTempering() {
+  constexpr std::size_t kFew = 8;
+  if (options_.algorithm != Algorithm::kAutomatic || !may_temper_) return false;
+  const Coordinates& coordinates = sampler_.target->coordinates;
+  return coordinates.all.size() <= kFew && sampler_.target->summands.Size() < 2000 && FindFlatPrior() == nullptr &&
+         IsRugged(sites_, coordinates);
+}
+
+}  // namespace modelc::density

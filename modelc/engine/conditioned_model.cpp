@@ -1,0 +1,79 @@
+#include "modelc/engine/conditioned_model.hpp"
+
+#include <cmath>
+
+namespace modelc::detail {
+namespace {
+
+void Set(Data& data, double value) {
+  data.low = data.high = data.reals[0] = value;
+  if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(value));
+  ++data.version;
+}
+
+// A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself. In
+// groups of logistic rows, a drift of 1 moves the mean of their scale by up to 0.1 standard deviations.
+Session::Doubt DoubtAbout(const Session& inner) {
+  if (inner.Eliminated() || !inner.RunStatus().iterated) return Session::Doubt::kNone;
+  const runtime::JointSites::Roughness& roughness = inner.Roughness();
+  if (inner.DoubtOf(ir::kNone) == Session::Doubt::kGrave || (inner.IsJoint() && roughness.drift > 10))
+    return Session::Doubt::kGrave;
+  return inner.IsSmooth() && roughness.sharpness <= 1 && roughness.drift <= 0.5 ? Session::Doubt::kNone
+                                                                                : Session::Doubt::kSlight;
+}
+
+}  // namespace
+
+ConditionedModel::ConditionedModel(Snapshot snapshot, std::span<const int> given, Workshop like)
+    : workshop(std::move(like)) {
+  workshop.options.algorithm = Algorithm::kAutomatic;
+  workshop.options.sweeps = 0;
+  workshop.options.checkpoint.clear();
+  for (const int id : given) {
+    NodePtr& node = snapshot.nodes[id];
+    nodes_.push_back(node = std::make_shared<Node>(*node));
+    node->data = {.reals = {0}, .observed = true, .where = node->where, .layout_version = 1};
+    if (snapshot.graph.variables[id].type < ir::Type::kReal) {
+      node->data.ints = {0};
+      node->data.bools = {0};
+    }
+    snapshot.graph.variables[id].source = ir::Variable::Source::kObserved;
+  }
+  // Those that are known now must still be computed.
+  for (ir::Variable& variable : snapshot.graph.variables) variable.queried = variable.kept;
+  session = std::make_unique<Session>(std::move(snapshot), 0, ir::Inference::kPropagation, workshop);
+  session->ServeQuadrature();
+  loose_ = session->FindLoosePrediction();
+}
+
+ConditionedModel::Reading ConditionedModel::Weigh(Location where) try {
+  session->Bind();
+  session->SolveAll(/*evidence=*/true, loose_, where);
+  if (!std::isfinite(session->LogEvidence())) return {};
+  return {session->LogEvidence(), session->SecondsOfRun(), DoubtAbout(*session), session->Eliminated()};
+} catch (const ValueError&) {
+  return {};
+} catch (const ContradictionError&) {
+  return {};
+} catch (const ConvergenceError&) {
+  return {};  // Where there is weight, the lattice sees this as an edge.
+}
+
+ConditionedModel::Answer ConditionedModel::Solve(std::span<const double> values, const Session::Habits& habits,
+                                                 const MixedBeliefs* beliefs, Location where) {
+  Answer answer;
+  try {
+    for (std::size_t i = 0; i < values.size(); ++i) Set(nodes_[i]->data, values[i]);
+    session->Watch();
+    session->Adopt(habits);
+    answer.reading = Weigh(where);
+    answer.habits = session->TakeHabits();
+    if (beliefs != nullptr && std::isfinite(answer.reading.log_evidence))
+      answer.posteriors = beliefs->Read(*session, where);
+  } catch (const Error&) {
+    answer.failure = std::current_exception();  // It counts only if the answer is ever used.
+  }
+  return answer;
+}
+
+}  // namespace modelc::detail
