@@ -90,15 +90,17 @@ MODELC_REGISTER(BernoulliLogistic);
 
 /// The same for a random sample.
 struct RandomBernoulliLogistic {
-  template <typename W>
-  static kernel::Outcomes<W> Tilt(const Weights<2, W>& sample, const GaussianMessage<double>& log_odds) {
-    return {sample, [&](double outcome) { return BernoulliLogistic::Tilt(outcome, log_odds); }};
+  template <typename W, typename T>
+  static kernel::Outcomes<W, T> Tilt(const Weights<2, W>& sample, const GaussianMessage<T>& log_odds) {
+    return {sample, [&](T outcome) { return BernoulliLogistic::Tilt(outcome, log_odds); }};
   }
 
   static constexpr Factor kFactor{
       "Bernoulli",
       Style::kTilted,
-      {{"Sample", Family::kBool}, {"LogOdds", Family::kGaussian, Use::kProjected, "Logistic"}}};
+      {{"Sample", Family::kBool}, {"LogOdds", Family::kGaussian, Use::kProjected, "Logistic"}},
+      false,
+      true};
 };
 MODELC_REGISTER(RandomBernoulliLogistic);
 

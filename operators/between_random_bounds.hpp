@@ -11,9 +11,10 @@ namespace modelc::operators {
 /// the bounds are independent truncated Gaussians, which leaves one log-concave integral.
 struct BetweenRandomBounds {
   template <typename T>
-  static kernel::Tilted<T, 3> Tilt(const GaussianMessage<T>& value, const GaussianMessage<T>& lower,
-                                   const GaussianMessage<T>& upper) {
-    return kernel::TiltEachLane<T>(TiltOne, value, lower, upper);
+  [[gnu::noinline]] static kernel::Tilted<T, 3> Tilt(const GaussianMessage<T>& value, const GaussianMessage<T>& lower,
+                                                     const GaussianMessage<T>& upper) {
+    const auto in_lanes = [](auto& all, const auto&... cavities) { return OverWidths(all, MomentsOf(cavities)...); };
+    return kernel::TiltInLanes<T>(TiltOne, in_lanes, value, lower, upper);
   }
 
   static constexpr Factor kFactor{"Between",
@@ -21,9 +22,47 @@ struct BetweenRandomBounds {
                                   {{"Value", Family::kGaussian, Use::kProjected},
                                    {"Lower", Family::kGaussian, Use::kProjected},
                                    {"Upper", Family::kGaussian, Use::kProjected}},
+                                  true,
                                   true};
 
  private:
+  /// For bounds that much data has set well apart. Given their width, the value less the lower bound is a Gaussian
+  /// between known bounds, and varies slowly with that width. Returns 1 in the lanes that it has solved.
+  template <typename T>
+  MODELC_INLINE static T OverWidths(kernel::Tilted<T, 3>& tilted, const Moments<T>& x, const Moments<T>& low,
+                                    const Moments<T>& high) {
+    constexpr double kReach = kernel::kGuessDeviations + 1;
+    const Moments<T> width{high.mean - low.mean, high.variance + low.variance};
+    const T deviation = kernel::Sqrt(width.variance);
+    const T precision = 1 / width.variance;
+    const T lean = low.variance * precision;  // How far the lower bound falls as the width grows.
+    const T own = lean * high.variance;       // Its variance given the width.
+    const T variance = x.variance + own;
+    const T share = x.variance / variance;
+    const T rest = own / variance;
+    // The slope of the log of the mass must not move the peak by more than the margin of the window.
+    const T miss = kernel::Max(kernel::Max(low.mean - x.mean, x.mean - high.mean), 0);
+    const auto suits = width.mean > (kReach + 1) * deviation && deviation > 0 && width.mean < kernel::kInfinity &&
+                       variance > 0 && deviation * (miss + 2 * kernel::Sqrt(variance)) < variance &&
+                       !kernel::Unnormalisable(x) && !kernel::Unnormalisable(low) && !kernel::Unnormalisable(high);
+    const T step = kernel::Select<T>(suits, 0.68 / kernel::Sqrt(precision + 1 / variance), 0);
+    const T solved = kernel::MixInLanes(
+        -kReach * deviation, kReach * deviation, step, tilted, [&](T u) __attribute__((always_inline)) {
+          const T lead = (x.mean - low.mean) + lean * u;
+          const kernel::Truncation<T> kept = kernel::TruncateBetween<T>({lead, variance}, T{}, width.mean + u);
+          const T move = kept.mean - lead;
+          const Moments<T> fall{-lean * u - rest * move, own * (share + rest * kept.shrink)};
+          return kernel::Tilted<T, 3>{
+              {{share * move, x.variance * (rest + share * kept.shrink)}, fall, {fall.mean + u, fall.variance}},
+              kept.LogMass() - 0.5 * precision * u * u};
+        });
+    tilted.log_average += kernel::LogDensity(T{}, T{}, width.variance);
+    tilted.of[0].mean += x.mean;
+    tilted.of[1].mean += low.mean;
+    tilted.of[2].mean += high.mean;
+    return solved;
+  }
+
   [[gnu::noinline]] static kernel::Tilted<double, 3> TiltOne(const GaussianMessage<double>& value,
                                                              const GaussianMessage<double>& lower,
                                                              const GaussianMessage<double>& upper) {

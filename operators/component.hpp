@@ -57,12 +57,12 @@ struct DirichletComponent {
     Weights<kStates, double> others = vector.Counts();
     others[index] = 0;
     const double rest = Total(others);
-    const kernel::Spread<1> x = SummaryOf(part);
-    const double rest_square = (1 - x.mean[0]) * (1 - x.mean[0]) + x.variance;
+    const Moments<double> x = MomentsOf(part);
+    const double rest_square = (1 - x.mean) * (1 - x.mean) + x.variance;
     kernel::Spread<kStates> summary{{}, x.variance};
     for (int i = 0; i < kStates; ++i) {
       const double share = others[i] / rest;
-      summary.mean[i] = i == index ? x.mean[0] : share * (1 - x.mean[0]);
+      summary.mean[i] = i == index ? x.mean : share * (1 - x.mean);
       summary.variance += share * share * x.variance + rest_square * share * (1 - share) / (rest + 1);
     }
     return summary;

@@ -16,18 +16,8 @@ struct GaussianWithRandomPrecision {
   template <typename T>
   [[gnu::noinline]] static kernel::Tilted<T, 3> Tilt(const GaussianMessage<T>& sample, const GaussianMessage<T>& mean,
                                                      const kernel::GammaMessage<T>& precision, bool cautious = false) {
-    if constexpr (kernel::kLanes<T> == 1) {
-      return TiltOne(sample, mean, precision, cautious);
-    } else {
-      const Problem<T> problem(sample, mean, precision, cautious);
-      kernel::Tilted<T, 3> all{};
-      const T solved = problem.SumOnGrid(all);
-#pragma GCC unroll 1
-      for (int i = 0; i < kernel::kLanes<T>; ++i) {
-        if (solved[i] == 0) SetLane(all, i, TiltOne(Lane(sample, i), Lane(mean, i), Lane(precision, i), cautious));
-      }
-      return all;
-    }
+    const auto in_lanes = [](auto& all, const auto&... given) { return Problem<T>(given...).SumOnGrid(all); };
+    return kernel::TiltInLanes<T>(TiltOne, in_lanes, sample, mean, precision, cautious);
   }
 
   static constexpr Factor kFactor{"Gaussian",

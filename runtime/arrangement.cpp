@@ -6,9 +6,10 @@
 #include <ranges>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "modelc/runtime/batching.hpp"
-#include "modelc/runtime/parallel.hpp"
+#include "modelc/runtime/islands.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -42,17 +43,33 @@ void AddStep(const Cycle& cycle, const Step& step, std::vector<Step>& steps) {
   if (cycle.kernels[step.kernel]->traits.returns) steps.push_back(Reversed(step));
 }
 
-/// All the rows as one task, or those of a chain as one for each index of its plate.
-Division::Sorted AsListed(const Rows& rows) {
-  const int size = static_cast<int>(rows.ends.Size());
-  Division::Sorted sorted{std::vector<int>(size), {0}};
-  std::iota(sorted.rows.begin(), sorted.rows.end(), 0);
-  const Index columns = rows.traits.columns;
-  for (int row = 1; rows.traits.chain && row < size; ++row) {
-    if (rows.columns[row * columns] != rows.columns[(row - 1) * columns]) sorted.starts.push_back(row);
-  }
-  sorted.starts.push_back(size);
+/// Everything as the rest, which no task takes.
+Division::Sorted AsListed(int size) {
+  Division::Sorted sorted{std::vector<int>(size), {0, size}};
+  std::iota(sorted.order.begin(), sorted.order.end(), 0);
   return sorted;
+}
+
+/// The rows of a chain, with a stretch for each index of its plate.
+Division::Sorted ByIndex(const Rows& rows) {
+  Division::Sorted sorted = AsListed(static_cast<int>(rows.ends.Size()));
+  const Index columns = rows.traits.columns;
+  for (int row = 1; row < rows.ends.Size(); ++row) {
+    if (rows.columns[row * columns] != rows.columns[(row - 1) * columns])
+      sorted.starts.insert(sorted.starts.end() - 1, row);
+  }
+  return sorted;
+}
+
+/// How many units of a group take their turn together. They do not see each other's changes to what they share, so
+/// they must be a small share of all.
+int BlockSize(const Cycle& cycle, const RowGroup& group) {
+  constexpr int kLeastBlocks = 64;
+  constexpr int kMostBatches = 16;
+  int lanes = 1;
+  for (int k = group.first; k < group.end; ++k) lanes = std::max(lanes, cycle.kernels[k]->traits.lanes);
+  const int size = std::clamp(group.units / kLeastBlocks, 1, kMostBatches * lanes);
+  return group.chain || lanes == 1 ? 1 : size - (size > lanes ? size % lanes : 0);
 }
 
 }  // namespace
@@ -61,6 +78,7 @@ void Arrangement::Arrange(Cycle& cycle) {
   steps_.clear();
   stages_.stages.clear();
   stages_.copied.clear();
+  islands_.clear();
   forest_ = CountDegrees(cycle) <= 0 && PeelForest(cycle);
   if (!forest_) OrderCycles(cycle);
   if (steps_.empty() && stages_.stages.empty()) forest_ = true;
@@ -206,36 +224,27 @@ void Arrangement::OrderForest(Cycle& cycle, const std::vector<Row>& order, const
 }
 
 void Arrangement::OrderCycles(Cycle& cycle) {
-  const int threads = ThreadsOf(cycle);
-  std::optional<Division> division = cycle.crew == nullptr ? std::nullopt : Divide(cycle, degree_, threads);
-  if (division) stages_.stages.resize(division->rounds * division->stage_ends.size());
-  for (int field = 0; division && field < cycle.beliefs.Size(); ++field) {
-    if (!division->copied[field]) continue;
+  std::vector<RowGroup> groups = GroupsOf(cycle);
+  Division division = TryToDivide(cycle, groups).value_or(Division());
+  division.groups.resize(groups.size());
+  if (division.islands) NoteIslands(cycle, groups, division);
+  stages_.stages.resize(division.rounds * division.stage_ends.size());
+  for (int field = 0; field < std::ssize(division.copied); ++field) {
+    if (!division.copied[field]) continue;
     stages_.copied.push_back(field);
     for (const int element : touched_[field]) degree_[cycle.firsts[field] + element] = INT_MAX;  // So it is crowded.
   }
 
-  const int kernels = static_cast<int>(cycle.kernels.Size());
-  for (int first = 0, last = 0; first < kernels; first = last) {
-    Rows& rows = *cycle.kernels[first];
-    while (last < kernels && cycle.kernels[last]->traits.group == rows.traits.group) ++last;
-    if (last - first > 1) {
-      for (Rows* member : std::span(&cycle.kernels[first], last - first)) {
-        if (member->traits.lanes > 1) Batch(*member, AsListed(*member), {}, 1);
-      }
-      Interleave(cycle, first, last);
-      continue;
+  const Division undivided;
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    const RowGroup& group = groups[g];
+    const bool divided = !group.chain && !division.stage_ends.empty();
+    Division::Sorted sorted = divided ? std::move(division.groups[g]) : AsListed(group.units);
+    if (group.IsLone()) {
+      OrderLone(cycle, group, std::move(sorted), divided ? division : undivided);
+    } else {
+      OrderInTurns(cycle, group, sorted, divided ? division : undivided);
     }
-    std::vector<int> starts{0, static_cast<int>(rows.ends.Size())};
-    const bool divided = division && !division->kernels[first].starts.empty();
-    if (divided) {
-      starts = Batch(rows, std::move(division->kernels[first]), division->stage_ends, threads);
-      AddToStages(cycle, first, *division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes);
-    } else if (rows.traits.lanes > 1) {
-      starts = Batch(rows, AsListed(rows), {}, 1);
-    }
-    const int rest = divided ? starts.end()[-2] : 0;
-    AddStep(cycle, {first, rest, starts.back() - rest, 1}, steps_);
   }
   for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
   for (std::size_t i = steps_.size(); i-- > 0;) {
@@ -243,40 +252,115 @@ void Arrangement::OrderCycles(Cycle& cycle) {
   }
 }
 
-// For each index of the plate, the kernels run in order and back again, so that the variables private to that index
-// settle before the next index reads what they share. A chain goes back only once it has reached its end.
-void Arrangement::Interleave(const Cycle& cycle, int first, int last) {
-  std::vector<int> next(last - first);
-  const auto index_of = [&](int k) {
-    const Rows& rows = *cycle.kernels[k];
-    const Index row = next[k - first];
-    return row < rows.Size() ? rows.columns[row * rows.traits.columns * rows.traits.lanes] : INT_MAX;
-  };
-  while (true) {
-    int index = INT_MAX;
-    for (int k = first; k < last; ++k) index = std::min(index, index_of(k));
-    if (index == INT_MAX) return;
-    const std::size_t start = steps_.size();
-    for (int k = first; k < last; ++k) {
-      const int begin = next[k - first];
-      while (index_of(k) == index) ++next[k - first];
-      if (next[k - first] > begin) steps_.push_back({k, begin, next[k - first] - begin, 1});
+std::optional<Division> Arrangement::TryToDivide(const Cycle& cycle, std::span<RowGroup> groups) {
+  constexpr double kLeastNanoseconds = 1e5;
+  if (cycle.crew == nullptr || NanosecondsOf(groups) < kLeastNanoseconds) return std::nullopt;
+  std::vector<int> degrees = degree_;
+  for (RowGroup& group : groups) {
+    if (!group.chain) group.FindShared(cycle, degrees, mark_);
+  }
+  std::optional<Division> islands = FindIslands(cycle, groups);
+  return islands ? std::move(islands) : Divide(cycle, groups, degrees, ThreadsOf(cycle));
+}
+
+void Arrangement::NoteIslands(const Cycle& cycle, std::span<const RowGroup> groups, const Division& division) {
+  islands_.assign(division.stage_ends[0], TouchedBeliefs(touched_.size()));
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    const RowGroup& group = groups[g];
+    const auto& [order, starts] = division.groups[g];
+    for (int island = 0; island < std::ssize(islands_); ++island) {
+      for (const int unit : std::span(order).subspan(starts[island], starts[island + 1] - starts[island])) {
+        group.ForEachTouch(cycle, unit, [&](int belief) { mark_[belief] = island; });
+      }
     }
-    if (cycle.kernels[first]->traits.chain) continue;
-    for (std::size_t i = steps_.size() - 1; i-- > start;) steps_.push_back(Reversed(steps_[i]));
+  }
+  for (int field = 0; field < std::ssize(touched_); ++field) {
+    for (const int element : touched_[field])
+      islands_[std::exchange(mark_[cycle.firsts[field] + element], 0)][field].push_back(element);
+  }
+}
+
+template <typename Visit>
+void Arrangement::ForPieces(const Division& division, std::span<const int> starts, double nanoseconds,
+                            const Visit& visit) {
+  int task = 0;
+  for (std::size_t stage = 0; stage < division.stage_ends.size(); ++stage) {
+    const int first = task;
+    for (; task < division.stage_ends[stage]; ++task) {
+      const auto at = [&](Index round) {
+        return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * round / division.rounds);
+      };
+      for (int round = 0; round < division.rounds; ++round) {
+        Stages::Stage& into = stages_.stages[round * division.stage_ends.size() + stage];
+        into.tasks.resize(division.stage_ends[stage] - first);
+        into.nanoseconds += (at(round + 1) - at(round)) * nanoseconds;
+        visit(at(round), at(round + 1), into.tasks[task - first]);
+      }
+    }
+  }
+  visit(starts[task], starts.back(), steps_);
+}
+
+void Arrangement::OrderLone(Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division) {
+  Rows& rows = *cycle.kernels[group.first];
+  if (group.chain && rows.traits.lanes > 1) sorted = ByIndex(rows);
+  const std::vector<int> starts = Batch(rows, std::move(sorted), division.stage_ends, ThreadsOf(cycle));
+  ForPieces(division, starts, group.nanoseconds * rows.traits.lanes, [&](int first, int end, std::vector<Step>& steps) {
+    AddStep(cycle, {group.first, first, end - first, 1}, steps);
+  });
+}
+
+// For each block of units, the kernels run in order and back again, so that the variables private to those units settle
+// before the next block reads what they share. A chain goes back only once it has reached its end.
+void Arrangement::OrderInTurns(Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
+                               const Division& division) {
+  const int size = BlockSize(cycle, group);
+  std::vector<int> block_starts;
+  std::vector<std::vector<Step>*> lists;  // Where each block's steps go.
+  ForPieces(division, sorted.starts, group.nanoseconds, [&](int first, int end, std::vector<Step>& steps) {
+    for (; first < end; first += size) {
+      block_starts.push_back(first);
+      lists.push_back(&steps);
+    }
+  });
+  block_starts.push_back(group.units);
+
+  std::vector<std::vector<int>> starts;
+  for (int k = group.first; k < group.end; ++k) {
+    Division::Sorted rows{{}, {0}};
+    rows.order.reserve(cycle.kernels[k]->ends.Size());
+    for (std::size_t block = 0; block < lists.size(); ++block) {
+      for (int i = block_starts[block]; i < block_starts[block + 1]; ++i) {
+        const int unit = sorted.order[i];
+        for (int row = group.FirstRow(k, unit); row < group.FirstRow(k, unit + 1); ++row) rows.order.push_back(row);
+      }
+      rows.starts.push_back(static_cast<int>(rows.order.size()));
+    }
+    starts.push_back(Batch(*cycle.kernels[k], std::move(rows), {}, 1));
+  }
+
+  for (std::size_t block = 0; block < lists.size(); ++block) {
+    std::vector<Step>& steps = *lists[block];
+    const std::size_t start = steps.size();
+    for (int k = group.first; k < group.end; ++k) {
+      const std::vector<int>& of_kernel = starts[k - group.first];
+      const int count = of_kernel[block + 1] - of_kernel[block];
+      if (count > 0) steps.push_back({k, of_kernel[block], count, 1});
+    }
+    for (std::size_t i = steps.size() - 1; !group.chain && i-- > start;) steps.push_back(Reversed(steps[i]));
   }
 }
 
 // The tasks of one stage mark different beliefs, so they are batched side by side.
 std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads) {
   if (rows.traits.lanes == 1) {
-    if (!stage_ends.empty()) Transpose(rows, sorted.rows, threads);
+    if (!std::ranges::is_sorted(sorted.order)) Transpose(rows, sorted.order, threads);
     return std::move(sorted.starts);
   }
   std::vector<std::vector<int>> counts(sorted.starts.size() - 1);
   const auto batch = [&](Index task) {
     const int start = sorted.starts[task];
-    counts[task] = BatchWithoutConflicts(rows, std::span(sorted.rows).subspan(start, sorted.starts[task + 1] - start),
+    counts[task] = BatchWithoutConflicts(rows, std::span(sorted.order).subspan(start, sorted.starts[task + 1] - start),
                                          degree_, mark_, start + 1);
   };
   int first = 0;
@@ -293,29 +377,8 @@ std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::sp
     for (const int count : of_task) rows.counts.Append(count);
     starts.push_back(static_cast<int>(rows.counts.Size()));
   }
-  Transpose(rows, sorted.rows, threads);
+  Transpose(rows, sorted.order, threads);
   return starts;
-}
-
-void Arrangement::AddToStages(const Cycle& cycle, int kernel, const Division& division, const std::vector<int>& starts,
-                              double nanoseconds_of_batch) {
-  auto stage = stages_.stages.begin();
-  for (Index round = 0; round < division.rounds; ++round) {
-    int task = 0;
-    for (const int end : division.stage_ends) {
-      stage->tasks.resize(end - task);
-      for (std::vector<Step>& steps : stage->tasks) {
-        const auto at = [&](Index i) {
-          return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * i / division.rounds);
-        };
-        const int count = at(round + 1) - at(round);
-        AddStep(cycle, {kernel, at(round), count, 1}, steps);
-        stage->nanoseconds += count * nanoseconds_of_batch;
-        ++task;
-      }
-      ++stage;
-    }
-  }
 }
 
 }  // namespace modelc::runtime

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "modelc/runtime/cycle_state.hpp"
 #include "modelc/runtime/division.hpp"
 #include "modelc/runtime/stages.hpp"
 
@@ -10,7 +11,7 @@ namespace modelc::runtime {
 /// Fixes the order in which a sweep visits the rows of a cycle, once for each data set.
 ///
 /// If the data makes the rows a forest, the order runs from the leaves to the roots and back, and one sweep is exact.
-/// Otherwise a large cycle is divided into tasks, and SIMD kernels get batches.
+/// Otherwise a large cycle is divided into islands or tasks, and SIMD kernels get batches.
 class Arrangement {
  public:
   /// Also rewrites the columns of SIMD kernels into batches.
@@ -20,8 +21,9 @@ class Arrangement {
   Stages& Divided() { return stages_; }
   const std::vector<kernel::Step>& Steps() const { return steps_; }
   bool IsForest() const { return forest_; }
-  /// For each field of beliefs, the elements that some row touches.
-  const std::vector<std::vector<int>>& Touched() const { return touched_; }
+  const TouchedBeliefs& Touched() const { return touched_; }
+  /// If the tasks of the one stage are islands, the beliefs of each.
+  std::vector<TouchedBeliefs>& Islands() { return islands_; }
 
  private:
   struct Row {
@@ -35,17 +37,24 @@ class Arrangement {
   bool PeelForest(kernel::Cycle& cycle);
   void OrderForest(kernel::Cycle& cycle, const std::vector<Row>& order, const std::vector<std::size_t>& level_ends);
   void OrderCycles(kernel::Cycle& cycle);
-  void Interleave(const kernel::Cycle& cycle, int first, int last);
-  /// Returns where each task starts, in batches.
+  std::optional<Division> TryToDivide(const kernel::Cycle& cycle, std::span<RowGroup> groups);
+  void NoteIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups, const Division& division);
+  void OrderLone(kernel::Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division);
+  void OrderInTurns(kernel::Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
+                    const Division& division);
+  /// Batches each stretch of the rows by itself. Returns where each starts, in batches.
   std::vector<int> Batch(kernel::Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads);
-  void AddToStages(const kernel::Cycle& cycle, int kernel, const Division& division, const std::vector<int>& starts,
-                   double nanoseconds_of_batch);
+  /// Calls `visit` for each round of each task and then for the rest, with the part of `starts` that it takes and the
+  /// list of its steps. `nanoseconds` is the cost of each thing that `starts` counts.
+  template <typename Visit>
+  void ForPieces(const Division& division, std::span<const int> starts, double nanoseconds, const Visit& visit);
 
   Stages stages_;
   std::vector<kernel::Step> steps_;
   bool forest_ = false;
 
-  std::vector<std::vector<int>> touched_;
+  TouchedBeliefs touched_;
+  std::vector<TouchedBeliefs> islands_;
   // These two have an entry for every belief, and are zero between calls, so that a call costs only what it touches.
   std::vector<int> degree_;
   std::vector<int> mark_;

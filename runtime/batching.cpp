@@ -31,8 +31,8 @@ void SortByLengths(const Rows& rows, std::span<int> order) {
 
 }  // namespace
 
-// Each lane walks its own stretch of the rows, since neighbouring rows tend to share beliefs. A row that conflicts
-// with its batch waits for the next round.
+// Each lane walks its own stretch of the rows, since neighbouring rows tend to share beliefs. A few rows keep the
+// user's order, on which a mixture's fixed point depends. A row that conflicts with its batch waits for the next round.
 std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, std::span<const int> degrees,
                                        std::span<int> marks, int first_mark) {
   const int lanes = rows.traits.lanes;
@@ -64,7 +64,7 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
     const auto last = std::partition_point(
         first, given.end(), [&](int row) { return std::ranges::equal(LengthsOf(rows, row), LengthsOf(rows, *first)); });
     const Index size = last - first;
-    const Index stretch = (size + lanes - 1) / lanes;
+    const Index stretch = size < crowded ? size : (size + lanes - 1) / lanes;
     for (Index offset = 0; offset < stretch; ++offset) {
       for (Index i = offset; i < size; i += stretch) place(first[i]);
     }

@@ -32,15 +32,13 @@ void Bookmark::Store(std::vector<double>& state, int sweeps) {
 
 bool Bookmark::Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, const kernel::Settings& settings,
                     int& sweeps) {
-  // By then a belief is the product of its sites: any start or nudge has been divided out again.
-  constexpr int kEarly = 2;
-  if (Shelf::Current() == nullptr || sweeps < kEarly || (sweeps > kEarly && !IsDue())) return false;
+  if (Shelf::Current() == nullptr || sweeps < kEarly || (!key_.empty() && !IsDue())) return false;
   const std::size_t size = StateSize(cycle, touched);
   std::vector<double> state;
   state.reserve(size + 1);
   state.resize(size);
   SaveState(cycle, touched, state);
-  if (sweeps > kEarly) {
+  if (!key_.empty()) {
     Store(state, sweeps);
     return false;
   }

@@ -39,6 +39,9 @@ class Shelf {
 /// any change in how the state is laid out.
 class Bookmark {
  public:
+  /// The least number of sweeps after which EP's state is taken as its early one.
+  static constexpr int kEarly = 2;
+
   /// Before each sweep of EP, when `sweeps` are done. Returns whether it has moved the cycle and `sweeps` on.
   bool Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, const kernel::Settings& settings, int& sweeps);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "modelc/runtime/crew.hpp"
+#include "modelc/runtime/history.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -51,6 +52,7 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   const auto [largest, norm] = progress.step = monitor_.Look(seen, touched);
   ++progress.sweeps;
   if (Broken()) return Verdict::kHopeless;
+  History::Note(progress.sweeps, largest);
 
   // The first sweep's step says nothing of the rate.
   const double rate = progress.sweeps > 1 ? norm / last_norm : 1;
@@ -69,7 +71,7 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   }
   // A far slower mode can hide under the fast ones, so iteration goes on until it could hide no more than the
   // tolerance. Where sweeps are costly, it may hide kSlack times that.
-  const bool cheap = progress.sweeps * Numbers(seen) < kCheapNumbers;
+  const bool cheap = progress.sweeps * Numbers(seen) * peers < kCheapNumbers;
   const bool last = progress.sweeps >= settings.max_sweeps;
   const bool sure = largest * monitor_.WorstGain() <= settings.tolerance * (cheap ? 1 : kSlack) || idle > 3 || last;
   if (progress.distance <= settings.tolerance && sure) return Verdict::kNear;

@@ -34,6 +34,9 @@ class Convergence {
     Forget(seen, touched);
   }
 
+  /// How many iterations like this one the run has. Their cost counts together.
+  int peers = 1;
+
   const Monitor& Looks() const { return monitor_; }
   int Sweeps() const { return progress_.sweeps; }
   double Distance() const { return progress_.distance; }

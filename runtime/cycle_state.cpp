@@ -132,6 +132,8 @@ TouchedBeliefs AllOf(const Cycle& cycle) {
   return all;
 }
 
+bool Has(const Cycle& cycle, Format format) { return std::ranges::count(cycle.beliefs, format, &Field::format) > 0; }
+
 bool HasInterchangeableStates(const Field& field) {
   const auto* numbers = static_cast<const double*>(field.data);
   const bool logs = field.format == Format::kLogOdds || field.format == Format::kLogWeights;

@@ -14,6 +14,8 @@ namespace modelc::runtime {
 using TouchedBeliefs = std::vector<std::vector<int>>;
 
 TouchedBeliefs AllOf(const kernel::Cycle& cycle);
+/// Whether some of its beliefs have that format.
+bool Has(const kernel::Cycle& cycle, kernel::Format format);
 
 /// Whether two neighbouring states of a discrete field have the same odds in all its elements, of which it has several.
 bool HasInterchangeableStates(const kernel::Field& field);

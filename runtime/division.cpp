@@ -6,9 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "modelc/runtime/batching.hpp"
-#include "modelc/runtime/parallel.hpp"
-
 namespace modelc::runtime {
 namespace {
 
@@ -16,14 +13,13 @@ using kernel::Cycle;
 using kernel::Field;
 using kernel::Format;
 using kernel::Index;
-using kernel::Rows;
 
 /// One bit for each of the finest parts.
 using Parts = std::uint32_t;
 constexpr int kMostParts = 32;
 /// A field with no more elements than this is too small to cut.
 constexpr Index kFewElements = 64;
-constexpr int kSampledRows = 2048;
+constexpr int kSampledUnits = 2048;
 
 // In nanoseconds.
 constexpr double kLeastSweep = 4e5;
@@ -72,8 +68,8 @@ class Tournament {
 /// One choice of the fields to copy.
 class Divider {
  public:
-  Divider(const Cycle& cycle, std::span<const int> degrees, std::vector<bool> copied)
-      : cycle_(cycle), copied_(std::move(copied)), parts_(cycle.belief_count) {
+  Divider(const Cycle& cycle, std::span<const RowGroup> groups, std::span<const int> degrees, std::vector<bool> copied)
+      : groups_(groups), copied_(std::move(copied)), parts_(cycle.belief_count) {
     Index first = 0;
     for (Index i = 0; i < cycle.beliefs.Size(); first += cycle.beliefs[i++].count) {
       const Field& field = cycle.beliefs[i];
@@ -84,9 +80,9 @@ class Divider {
       }
     }
     double most_copied = 0;
-    for (const Rows* rows : cycle.kernels) {
-      if (rows->ends.Size() == 0) continue;
-      most_copied = std::max<double>(most_copied, std::ranges::count_if(TouchedBy(*rows, 0), [&](int belief) {
+    for (const RowGroup& group : groups) {
+      if (group.units == 0 || group.chain) continue;
+      most_copied = std::max<double>(most_copied, std::ranges::count_if(group.TouchedBy(0), [&](int belief) {
                                        return copied_[cycle.FieldNumberOf(belief)];
                                      }));
     }
@@ -101,8 +97,11 @@ class Divider {
       const int rounds = Weigh(tournament, sweep);
       if (rounds == 0) continue;
       Division division{tournament.stage_ends, rounds, copied_};
-      for (Index k = 0; k < cycle_.kernels.Size(); ++k)
-        division.kernels.push_back(IsDivisible(k) ? Sort(*cycle_.kernels[k], tournament, threads) : Division::Sorted());
+      for (const RowGroup& group : groups_) {
+        const auto task_of = [&](int unit) { return tournament.TaskOf(PartsOf(group, unit)); };
+        division.groups.push_back(group.chain ? Division::Sorted()
+                                              : SortByTask(group.units, tournament.Tasks(), threads, task_of));
+      }
       return division;
     }
     return std::nullopt;
@@ -121,35 +120,30 @@ class Divider {
     }
   }
 
-  bool IsDivisible(Index k) const {
-    const auto alike = [&](const Rows* other) { return other->traits.group == cycle_.kernels[k]->traits.group; };
-    return !cycle_.kernels[k]->traits.chain && std::ranges::count_if(cycle_.kernels, alike) == 1;
-  }
-
-  /// A row that touches no part is given one by its place.
-  Parts PartsOf(const Rows& rows, int row) const {
+  /// A unit that touches no part is given one by its place.
+  Parts PartsOf(const RowGroup& group, int unit) const {
     Parts touched = 0;
-    for (const int belief : TouchedBy(rows, row)) touched |= parts_[belief];
-    return touched != 0 ? touched : Parts{1} << (Index{row} * kMostParts / rows.ends.Size());
+    for (const int belief : group.TouchedBy(unit)) touched |= parts_[belief];
+    return touched != 0 ? touched : Parts{1} << (Index{unit} * kMostParts / group.units);
   }
 
-  /// Judges by a sample of the rows. Returns the rounds, or 0 if the tournament does not pay.
+  /// Judges by a sample of the units. Returns the rounds, or 0 if the tournament does not pay.
   int Weigh(const Tournament& tournament, double sweep) const {
     std::vector<double> work(tournament.Tasks() + 1);
     std::vector<double> sites(work.size());
-    for (Index k = 0; k < cycle_.kernels.Size(); ++k) {
-      const Rows& rows = *cycle_.kernels[k];
-      const Index size = rows.ends.Size();
-      const Index samples = std::min<Index>(size, kSampledRows);
-      const double weight = static_cast<double>(size) / static_cast<double>(std::max<Index>(samples, 1));
-      const double each = weight * NanosecondsOfRow(cycle_, rows);
-      const bool divisible = IsDivisible(k);
+    for (const RowGroup& group : groups_) {
+      if (group.chain) {
+        work.back() += group.units * group.nanoseconds;
+        continue;
+      }
+      const int samples = std::min(group.units, kSampledUnits);
+      const double weight = static_cast<double>(group.units) / std::max(samples, 1);
       for (Index i = 0; i < samples; ++i) {
         // Steps of a large prime fall in with no pattern of the rows.
-        const int row = static_cast<int>(samples == size ? i : i * 2'147'483'647 % size);
-        const int task = divisible ? tournament.TaskOf(PartsOf(rows, row)) : tournament.Tasks();
-        work[task] += each;
-        sites[task] += weight * static_cast<double>(TouchedBy(rows, row).size());
+        const int unit = static_cast<int>(samples == group.units ? i : i * 2'147'483'647 % group.units);
+        const int task = tournament.TaskOf(PartsOf(group, unit));
+        work[task] += weight * group.nanoseconds;
+        sites[task] += weight * static_cast<double>(group.TouchedBy(unit).size());
       }
     }
     double path = work.back();
@@ -172,28 +166,7 @@ class Divider {
     return overhead <= kMostOverhead * sweep && path <= kLongestPath * sweep ? rounds : 0;
   }
 
-  /// A counting sort, whose chunks of rows are counted and then placed side by side.
-  Division::Sorted Sort(const Rows& rows, const Tournament& tournament, int threads) const {
-    const int size = static_cast<int>(rows.ends.Size());
-    const int chunks = CountThreads(threads);
-    const auto for_rows = [&](const auto& visit) {
-      RunTasks(threads, chunks, [&](Index chunk) {
-        for (Index row = size * chunk / chunks; row < size * (chunk + 1) / chunks; ++row) visit(chunk, row);
-      });
-    };
-    std::vector<std::uint16_t> tasks(size);
-    std::vector next(chunks, std::vector<int>(tournament.Tasks() + kMostParts));  // Padded to keep cache lines apart.
-    for_rows([&](Index chunk, int row) { ++next[chunk][tasks[row] = tournament.TaskOf(PartsOf(rows, row))]; });
-    Division::Sorted sorted{std::vector<int>(size), {0}};
-    for (int task = 0, placed = 0; task <= tournament.Tasks(); ++task) {
-      for (std::vector<int>& counts : next) placed += std::exchange(counts[task], placed);
-      sorted.starts.push_back(placed);
-    }
-    for_rows([&](Index chunk, int row) { sorted.rows[next[chunk][tasks[row]]++] = row; });
-    return sorted;
-  }
-
-  const Cycle& cycle_;
+  std::span<const RowGroup> groups_;
   std::vector<bool> copied_;
   std::vector<Parts> parts_;  // By belief.
   double cut_beliefs_ = 0;
@@ -203,18 +176,9 @@ class Divider {
 
 }  // namespace
 
-double NanosecondsOfRow(const Cycle& cycle, const Rows& rows) {
-  const Index listed = std::min<Index>(rows.ends.Size(), Rows::kSharedRows);
-  double sites = 0;
-  for (Index i = 0; listed > 0 && i < rows.ends[listed - 1]; ++i)
-    sites += 1 + cycle.beliefs[cycle.FieldNumberOf(rows.touched[i])].width / 64.0;
-  return listed == 0 ? 0 : rows.traits.cost * sites / static_cast<double>(listed);
-}
-
-std::optional<Division> Divide(const Cycle& cycle, std::span<const int> degrees, int threads) {
-  double sweep = 0;
-  for (const Rows* rows : cycle.kernels)
-    sweep += static_cast<double>(rows->ends.Size()) * NanosecondsOfRow(cycle, *rows);
+std::optional<Division> Divide(const Cycle& cycle, std::span<const RowGroup> groups, std::span<const int> degrees,
+                               int threads) {
+  const double sweep = NanosecondsOf(groups);
   if (sweep < kLeastSweep) return std::nullopt;
 
   // Only natural parameters can be summed. First as few fields are copied as can be, and then as many.
@@ -223,12 +187,14 @@ std::optional<Division> Divide(const Cycle& cycle, std::span<const int> degrees,
   for (int i = 0; i < cycle.beliefs.Size(); ++i) {
     const Field& field = cycle.beliefs[i];
     const bool unlisted = std::ranges::count(cycle.unlisted, i) > 0;
-    most.push_back(field.format == Format::kGaussian || field.format == Format::kNatural);
+    const bool shared =
+        std::ranges::any_of(degrees.subspan(cycle.firsts[i], field.count), [](int degree) { return degree > 1; });
+    most.push_back((shared || unlisted) && (field.format == Format::kGaussian || field.format == Format::kNatural));
     fewest.push_back(most.back() && (unlisted || field.count <= kFewElements));
     if (unlisted && !most.back()) return std::nullopt;
   }
-  std::optional<Division> division = Divider(cycle, degrees, fewest).Run(sweep, threads);
-  return division || most == fewest ? division : Divider(cycle, degrees, most).Run(sweep, threads);
+  std::optional<Division> division = Divider(cycle, groups, degrees, fewest).Run(sweep, threads);
+  return division || most == fewest ? division : Divider(cycle, groups, degrees, most).Run(sweep, threads);
 }
 
 }  // namespace modelc::runtime

@@ -11,29 +11,55 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "modelc/runtime/kernel/cycle.hpp"
+#include "modelc/runtime/parallel.hpp"
+#include "modelc/runtime/row_groups.hpp"
 
 namespace modelc::runtime {
 
 struct Division {
-  /// The rows of one kernel, task by task. Those that no task can take come last.
+  /// Units or rows, task by task. Those that no task can take come last.
   struct Sorted {
-    std::vector<int> rows;
+    std::vector<int> order;
     std::vector<int> starts;  ///< Of each task, of the rest, and of the end.
   };
 
   std::vector<int> stage_ends;  ///< Tasks are numbered stage by stage.
   int rounds = 1;
-  std::vector<bool> copied;     ///< By field of beliefs.
-  std::vector<Sorted> kernels;  ///< Empty for a kernel that is not divided.
+  std::vector<bool> copied = {};    ///< By field of beliefs.
+  std::vector<Sorted> groups = {};  ///< Empty for a chain.
+  bool islands = false;             ///< No two tasks share a belief.
 };
 
-/// Roughly, for each listed row of the kernel.
-double NanosecondsOfRow(const kernel::Cycle& cycle, const kernel::Rows& rows);
+/// A counting sort of the numbers below `size`, whose chunks are counted and then placed side by side. `task_of` gives
+/// `tasks` for the rest.
+template <typename TaskOf>
+Division::Sorted SortByTask(kernel::Index size, int tasks, int threads, const TaskOf& task_of) {
+  constexpr int kPadding = 32;  // Keeps the threads' cache lines apart.
+  const int chunks = CountThreads(threads);
+  const auto for_all = [&](const auto& visit) {
+    RunTasks(threads, chunks, [&](kernel::Index chunk) {
+      const auto end = static_cast<int>(size * (chunk + 1) / chunks);
+      for (auto i = static_cast<int>(size * chunk / chunks); i < end; ++i) visit(chunk, i);
+    });
+  };
+  std::vector<int> found(size);
+  std::vector next(chunks, std::vector<int>(tasks + kPadding));
+  for_all([&](kernel::Index chunk, int i) { ++next[chunk][found[i] = task_of(i)]; });
+  Division::Sorted sorted{std::vector<int>(size), {0}};
+  for (int task = 0, placed = 0; task <= tasks; ++task) {
+    for (std::vector<int>& counts : next) placed += std::exchange(counts[task], placed);
+    sorted.starts.push_back(placed);
+  }
+  for_all([&](kernel::Index chunk, int i) { sorted.order[next[chunk][found[i]]++] = i; });
+  return sorted;
+}
 
-/// Returns nothing if the cycle is too small or too tangled to gain. `degrees` counts the sites of each belief.
-std::optional<Division> Divide(const kernel::Cycle& cycle, std::span<const int> degrees, int threads);
+/// Returns nothing if the cycle is too small or too tangled to gain. `degrees` counts the sites of each belief that
+/// units share.
+std::optional<Division> Divide(const kernel::Cycle& cycle, std::span<const RowGroup> groups,
+                               std::span<const int> degrees, int threads);
 
 }  // namespace modelc::runtime

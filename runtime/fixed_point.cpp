@@ -2,21 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "modelc/runtime/distributions/rng.hpp"
+#include "modelc/runtime/history.hpp"
 
 namespace modelc::runtime {
 namespace {
 
 using kernel::Cycle;
 using kernel::Format;
+using kernel::Index;
 using kernel::Settings;
 using kernel::Status;
 
-constexpr double kSumRounding = 1e-15;
-
-bool Has(const Cycle& cycle, Format format) {
-  return std::ranges::count(cycle.beliefs, format, &kernel::Field::format) > 0;
+/// Makes `view` the part of the cycle that the steps cover. The batches of each of their kernels follow each other.
+void Restrict(const Cycle& cycle, const std::vector<kernel::Step>& steps, Cycle& view) {
+  for (kernel::Rows* rows : cycle.kernels) view.kernels.Append(rows);
+  for (const kernel::Field& field : cycle.beliefs) view.AddField(field);
+  for (Index i = 0; i < cycle.sites.Size(); ++i) {
+    const auto [number, column] = cycle.owners[i];
+    const kernel::Rows& rows = *cycle.kernels[number];
+    Index first = rows.Size();
+    Index end = 0;
+    for (const kernel::Step& step : steps) {
+      if (step.kernel != number || step.stride < 0) continue;
+      first = std::min<Index>(first, step.first);
+      end = std::max<Index>(end, step.first + step.count);
+    }
+    if (first >= end) continue;
+    kernel::Field field = cycle.sites[i];
+    const auto first_site = [&](Index row) -> Index {
+      if (column < 0 || row == rows.Size()) return cycle.sites[i].count * row / rows.Size();
+      return rows.columns[(row * rows.traits.columns + column) * rows.traits.lanes];
+    };
+    field.data = static_cast<double*>(field.data) + first_site(first) * field.width;
+    field.count = first_site(end) - first_site(first);
+    view.sites.Append(field);
+  }
 }
 
 }  // namespace
@@ -26,16 +49,17 @@ kernel::Steps FixedPoint::Arrange(Cycle& cycle) {
   sweeps_ = 0;
   nudged_ = false;
   nudge_.clear();
+  bookmark_ = {};
   const std::vector<kernel::Step>& steps = arrangement_.Steps();
   return {steps.data(), steps.data() + steps.size()};
 }
 
 void FixedPoint::AddToNudge(const Cycle& cycle, double sign) {
   const TouchedBeliefs all = AllOf(cycle);
-  after_.resize(StateSize(cycle, all));
-  nudge_.resize(after_.size());
-  SaveState(cycle, all, after_);
-  for (std::size_t i = 0; i < after_.size(); ++i) nudge_[i] += sign * after_[i];
+  std::vector<double> state(StateSize(cycle, all));
+  nudge_.resize(state.size());
+  SaveState(cycle, all, state);
+  for (std::size_t i = 0; i < state.size(); ++i) nudge_[i] += sign * state[i];
 }
 
 bool FixedPoint::Initialise(const Cycle& cycle) {
@@ -60,29 +84,41 @@ bool FixedPoint::BreakSymmetry(const Cycle& cycle) {
   return !nudge_.empty();
 }
 
+void FixedPoint::Start(const Cycle& cycle) {
+  const std::vector<TouchedBeliefs>& touched = arrangement_.Islands();
+  islands_.resize(touched.size());
+  if (islands_.empty()) return course_.Start(cycle, arrangement_.Touched());
+  RunTasks(ThreadsOf(cycle), std::ssize(islands_), [&](Index number) {
+    Island& island = *(islands_[number] = std::make_unique<Island>());
+    Restrict(cycle, arrangement_.Divided().stages[0].tasks[number], island.view);
+    island.course.Start(island.view, touched[number], static_cast<int>(islands_.size()));
+  });
+}
+
 bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status) {
   if (status.impossible != Status::kNone || status.stuck) return false;
-  const TouchedBeliefs& touched = arrangement_.Touched();
   if (sweeps_ == 0) {
     if (status.imprecise) return false;
     improper_before_ = status.improper;
     if (!nudge_.empty()) AddToNudge(cycle, -1);
-    convergence_.Start(cycle, touched);
+    Start(cycle);
   } else if (!nudge_.empty()) {
     AddToNudge(cycle, 1);
     RestoreState(cycle, AllOf(cycle), nudge_);
     nudge_.clear();
-    convergence_.Start(cycle, touched);
+    Start(cycle);
   } else if (!nudged_ && !arrangement_.IsForest() && BreakSymmetry(cycle)) {
     AddToNudge(cycle, -1);
-  } else if (!Judge(cycle, settings, status)) {
+  } else if (islands_.empty() ? !course_.Judge(settings, sweeps_, arrangement_.IsForest(), status)
+                              : !AdvanceIslands(cycle, settings, status)) {
     status.improper |= improper_before_;
     return false;
+  } else if (!islands_.empty()) {
+    return true;
   }
-  if (bookmark_.Pass(cycle, touched, settings, sweeps_)) convergence_.Resume(cycle, touched);
-  if (settings.step < 1 && sweeps_ > 0) {
-    before_.resize(StateSize(cycle, touched));
-    SaveState(cycle, touched, before_);
+  if (islands_.empty()) {
+    if (bookmark_.Pass(cycle, arrangement_.Touched(), settings, sweeps_)) course_.Resume();
+    course_.Prepare(settings, sweeps_);
   }
   status.improper = false;
   ++sweeps_;
@@ -90,60 +126,48 @@ bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status)
   return true;
 }
 
-bool FixedPoint::Judge(Cycle& cycle, const Settings& settings, Status& status) {
-  using Verdict = Convergence::Verdict;
-  const TouchedBeliefs& touched = arrangement_.Touched();
-  if (settings.step < 1 && sweeps_ > 1) Damp(cycle, settings.step);
-  const Verdict verdict = convergence_.Judge(cycle, touched, settings);
-  status.sweeps = std::max(status.sweeps, sweeps_);
-  status.imprecise |= convergence_.Broken();
-  if (status.imprecise) {
-    Fail(cycle, status);
-    return false;
-  }
-  if (arrangement_.IsForest()) return false;
-  status.iterated = true;
-
-  const bool near = verdict == Verdict::kNear && (sweeps_ > 1 || !status.improper);
-  if (settings.sweeps > 0 ? sweeps_ >= settings.sweeps : near || verdict == Verdict::kHopeless) {
-    status.distance = std::max(status.distance, convergence_.Distance());
-    status.settled &= near;
-    if ((!near && settings.sweeps == 0) || status.improper || convergence_.Looks().Improper()) Fail(cycle, status);
-    return false;
-  }
-  if (!near && convergence_.WantsExtrapolation(settings)) {
-    convergence_.Extrapolate(cycle, touched);
-    convergence_.NoteJump(cycle, touched);
-    // Mixing multiplies the rounding in each plain belief's sum of sites by the gain, and the slow mode does so again.
-    status.imprecise |=
-        kSumRounding * std::pow(convergence_.Gain(), 2) > settings.tolerance && Has(cycle, Format::kGaussian);
-  }
-  return true;
-}
-
-void FixedPoint::Damp(const Cycle& cycle, double step) {
-  after_.resize(before_.size());
-  SaveState(cycle, arrangement_.Touched(), after_);
-  for (std::size_t i = 0; i < after_.size(); ++i) after_[i] = before_[i] + step * (after_[i] - before_[i]);
-  RestoreState(cycle, arrangement_.Touched(), after_);
-}
-
-void FixedPoint::Fail(const Cycle& cycle, Status& status) const {
-  for (const kernel::Rows* rows : cycle.kernels) {
-    if (rows->traits.truncates &&
-        std::ranges::find(rows->touched, convergence_.Looks().Collapsed()) != rows->touched.end()) {
-      status.RuleOut(rows->traits.statement);
-      return;
+// The islands meet now and then, so that a failure of one stops the others, and a checkpoint can hold them all.
+bool FixedPoint::AdvanceIslands(const Cycle& cycle, const Settings& settings, Status& status) {
+  constexpr int kSweepsApart = 32;
+  if (bookmark_.Pass(cycle, arrangement_.Touched(), settings, sweeps_)) {
+    for (const std::unique_ptr<Island>& island : islands_) {
+      if (island) island->course.Resume();
     }
   }
-  status.stuck = true;
-  std::vector<double> moves = convergence_.Looks().FieldMoves();
-  for (int& variable : status.unsettled) {
-    const auto worst = std::ranges::max_element(moves);
-    if (worst == moves.end() || *worst < 0) break;
-    variable = cycle.beliefs[worst - moves.begin()].variable;
-    *worst = -1;
+  const int until = sweeps_ + (Shelf::Current() != nullptr && sweeps_ < Bookmark::kEarly ? 1 : kSweepsApart);
+  Crew& crew = *static_cast<Crew*>(cycle.crew);
+  std::vector<void*> beliefs;
+  for (const kernel::Field& field : cycle.beliefs) beliefs.push_back(field.data);
+  std::vector<int> open;
+  for (int number = 0; number < std::ssize(islands_); ++number) {
+    if (islands_[number]) open.push_back(number);
   }
+  std::vector parts(open.size(), status.Fork());
+  std::vector<History> histories(open.size());
+  RunTasks(crew.threads, std::ssize(open), [&](Index i) {
+    std::unique_ptr<Island>& island = islands_[open[i]];
+    const std::vector<kernel::Step>& steps = arrangement_.Divided().stages[0].tasks[open[i]];
+    const Crew::Helper helper = crew.Hire();
+    const History::Recording recording(histories[i]);
+    Status& part = parts[i];
+    part.improper |= island->improper;
+    for (int sweeps = sweeps_; sweeps < until; ++sweeps) {
+      if (part.impossible != Status::kNone || part.stuck || !island->course.Judge(settings, sweeps, false, part))
+        return island.reset();
+      island->course.Prepare(settings, sweeps);
+      part.improper = false;
+      crew.interface.help(helper.get(), crew.lead, {{steps.data(), steps.data() + steps.size()}, beliefs.data()}, part);
+    }
+    island->improper = std::exchange(part.improper, false);
+  });
+  status.improper = false;
+  for (const Status& part : parts) status.Join(part);
+  for (const History& history : histories) {
+    for (int sweep = sweeps_; sweep <= std::ssize(history.Changes()); ++sweep)
+      History::Note(sweep, history.Changes()[sweep - 1]);
+  }
+  sweeps_ = until;
+  return std::ranges::any_of(islands_, [](const std::unique_ptr<Island>& island) { return island != nullptr; });
 }
 
 }  // namespace modelc::runtime

@@ -39,6 +39,8 @@ GeneratedSource Compile(FactorGraph graph, const Target& target, PassRunner& run
   messages = run("operators", SelectOperators(std::move(messages)));
   messages = run("tables", TabulateGates(std::move(messages)));
   messages = run("kernels", FuseFactors(std::move(messages), target.fuse));
+  if (target.fuse && !target.careful && target.inference != Inference::kMaxProduct)
+    messages = run("flatten", FlattenGates(std::move(messages)));
 
   // When they run and where they live.
   messages = run("schedule", Schedule(std::move(messages)));

@@ -51,10 +51,13 @@ ir::FactorGraph Lowered(const ir::FactorGraph& model, ir::Inference inference, d
   return graph;
 }
 
-/// Whether a Gaussian is set to a known value, so that plain beliefs would fail at once.
+/// Whether a Gaussian is set to a known value, so that plain beliefs would fail at once. A flat gate mixes such a value
+/// with its other cases first.
 bool PinsAGaussian(const ir::FactorGraph& graph) {
   return std::ranges::any_of(graph.statements, [&](const Statement& statement) {
-    if (statement.kind != Statement::Kind::kAssign) return false;
+    const ir::Context& context = statement.context;
+    const bool may_be_flat = ThroughLastGate(context) > 0 && context[0].kind == ir::Region::Kind::kPlate;
+    if (statement.kind != Statement::Kind::kAssign || may_be_flat) return false;
     const ir::Expr& value = statement.arguments[0];
     return (graph.IsGaussian(statement.target) && graph.IsKnown(value)) ||
            (graph.IsGaussian(value) && graph.IsKnown(statement.target));
@@ -107,7 +110,6 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
       graph_(Lowered(snapshot_.graph, inference, lowering_seconds_)),
       checks_(ir::PlanChecks(graph_)),
       data_(graph_, snapshot_),
-
       watched_sizes_(snapshot_.ranges.size()),
       values_matter_(!checks_.values.empty() || !checks_.domains.empty() || !checks_.definitions.empty()),
       target_{.inference = inference,
@@ -345,6 +347,8 @@ void Session::Run(Location where) {
     // Reading the clock would take a third of a tiny run, so of those only one in a few is timed.
     const bool timed = !bound_ || run_seconds_ > kTinyRunSeconds || report.runs % kTimedTinyRuns == 0;
     const std::optional<Stopwatch> stopwatch = timed ? std::optional(Stopwatch()) : std::nullopt;
+    std::optional<runtime::History::Recording> recording;
+    if (timed) recording.emplace(history_);
     if (!bound_) program_->Bind(data_, cavities_);
     bound_ = true;
     if (target_.inference >= ir::Inference::kVariational) {

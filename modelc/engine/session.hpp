@@ -12,6 +12,7 @@
 #include "modelc/engine/data_checks.hpp"
 #include "modelc/engine/linear_program.hpp"
 #include "modelc/runtime/exact/joint_sites.hpp"
+#include "modelc/runtime/history.hpp"
 #include "modelc/transforms/ir/exactness.hpp"
 #include "modelc/transforms/ir/hyperparameters.hpp"
 #include "modelc/transforms/passes/split_gaussians.hpp"
@@ -159,6 +160,7 @@ class Session {
   int FindLoosePrediction() const;
   ir::Inference Method() const { return target_.inference; }
   const kernel::Status& RunStatus() const { return status_; }
+  const runtime::History& History() const { return history_; }
   /// Of VMP or Gibbs sampling.
   const runtime::Ending& Ending() const { return ending_; }
   std::vector<PassDump> Passes() const;
@@ -245,6 +247,7 @@ class Session {
   std::unique_ptr<Program> program_;
   kernel::Status status_;
   runtime::Ending ending_;
+  runtime::History history_;
   bool checked_ = false;
   bool bound_ = false;
   bool solved_ = false;

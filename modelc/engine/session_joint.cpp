@@ -163,6 +163,7 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   };
   bool settled = false;
   int sweeps = 0;
+  runtime::History history;
   const std::unique_ptr<runtime::Shelf> shelf = ShelfOfJournal(options, snapshot_, where);
   runtime::Journal journal(shelf.get());
   const auto state = std::tie(joint, sweeps);
@@ -172,6 +173,7 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
     for (Index i = 0; i < std::ssize(sites); ++i)
       joint.Hear(i, GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position));
     is_proper = joint.Advance();
+    history.Add(sweeps + 1, joint.Distance());
     settled = joint.Distance() <= options.tolerance || joint.IsStalled();
     if (++sweeps >= most_sweeps || !is_proper || (settled && options.sweeps == 0)) break;
   }
@@ -201,6 +203,7 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
     roughness_ =
         joint.Measure(split_->bend, shared, CountNumbers() >= kNumbersOfWall * std::ranges::count(shared, true));
   smooth_ = split_->bend >= 0 && roughness_.sharpness <= kSharpest && roughness_.wall <= kSlightWall;
+  history_ = std::move(history);
   status_.iterated = true;
   status_.settled = settled;
   status_.sweeps = sweeps;

@@ -116,6 +116,8 @@ void AddSamples(const detail::DrawnVariable& drawn, ir::Type type, Quantity& qua
 
 report::Method report::MethodOf(const InferenceEngine& engine) {
   Method method{.report = engine.Report(), .passes = engine.Passes(), .generated = engine.GeneratedSource()};
+  if (const detail::Session* session = detail::FlatReader::StateOf(engine).Shown())
+    method.changes.assign(session->History().Changes().begin(), session->History().Changes().end());
   if (const detail::Snapshot* model = ModelOf(engine)) method.diagram = DiagramOf(*model);
   return method;
 }

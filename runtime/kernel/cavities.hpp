@@ -61,6 +61,8 @@ MODELC_INLINE GammaMessage<double> Lane(const GammaMessage<T>& message, int lane
   return {Lane(message.power, lane), Lane(message.rate, lane)};
 }
 
+MODELC_INLINE bool Lane(bool setting, int /*lane*/) { return setting; }
+
 template <typename T, int kCount>
 MODELC_INLINE void SetLane(Tilted<T, kCount>& all, int lane, const Tilted<double, kCount>& one) {
   for (int k = 0; k < kCount; ++k) {
@@ -71,16 +73,20 @@ MODELC_INLINE void SetLane(Tilted<T, kCount>& all, int lane, const Tilted<double
   all.proper = all.proper && one.proper;
 }
 
-/// Runs the scalar operator `tilt` on each lane of its arguments.
-template <typename T, int kCount, typename... Parameters, typename... Arguments>
-MODELC_INLINE Tilted<T, kCount> TiltEachLane(Tilted<double, kCount> (*tilt)(Parameters...),
-                                             const Arguments&... arguments) {
+/// Tries a pack of `arguments` side by side with `in_lanes(tilted, arguments...)`, which returns 1 in the lanes that it
+/// has solved. The scalar operator `tilt` takes the others.
+template <typename T, int kCount, typename... Parameters, typename InLanes, typename... Arguments>
+MODELC_INLINE Tilted<T, kCount> TiltInLanes(Tilted<double, kCount> (*tilt)(Parameters...), const InLanes& in_lanes,
+                                            const Arguments&... arguments) {
   if constexpr (kLanes<T> == 1) {
     return tilt(arguments...);
   } else {
     Tilted<T, kCount> all{};
+    const T solved = in_lanes(all, arguments...);
 #pragma GCC unroll 1
-    for (int lane = 0; lane < kLanes<T>; ++lane) SetLane(all, lane, tilt(Lane(arguments, lane)...));
+    for (int lane = 0; lane < kLanes<T>; ++lane) {
+      if (solved[lane] == 0) SetLane(all, lane, tilt(Lane(arguments, lane)...));
+    }
     return all;
   }
 }

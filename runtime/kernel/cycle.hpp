@@ -70,10 +70,17 @@ struct Rows {
   bool ListsShared(Index count) const { return count < 2 || ends.Size() < kSharedRows; }
 };
 
+/// Which rows a field of sites belongs to.
+struct SiteOwner {
+  int kernel;
+  int column;  ///< Where each row keeps its first site, or -1 if all have as many.
+};
+
 struct Cycle {
   Buffer<Rows*> kernels;
   Buffer<Field> beliefs;
   Buffer<Field> sites;
+  Buffer<SiteOwner> owners;
   Buffer<int> selectors;  ///< The fields that choose between random components, which may be interchangeable.
   Buffer<int> unlisted;   ///< Those that more rows touch than list them.
   Buffer<Index> firsts;   ///< The number of each field's first belief.
@@ -93,6 +100,7 @@ struct Cycle {
     kernels.Resize(0);
     beliefs.Resize(0);
     sites.Resize(0);
+    owners.Resize(0);
     selectors.Resize(0);
     unlisted.Resize(0);
     firsts.Resize(0);
@@ -122,8 +130,9 @@ struct Cycle {
   }
   /// Makes `count` flat sites.
   template <typename Site>
-  [[gnu::noinline]] void AddSites(Buffer<Site>& buffer, Index count) {
+  [[gnu::noinline]] void AddSites(Buffer<Site>& buffer, Index count, SiteOwner owner) {
     buffer.Assign(count, Site{});
+    owners.Append(owner);
     sites.Append(FieldOf</*kShown=*/false>(buffer));
   }
 

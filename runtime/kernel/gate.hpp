@@ -134,9 +134,8 @@ class Entrance {
     for (Index i = 0; i < Size(); ++i) {
       Slot& slot = slots_[i];
       const Belief& belief = beliefs[slot.element];
-      slot.cavity =
-          Mixture<Message>::Normalised(slot.defined ? belief.Without(sites[i]) : belief.Without(sites[i], status));
-      proper &= slot.defined || Mixture<Message>::Proper(slot.cavity);
+      slot.cavity = ForCases(slot.defined ? belief.Without(sites[i]) : belief.Without(sites[i], status));
+      proper &= slot.defined || Proper(slot.cavity);
     }
     status.improper |= !proper;
     return proper;
@@ -165,7 +164,7 @@ class Entrance {
       if (slot.selector) continue;
       const Message& posterior = visits_[v].posterior = local[slot.element].Whole();
       if (slot.reference == kNone) slot.reference = static_cast<int>(v);
-      status.improper |= !Mixture<Message>::Proper(posterior);
+      status.improper |= !Proper(posterior);
       log_evidence += slot.defined ? LogRatio(slot.cavity, posterior, visits_[slot.reference].posterior)
                                    : -UseTerm(slot.cavity, posterior);
     }
@@ -190,9 +189,10 @@ class Entrance {
       Mixture<Message> mixture;
       for (int v = slot.last_visit; v != kNone; v = visits_[v].previous) {
         const Visit& visit = visits_[v];
-        if (cases.Possible(visit.of_case)) mixture.Add(cases.LogShare(visit.of_case) - log_total, visit.posterior);
+        if (cases.Possible(visit.of_case))
+          mixture.Add(Portion<double>::FromLog(cases.LogShare(visit.of_case) - log_total), visit.posterior);
       }
-      if (!slot.defined) mixture.Add(LogUntouched(cases, slot, log_touched), slot.cavity);
+      if (!slot.defined) mixture.Add(Portion<double>::FromLog(LogUntouched(cases, slot, log_touched)), slot.cavity);
       belief.Replace(sites[i], mixture.Over(slot.cavity, settings), status, statement);
       log_evidence += slot.defined ? -LogRatio(slot.cavity, belief.Whole(), visits_[slot.reference].posterior)
                                    : UseTerm(slot.cavity, belief.Whole());
@@ -207,7 +207,7 @@ class Entrance {
   void KeepOtherCopies(const Belief* beliefs, double copies) {
     for (Slot& slot : slots_) {
       if (slot.defined || copies <= 1) continue;
-      slot.cavity = Mixture<Message>::Normalised(
+      slot.cavity = ForCases(
           Product(Power(slot.cavity, 1 / copies), Power(Message(beliefs[slot.element].Whole()), 1 - 1 / copies)));
     }
   }
@@ -220,7 +220,7 @@ class Entrance {
       const Slot& slot = slots_[i];
       const Message& posterior = visits_[slot.last_visit].posterior;
       Mixture<Message> only;
-      only.Add(0, posterior);
+      only.Add({1, 0}, posterior);
       const Message message = only.Over(slot.cavity, settings);
       Belief& belief = beliefs[slot.element];
       belief.Replace(sites[i], slot.defined ? message : Power(message, copies), status, statement);

@@ -1,53 +1,81 @@
 #pragma once
 
-#include "modelc/runtime/kernel/natural.hpp"
-#include "modelc/runtime/kernel/weights.hpp"
+#include "modelc/runtime/kernel/tilted.hpp"
 
 namespace modelc::kernel {
 
-/// Finds the family's own function, which the member of that name below would hide.
-template <ExponentialFamily M>
-bool IsProper(const M& message) {
-  return Proper(message);
+/// The probability of one part of a mixture. Reals take it as it is, and discrete states need the range of its log.
+template <typename T>
+struct Portion {
+  static constexpr double kLeastLog = -600;
+
+  T linear;  ///< Zero below the least log.
+  T log;
+
+  MODELC_INLINE static Portion FromLog(T log) { return {Select<T>(log < kLeastLog, 0, Exp(Max(log, kLeastLog))), log}; }
+};
+
+/// In every lane. A flat one counts.
+template <typename T>
+MODELC_INLINE bool Proper(const GaussianMessage<T>& message) {
+  return !Any(message.weight * message.spread < 0);
+}
+template <int kStates, typename W>
+MODELC_INLINE bool Proper(const Weights<kStates, W>& /*message*/) {
+  return true;
 }
 
-/// A weighted mixture of posteriors, projected onto their family.
+/// A cavity as the cases of a gate see it. One that a case leaves alone then counts as 1.
 template <typename Message>
-class Mixture;
+MODELC_INLINE Message ForCases(const Message& cavity) {
+  if constexpr (requires { cavity.of; }) {
+    return Normalised(cavity);
+  } else {
+    return cavity;
+  }
+}
 
-template <>
-class Mixture<GaussianMessage<double>> {
+/// A weighted mixture of posteriors, projected onto their family. A part of no weight may be anything. This one is for
+/// vectors and matrices.
+template <typename M>
+class Mixture {
  public:
-  using Message = GaussianMessage<double>;
-
-  static bool Proper(const Message& message) { return !(message.weight * message.spread < 0); }
-  static Message Normalised(const Message& message) { return message; }
-
-  void Add(double log_weight, const Message& part) {
-    if (log_weight < -600) return;
-    // Welford's update, which does not cancel when the parts lie close together and far from zero.
-    const auto [mean, variance] = MomentsOf(part);
-    const double weight = __builtin_exp(log_weight);
-    const double before = total_;
-    const double gap = mean - mean_;
-    total_ += weight;
-    mean_ += gap * (weight / total_);
-    scatter_ += weight * (variance + gap * gap * (before / total_));
+  void Add(const Portion<double>& portion, const M& part) {
+    if (portion.log < -300) return;
+    total_ += portion.linear;
+    summary_.Blend(SummaryOf(part), portion.linear / total_);
   }
-
   /// The mixture over `cavity`.
-  Message Over(const Message& cavity, const Settings& settings) const {
-    double variance = scatter_ / total_;
-    if (cavity.spread == 0 || variance == kInfinity) return Message::Uniform();
-    const auto [location, precision] = GaussianBelief<double>::SiteOf(cavity);
-    if (settings.keep_proper && precision * variance > 1) variance = 1 / precision;
-    return {mean_ - variance * location, 1 - variance * precision, variance};
-  }
+  M Over(const M& cavity, const Settings& settings) const { return Projected(summary_, cavity, settings.keep_proper); }
 
  private:
   double total_ = 0;
-  double mean_ = 0;
-  double scatter_ = 0;
+  decltype(SummaryOf(M{})) summary_{};
+};
+
+template <template <typename> typename M, typename T>
+  requires requires(M<T> message) { MomentsOf(message); }
+class Mixture<M<T>> {
+ public:
+  /// Welford's update, which does not cancel when the parts lie close together and far from zero.
+  MODELC_INLINE void Add(const Portion<T>& portion, const M<T>& part) {
+    const T weight = portion.linear;
+    const auto [mean, variance] = MomentsOf(part);
+    const T before = total_;
+    const T gap = Select<T>(weight == 0, 0, mean - mean_);
+    total_ += weight;
+    const T divisor = Select<T>(total_ == 0, 1, total_);
+    mean_ += gap * (weight / divisor);
+    scatter_ += weight * (Select<T>(weight == 0, 0, variance) + gap * gap * (before / divisor));
+  }
+  MODELC_INLINE M<T> Over(const M<T>& cavity, const Settings& settings) const {
+    return Projected(Moments<T>{mean_, scatter_ / total_}, cavity, settings.keep_proper);
+  }
+
+ private:
+  T total_{};
+  T mean_{};
+  T scatter_{};
 };
 
 template <int kStates, typename W>
@@ -55,36 +83,18 @@ class Mixture<Weights<kStates, W>> {
  public:
   using Message = Weights<kStates, W>;
 
-  static bool Proper(const Message& /*message*/) { return true; }
-  static Message Normalised(const Message& message) { return kernel::Normalised(message); }
-
-  void Add(double log_weight, const Message& part) {
-    const W scale = WeightFromLog<W>(log_weight) / Total(part);
-    for (int i = 0; i < kStates; ++i) sum_[i] = sum_[i] + scale * part[i];
+  template <typename T>
+  MODELC_INLINE void Add(const Portion<T>& portion, const Message& part) {
+    const W weight = WeightFromLog<W>(portion.log);
+    const W scale = weight / Total(part);
+    for (int i = 0; i < kStates; ++i) sum_[i] = sum_[i] + Select<W>(weight == W{}, W{}, scale * part[i]);
   }
-  Message Over(const Message& cavity, const Settings& /*settings*/) const { return Quotient(sum_, cavity); }
+  MODELC_INLINE Message Over(const Message& cavity, const Settings& /*settings*/) const {
+    return Quotient(sum_, cavity);
+  }
 
  private:
   Message sum_{};
-};
-
-template <ExponentialFamily M>
-class Mixture<M> {
- public:
-  static bool Proper(const M& message) { return IsProper(message); }
-  static M Normalised(const M& message) { return message; }
-
-  void Add(double log_weight, const M& part) {
-    if (log_weight < -300) return;
-    const double weight = __builtin_exp(log_weight);
-    total_ += weight;
-    summary_.Blend(SummaryOf(part), weight / total_);
-  }
-  M Over(const M& cavity, const Settings& settings) const { return Projected(summary_, cavity, settings.keep_proper); }
-
- private:
-  double total_ = 0;
-  decltype(SummaryOf(M{})) summary_{};
 };
 
 }  // namespace modelc::kernel

@@ -48,7 +48,10 @@ template <typename T>
 using GammaBelief = NaturalBelief<GammaMessage<T>>;
 
 MODELC_INLINE GammaMoments KnownGamma(double x) { return {x, Log(x), kInfinity}; }
-inline bool Proper(const GammaNatural& m) { return m.power > -1 && m.rate > 0; }
+template <typename T>
+MODELC_INLINE bool Proper(const GammaMessage<T>& m) {
+  return !Any(!(m.power > -1 && m.rate > 0));
+}
 inline double LogNormaliser(const GammaNatural& m) { return LogGamma(m.power + 1) - (m.power + 1) * Log(m.rate); }
 inline GammaMoments Expect(const GammaNatural& m) {
   const double shape = m.power + 1;
@@ -56,9 +59,10 @@ inline GammaMoments Expect(const GammaNatural& m) {
 }
 inline GammaMoments PointOf(const GammaNatural& m) { return KnownGamma((m.power + 1) / m.rate); }
 inline double Dot(const GammaNatural& m, const GammaMoments& x) { return Times(m.power, x.log) - m.rate * x.mean; }
-inline Spread<1> SummaryOf(const GammaNatural& m) {
-  const double mean = (m.power + 1) / m.rate;
-  return {{mean}, mean / m.rate};
+template <typename T>
+MODELC_INLINE Moments<T> MomentsOf(const GammaMessage<T>& m) {
+  const T mean = (m.power + 1) / m.rate;
+  return {mean, mean / m.rate};
 }
 template <typename T>
 MODELC_INLINE void Fit(const Moments<T>& x, GammaMessage<T>& m) {
@@ -98,7 +102,10 @@ template <typename T>
 using BetaBelief = NaturalBelief<BetaMessage<T>>;
 
 MODELC_INLINE BetaMoments KnownBeta(double x) { return {x, Log(x), __builtin_log1p(-x), kInfinity}; }
-inline bool Proper(const BetaNatural& m) { return m.ones > -1 && m.zeros > -1; }
+template <typename T>
+MODELC_INLINE bool Proper(const BetaMessage<T>& m) {
+  return !Any(!(m.ones > -1 && m.zeros > -1));
+}
 inline double LogNormaliser(const BetaNatural& m) {
   return LogGamma(m.ones + 1) + LogGamma(m.zeros + 1) - LogGamma(m.ones + m.zeros + 2);
 }
@@ -111,16 +118,20 @@ inline BetaMoments PointOf(const BetaNatural& m) { return KnownBeta((m.ones + 1)
 inline double Dot(const BetaNatural& m, const BetaMoments& x) {
   return Times(m.ones, x.log) + Times(m.zeros, x.log_rest);
 }
-inline Spread<1> SummaryOf(const BetaNatural& m) {
-  const double total = m.ones + m.zeros + 2;
-  return {{(m.ones + 1) / total}, (m.ones + 1) * (m.zeros + 1) / (total * total * (total + 1))};
+template <typename T>
+MODELC_INLINE Moments<T> MomentsOf(const BetaMessage<T>& m) {
+  const T total = m.ones + m.zeros + 2;
+  return {(m.ones + 1) / total, (m.ones + 1) * (m.zeros + 1) / (total * total * (total + 1))};
 }
-inline void Fit(const Spread<1>& x, BetaNatural& m) {
-  const double total = x.mean[0] * (1 - x.mean[0]) / x.variance - 1;
-  m = {x.mean[0] * total - 1, (1 - x.mean[0]) * total - 1};
+template <typename T>
+MODELC_INLINE void Fit(const Moments<T>& x, BetaMessage<T>& m) {
+  const T total = x.mean * (1 - x.mean) / x.variance - 1;
+  m = {x.mean * total - 1, (1 - x.mean) * total - 1};
 }
-inline void Concentrate(BetaNatural& m, const BetaNatural& cavity) {
-  const double gain = Max(Max((cavity.ones + 1) / (m.ones + 1), (cavity.zeros + 1) / (m.zeros + 1)), 1);
+inline void Fit(const Spread<1>& x, BetaNatural& m) { Fit(Moments<double>{x.mean[0], x.variance}, m); }
+template <typename T>
+MODELC_INLINE void Concentrate(BetaMessage<T>& m, const BetaMessage<T>& cavity) {
+  const T gain = Max(Max((cavity.ones + 1) / (m.ones + 1), (cavity.zeros + 1) / (m.zeros + 1)), 1);
   m = {gain * (m.ones + 1) - 1, gain * (m.zeros + 1) - 1};
 }
 inline BetaMoments BetaAtLogOdds(double log_odds) {
@@ -135,9 +146,8 @@ inline BetaMoments Draw(const BetaNatural& m, const Random& random) {
 template <ExponentialFamily M>
   requires(M::kEntries == 1 && kNumbers<M> == 2)
 void Describe(const M& m, Moments<double>* out) {
-  const Spread<1> x = SummaryOf(m);
-  const bool flat = x.variance == kInfinity;
-  *out = {x.mean[0], Proper(m) || flat ? x.variance : -1};
+  const auto [mean, variance] = MomentsOf(m);
+  *out = {mean, Proper(m) || variance == kInfinity ? variance : -1};
 }
 
 /// For a pack of Gammas or of Betas.

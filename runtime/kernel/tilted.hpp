@@ -58,36 +58,40 @@ struct Tilted {
   }
 };
 
-/// The same for a random boolean sample and one scalar parameter.
-template <typename W>
+/// The same for a random boolean sample and one Gaussian.
+template <typename W, typename T>
 struct Outcomes {
   Weights<2, W> chances;
-  Spread<1> parameter{};
-  double log_average = 0;
+  Moments<T> parameter;
+  T log_average;
   bool proper = true;
 
   /// `tilt(outcome)` gives the Tilted for a known sample.
   template <typename Function>
-  Outcomes(const Weights<2, W>& sample, Function tilt) {
-    W total{};
+  MODELC_INLINE Outcomes(const Weights<2, W>& sample, Function tilt) {
+    Moments<T> given[2];
 #pragma GCC unroll 1
     for (int outcome = 0; outcome < 2; ++outcome) {
-      const Tilted<double, 2> part = tilt(outcome);
+      const Tilted<T, 2> part = tilt(Splat<T>(outcome));
       proper &= part.proper;
       chances[outcome] = WeightFromLog<W>(part.log_average);
-      const W weight = sample[outcome] * chances[outcome];
-      total = total + weight;
-      if (weight != W{}) parameter.Blend({{part.of[1].mean}, part.of[1].variance}, Linear(weight / total));
+      given[outcome] = part.of[1];
     }
+    const Weights<2, W> weights = Product(sample, chances);
+    const W total = Total(weights);
+    const T no = Linear(weights[0] / total);
+    const T yes = Linear(weights[1] / total);
+    const T gap = given[1].mean - given[0].mean;
+    parameter = {given[0].mean + yes * gap, no * given[0].variance + yes * (given[1].variance + no * gap * gap)};
     log_average = Log(total);
   }
 
   template <int kArgument, typename Message>
-  Message To(const Message& cavity, const Settings& settings) const {
+  MODELC_INLINE Message To(const Message& cavity, const Settings& settings) const {
     if constexpr (kArgument == 0) {
       return chances;
     } else {
-      return Projected(Moments<double>{parameter.mean[0], parameter.variance}, cavity, settings.keep_proper);
+      return Projected(parameter, cavity, settings.keep_proper);
     }
   }
 };

@@ -143,7 +143,7 @@ TEST_CASE("Nor does an observation whose Beta a gate chooses") {
     InferenceEngine engine({.algorithm = kEp, .lanes = 4, .fuse = fuse});
     CheckGaussian(engine.Infer<Gaussian>(hit)[2], hits.Mean(), hits.Variance(), 1e-7);
     CheckGaussian(engine.Infer<Gaussian>(alarm)[0], alarms.Mean(), alarms.Variance(), 1e-7);
-    CHECK(engine.Report().lanes == (fuse ? 4 : 1));
+    CHECK(engine.Report().lanes == 4);
     CheckClose(engine.LogEvidence(hit), std::log(0.365 * 0.365 * 0.635), 1e-7);
   }
 }

@@ -337,9 +337,7 @@ class BlockEmitter {
 
   void Conclude() {
     if (!own_.IsContinuous()) {
-      const FactorGraph& graph = spelling_.graph;
-      const std::string count =
-          spelling_.Spell(Apply(Op::kSubtract, Type::kInt, {graph.EndState(own_), graph.FirstState(own_)}));
+      const std::string count = spelling_.Spell(spelling_.graph.CountStates(own_));
       const std::string chances = fmt::format("Exponentiate({}, {}, {})", natural_, count, element_);
       return Store(program_.sampling ? "Choose(" + chances + ")" : chances);
     }

@@ -25,7 +25,9 @@ class ProgramEmitter {
     } else {
       DeclareBeliefs();
       if (IsMeanField()) published_ = EmitUpdates(spelling_, methods_);
-      for (int scope = static_cast<int>(program_.scopes.size()) - 1; scope >= 0; --scope) EmitScope(scope);
+      for (int scope = static_cast<int>(program_.scopes.size()) - 1; scope >= 0; --scope) {
+        if (!program_.messages.scopes[scope].flat) EmitScope(scope);
+      }
       EmitEntryPoints();
     }
 
@@ -118,7 +120,7 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     headers.insert({"operators/factor.hpp", "runtime/kernel/cycle.hpp"});
     if (source.has_weights) headers.insert("runtime/kernel/discrete_belief.hpp");
     if (source.lanes > 1) headers.insert("runtime/kernel/batch.hpp");
-    if (program_.scopes.size() > 1) headers.insert("runtime/kernel/gate.hpp");
+    if (std::ranges::any_of(program_.messages.kernels, &Kernel::Nests)) headers.insert("runtime/kernel/gate.hpp");
     for (const Variable& variable : spelling_.graph.variables) {
       constexpr std::array kHeaders{"scalar_families", "scalar_families", "scalar_families",
                                     "vector_gaussian", "dirichlet",       "wishart"};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "modelc/transforms/emit/emit_flat_gate.hpp"
 #include "modelc/transforms/emit/emit_gate.hpp"
 
 namespace modelc::ir {
@@ -12,16 +13,12 @@ namespace {
 /// As kernel::KernelTraits has it.
 int CostOf(const Kernel& kernel, int lanes) {
   const bool tilted = std::ranges::any_of(kernel.factors, &Factor::IsTilted);
+  if (kernel.flat) return lanes > 1 ? 10 : 30;
   if (lanes > 1) return kernel.ports[0].sum != kNone ? 2 : tilted ? 20 : 3;
   return kernel.IsGate() || tilted ? 50 : 10;
 }
 
-bool Returns(const Kernel& kernel) {
-  const auto defined = std::ranges::find(kernel.ports, true, &Port::defines);
-  return !kernel.chain && defined != kernel.ports.end() && std::ranges::any_of(kernel.ports, [&](const Port& port) {
-    return !port.defines && port.element.Id() == defined->element.Id() && port.element != defined->element;
-  });
-}
+bool HasSeveralSites(const Port& port) { return port.sum != kNone || port.by_state; }
 
 }  // namespace
 
@@ -40,7 +37,7 @@ std::string CycleEmitter::Emit(std::vector<std::string> start) {
   for (const int kernel : scope_.cycle) members_.push_back(Declare(kernel));
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const CycleMember& member = members_[i];
-    if (KernelOf(member).IsGate()) {
+    if (KernelOf(member).Nests()) {
       EmitEntering(spelling_, out_, member);
       OpenRow(member, "Update");
       EmitGate(spelling_, out_, member);
@@ -76,7 +73,7 @@ CycleMember CycleEmitter::Declare(int number) {
   spelling_.members.Line("Rows {};", member.rows);
   for (std::size_t i = 0; i < kernel.ports.size(); ++i) {
     const int variable = kernel.ports[i].element.Id();
-    const bool enters = kernel.IsGate() && i > 0;
+    const bool enters = kernel.Nests() && i > 0;
     const auto same = [&](const CycleMember::Sites& sites) {
       return sites.variable == variable && sites.column != kNone;
     };
@@ -88,19 +85,20 @@ CycleMember CycleEmitter::Declare(int number) {
     member.sites.push_back({variable, spelling_.identifiers.Member(spelling_.Name(variable) + "_sites"),
                             ragged ? member.column_count++ : kNone});
     const std::string real = lanes == 1 ? "double" : fmt::format("Pack<{}>", lanes);
-    spelling_.members.Line(
-        "Buffer<{}::Site> {};",
-        kernel.ports[i].along ? fmt::format("GaussianBelief<{}>", real) : spelling_.BeliefType(variable, real),
-        member.sites.back().name);
+    std::string site = spelling_.BeliefType(variable, real) + "::Site";
+    if (kernel.ports[i].along) site = fmt::format("GaussianBelief<{}>::Site", real);
+    if (kernel.flat && i == 0) site = fmt::format("SelectorSites<{}, {}>", spelling_.BeliefType(variable), lanes);
+    spelling_.members.Line("Buffer<{}> {};", site, member.sites.back().name);
   }
-  if (kernel.IsGate()) {
+  if (kernel.Nests()) {
     member.evidence = spelling_.identifiers.Member("gate_evidence");
     spelling_.members.Line("Buffer<double> {};", member.evidence);
   }
   return member;
 }
 
-const Expr& CycleEmitter::SizeOf(const Kernel& kernel, const Port& port) const {
+Expr CycleEmitter::SizeOf(const Kernel& kernel, const Port& port) const {
+  if (port.by_state) return spelling_.graph.CountStates(kernel.ports[0].element);
   return spelling_.graph.ranges[kernel.factors[port.sum].range].size;
 }
 
@@ -137,15 +135,20 @@ void CycleEmitter::EmitKernel(const CycleMember& member, const Routine& routine,
   for (std::size_t i = 0; i < kernel.ports.size(); ++i) {
     const Port& port = kernel.ports[i];
     std::string position = "row";
-    if (port.sum != kNone) {
+    if (HasSeveralSites(port)) {
       const int column = member.sites[i].column;
       position = fmt::format("{} + {}", column == kNone ? "row * " + TermCount(kernel, port) : member.Column(column),
-                             spelling_.Index(kernel.factors[port.sum].range));
+                             port.by_state ? spelling_.StatePosition(kernel.ports[0].element)
+                                           : spelling_.Index(kernel.factors[port.sum].range));
     }
     sites.push_back(fmt::format("{}[{}]", member.sites[i].name, position));
   }
   if (member.lanes > 1) spelling_.SetBatch(member.plates);
-  routines_.Emit(out_, routine, scope_.depth, std::move(sites));
+  if (kernel.flat) {
+    EmitFlatGate(spelling_, routines_, out_, kernel, sites, /*weighs=*/method == std::string_view("Weigh"));
+  } else {
+    routines_.Emit(out_, routine, scope_.depth, std::move(sites));
+  }
   spelling_.SetBatch({});
   spelling_.locals.clear();
   out_.Close();
@@ -177,8 +180,8 @@ void CycleEmitter::EmitListing() {
               cycle_, member.rows, kernel.statement, member.column_count,
               member.column_count - member.plates.size() - member.carried.size(), member.lanes,
               CostOf(kernel, member.lanes), kernel.group);
-    out_.Line("    .chain = {}, .returns = {}, .approximate = {}, .truncates = {}}});", kernel.chain, Returns(kernel),
-              kernel.approximate, truncates);
+    out_.Line("    .chain = {}, .returns = {}, .approximate = {}, .truncates = {}}});", kernel.chain,
+              kernel.returns && !kernel.chain, kernel.approximate, truncates);
     for (const CycleMember::Sites& sites : member.sites) {
       std::string& first = firsts[sites.variable];
       if (!first.empty()) continue;
@@ -205,13 +208,14 @@ void CycleEmitter::EmitListing() {
       std::string count = member.rows + ".Size()";
       if (member.sites[i].column != kNone) {
         count = fmt::format("{}.NumberSites({})", member.rows, member.sites[i].column);
-      } else if (kernel.ports[i].sum != kNone) {
+      } else if (HasSeveralSites(kernel.ports[i])) {
         // With no row, the guards round the sum's size may not hold.
         count = fmt::format("{0} == 0 ? 0 : {0} * {1}", count, TermCount(kernel, kernel.ports[i]));
       }
-      out_.Line("{}.AddSites({}, {});", cycle_, member.sites[i].name, count);
+      out_.Line("{}.AddSites({}, {}, {{{}, {}}});", cycle_, member.sites[i].name, count, &member - members_.data(),
+                member.sites[i].column);
     }
-    if (kernel.IsGate()) out_.Line("{}.Assign({}.Size(), 0);", member.evidence, member.rows);
+    if (kernel.Nests()) out_.Line("{}.Assign({}.Size(), 0);", member.evidence, member.rows);
   }
   out_.Line("return steps;");
   out_.Close();
@@ -225,12 +229,12 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
   columns.reserve(member.column_count);
   for (const Expr& plate : member.plates) columns.push_back(spelling_.Index(plate.Id()));
   for (const Expr& index : member.carried) columns.push_back(spelling_.Spell(index));
-  if (kernel.IsGate()) out_.Line("Enter{}({});", member.number, spelling_.Parameters(kernel.context, false));
+  if (kernel.Nests()) out_.Line("Enter{}({});", member.number, spelling_.Parameters(kernel.context, false));
   for (std::size_t i = 0; i < member.sites.size(); ++i) {
     const CycleMember::Sites& sites = member.sites[i];
     const std::string& first = firsts.at(sites.variable);
     std::string count;
-    if (kernel.IsGate() && i > 0) {
+    if (kernel.Nests() && i > 0) {
       const std::string& entrance = spelling_.Entrance(sites.variable, scope_.depth + 1);
       count = entrance + ".Size()";
       out_.Line("{}.List({}, {});", entrance, member.rows, first);
@@ -239,13 +243,13 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
       const auto varies = [&](const Expr& plate) {
         return Mentions(port.element, Op::kIndex, plate.Id()) || Mentions(SizeOf(kernel, port), Op::kIndex, plate.Id());
       };
-      if (port.sum != kNone) count = TermCount(kernel, port);
-      const bool shared = port.sum != kNone && std::ranges::none_of(member.plates, varies);
+      if (HasSeveralSites(port)) count = TermCount(kernel, port);
+      const bool shared = HasSeveralSites(port) && std::ranges::none_of(member.plates, varies);
       if (shared) out_.Open("if ({}.ListsShared({}))", member.rows, count);
       Nest nest(spelling_, out_, kernel.context);
       nest.Enter(port.context);
       const std::string belief = fmt::format("{} + ({})", first, spelling_.Position(port.element));
-      if (port.sum == kNone) {
+      if (!HasSeveralSites(port)) {
         touches.push_back(belief);
       } else {
         out_.Line("{}.Touch({});", member.rows, belief);
@@ -287,7 +291,7 @@ void CycleEmitter::EmitHelp() {
   for (const CycleMember& member : members_) {
     out_.Line("{0}.Borrow(main_program.{0});", member.rows);
     for (const CycleMember::Sites& sites : member.sites) borrow(sites.name);
-    if (KernelOf(member).IsGate()) borrow(member.evidence);
+    if (KernelOf(member).Nests()) borrow(member.evidence);
   }
   out_.Line("Sweep0(task.steps);");
   out_.Close();
@@ -304,8 +308,8 @@ void CycleEmitter::EmitIteration() {
             spelling_.Parameters(scope_.context, false, "steps"));
   for (const CycleMember& member : members_) {
     if (phases_.weigh.empty()) break;
-    const std::string weigh = KernelOf(member).IsGate() ? fmt::format("status.log_evidence += {}[row]", member.evidence)
-                                                        : fmt::format("Weigh{}({})", member.number, arguments);
+    const std::string weigh = KernelOf(member).Nests() ? fmt::format("status.log_evidence += {}[row]", member.evidence)
+                                                       : fmt::format("Weigh{}({})", member.number, arguments);
     out_.Line("for (Index row = 0; row < {}.Size(); ++row) {};", member.rows, weigh);
   }
   out_.Close();

@@ -23,9 +23,9 @@ struct CycleMember {
   /// The indices that data gives its ports. Rows run out of order, so each would be a miss of the cache otherwise.
   std::vector<Expr> carried = {};
   int column_count = 0;
-  /// By port. A gate has them for its selector, and then for each variable that enters it.
+  /// By port. A gate that nests has them for its selector, and then for each variable that enters it.
   std::vector<Sites> sites = {};
-  std::string evidence = {};  ///< For a gate, each row's share of the evidence.
+  std::string evidence = {};  ///< For such a gate, each row's share of the evidence.
 
   /// An entry of the current row, or of the first row of the current batch.
   std::string Column(int column) const {
@@ -54,9 +54,9 @@ class CycleEmitter {
   void EmitIteration();
 
   const Kernel& KernelOf(const CycleMember& member) const { return spelling_.program.messages.kernels[member.number]; }
-  /// Of the sum that the port lies in.
-  const Expr& SizeOf(const Kernel& kernel, const Port& port) const;
-  std::string TermCount(const Kernel& kernel, const Port& port) { return spelling_.Spell(SizeOf(kernel, port)); }
+  /// The sites that a port has in each row: one for each term of its sum, or for each case.
+  Expr SizeOf(const Kernel& kernel, const Port& port) const;
+  std::string TermCount(const Kernel& kernel, const Port& port) { return spelling_.SpellFactor(SizeOf(kernel, port)); }
 
   Spelling& spelling_;
   RoutineEmitter& routines_;

@@ -58,9 +58,7 @@ void EmitGate(Spelling& spelling, CodeWriter& out, const CycleMember& gate) {
   }
   out.Line("auto& {} = {}[{}];", belief, spelling.Beliefs(selector.Id(), scope.depth - 1), spelling.Position(selector));
   out.Line("const auto {} = {}.Without({}[row]);", chances, belief, gate.sites[0].name);
-  out.Line("{}.Begin({}, {}, status);", cases, chances,
-           spelling.Spell(Apply(Op::kSubtract, Type::kInt,
-                                {spelling.graph.EndState(selector), spelling.graph.FirstState(selector)})));
+  out.Line("{}.Begin({}, {}, status);", cases, chances, spelling.Spell(spelling.graph.CountStates(selector)));
 
   OpenStates(spelling, out, selector);
   out.Line("if (!{}.Allowed({})) continue;", cases, position);

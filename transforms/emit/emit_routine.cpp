@@ -10,14 +10,43 @@ namespace modelc::ir {
 
 using Code = Instruction::Code;
 
-void RoutineEmitter::Emit(CodeWriter& out, const Routine& routine, int depth, std::vector<std::string> sites) {
+std::string EmitBelief(Spelling& spelling, CodeWriter& out, const Expr& element, int depth) {
+  const std::string buffer = spelling.Beliefs(element.Id(), depth);
+  const std::string position = spelling.Position(element);
+  const Family family = spelling.graph.FamilyOf(element);
+  std::string name = spelling.identifiers.Local(spelling.Name(element.Id()) + "_belief");
+  if (!spelling.InBatch()) {
+    out.Line("auto& {} = {}[{}];", name, buffer, position);
+  } else if (family == Family::kGaussian && !spelling.Varies(element)) {
+    out.Line("const Shared<Real> {}({}[{}], live);", name, buffer, position);
+  } else {
+    out.Line("const Scattered<{}Belief, Real> {}({}.Data(), live, [&](int lane) {{ return {}; }});",
+             family == Family::kBool ? "Bool" : NameOf(family), name, buffer, position);
+  }
+  return name;
+}
+
+void RoutineEmitter::Begin(CodeWriter& out, const Routine& routine) {
   out_ = &out;
   number_ = routine.kernel;
   kernel_ = &spelling_.program.messages.kernels[routine.kernel];
-  depth_ = depth;
   commented_ = kNone;
-  sites_ = std::move(sites);
+  cases_.clear();
   values_ = {};
+}
+
+void RoutineEmitter::Emit(CodeWriter& out, const Routine& routine, int depth, std::vector<std::string> sites) {
+  Begin(out, routine);
+  depth_ = depth;
+  sites_ = std::move(sites);
+  Run(routine.instructions);
+}
+
+void RoutineEmitter::EmitCase(CodeWriter& out, const Routine& routine, const std::vector<std::string>& beliefs,
+                              std::string cases) {
+  Begin(out, routine);
+  cases_ = std::move(cases);
+  for (int port = 0; port < std::ssize(beliefs); ++port) values_.beliefs[port] = beliefs[port];
   Run(routine.instructions);
 }
 
@@ -117,24 +146,15 @@ const std::string& RoutineEmitter::Belief(int port) {
   if (!name.empty()) return name;
   const Expr& element = kernel_->ports[port].element;
   if (registers_.contains(element)) return name = registers_.at(element);
+  if (!kernel_->ports[port].along) return name = EmitBelief(spelling_, *out_, element, depth_);
+  name = spelling_.identifiers.Local(spelling_.Name(element.Id()) + "_belief");
+  const Factor& factor = kernel_->factors[kernel_->ports[port].slot.factor];
+  const int size = spelling_.graph.ShapeOf(element).rows;
   const std::string buffer = spelling_.Beliefs(element.Id(), depth_);
   const std::string position = spelling_.Position(element);
-  const Family family = spelling_.graph.FamilyOf(element);
-  name = spelling_.identifiers.Local(spelling_.Name(element.Id()) + "_belief");
-  if (kernel_->ports[port].along) {
-    const Factor& factor = kernel_->factors[kernel_->ports[port].slot.factor];
-    const int size = spelling_.graph.ShapeOf(element).rows;
-    out_->Line("Along<{}, Real, {}> {}({}[{}], {}, [&](int lane) {{ return {}Direction<{}>({}); }});", size,
-               spelling_.InBatch() && kernel_->approximate, name, buffer, position, spelling_.InBatch() ? "live" : "1",
-               spelling_.Owner(*factor.op), size, spelling_.Spell(factor.arguments[2]));
-  } else if (!spelling_.InBatch()) {
-    out_->Line("auto& {} = {}[{}];", name, buffer, position);
-  } else if (family == Family::kGaussian && !spelling_.Varies(element)) {
-    out_->Line("const Shared<Real> {}({}[{}], live);", name, buffer, position);
-  } else {
-    out_->Line("const Scattered<{}Belief, Real> {}({}.Data(), live, [&](int lane) {{ return {}; }});",
-               family == Family::kBool ? "Bool" : NameOf(family), name, buffer, position);
-  }
+  out_->Line("Along<{}, Real, {}> {}({}[{}], {}, [&](int lane) {{ return {}Direction<{}>({}); }});", size,
+             spelling_.InBatch() && kernel_->approximate, name, buffer, position, spelling_.InBatch() ? "live" : "1",
+             spelling_.Owner(*factor.op), size, spelling_.Spell(factor.arguments[2]));
   return name;
 }
 
@@ -220,8 +240,10 @@ void RoutineEmitter::Tilt(int number) {
   const std::string& name = values_.tilts[number] = spelling_.identifiers.Local("tilted");
   out_->Line("const auto {} = {}({});", name, method, fmt::join(arguments, ", "));
   out_->Line("if (!{}.proper) return status.Skip();", name);
-  if (factor.IsDensity() || factor.external != nullptr || factor.op->function == std::string_view("Between")) {
-    out_->Line("if ({}.log_average == -kInfinity) return status.RuleOut({});", name, kernel_->statement);
+  const bool may_rule_out =
+      factor.IsDensity() || factor.external != nullptr || factor.op->function == std::string_view("Between");
+  if (may_rule_out && cases_.empty()) {
+    out_->Line("if (Any({}.log_average == -kInfinity)) return status.RuleOut({});", name, kernel_->statement);
   }
 }
 
@@ -284,6 +306,7 @@ void RoutineEmitter::Terms(const Instruction& instruction) {
 }
 
 void RoutineEmitter::Weigh(const std::string& term) {
+  if (!cases_.empty()) return out_->Line("{}.Weigh({});", cases_, term);
   out_->Line("status.Weigh({}, {});", spelling_.InBatch() ? "SumLive(" + term + ", live)" : term, kernel_->statement);
 }
 

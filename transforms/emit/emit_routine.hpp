@@ -8,6 +8,9 @@
 
 namespace modelc::ir {
 
+/// Declares the belief of an element inside `depth` gates, or in a batch those of its lanes. Returns the name.
+std::string EmitBelief(Spelling& spelling, CodeWriter& out, const Expr& element, int depth);
+
 /// Writes the instructions of routines as statements.
 class RoutineEmitter {
  public:
@@ -15,6 +18,9 @@ class RoutineEmitter {
 
   /// The kernel's indices must be in scope. `sites` spells each port's stored site, in a cycle.
   void Emit(CodeWriter& out, const Routine& routine, int depth, std::vector<std::string> sites = {});
+
+  /// The same in a case of a flat gate. `beliefs` stand for those of the ports, and `cases` takes the evidence.
+  void EmitCase(CodeWriter& out, const Routine& routine, const std::vector<std::string>& beliefs, std::string cases);
 
   /// Writes a loop of a tree or a chain, inside the regions that are `open`.
   void Emit(CodeWriter& out, const ir::Loop& loop, const Scope& scope, const Context& open);
@@ -29,6 +35,7 @@ class RoutineEmitter {
     std::map<int, std::string> tilts;
   };
 
+  void Begin(CodeWriter& out, const Routine& routine);
   void Run(const std::vector<Instruction>& instructions);
   void Read(const Instruction& instruction);
   void Send(const Instruction& instruction);
@@ -59,6 +66,7 @@ class RoutineEmitter {
   int depth_ = 0;
   int commented_ = kNone;
   std::vector<std::string> sites_;
+  std::string cases_;
   Values values_;
 };
 

@@ -41,6 +41,13 @@ void EmitLikelihood(Spelling& spelling, CodeWriter& out, const Factor& table, co
 void EmitTableMessage(Spelling& spelling, CodeWriter& out, const Factor& table, int target,
                       const std::vector<std::string>& incoming, const std::string& result) {
   const std::vector<Expr>& arguments = table.arguments;
+  if (table.function && spelling.Varies(*table.function)) {
+    // The lanes differ in their result, so each of its states is tried.
+    Factor weighed = table;
+    weighed.weight = Select(Equal(StateOf(arguments[0]), *table.function), table.weight, Real(0));
+    weighed.function.reset();
+    return EmitTableMessage(spelling, out, weighed, target, incoming, result);
+  }
   if (arguments.size() == 1 && !table.log_weight.IsConstant(0)) return EmitLikelihood(spelling, out, table, result);
 
   out.Line("{} {}{{}};", spelling.MessageType(arguments[target].Id()), result);

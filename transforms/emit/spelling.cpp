@@ -94,6 +94,10 @@ std::string Spelling::Spell(const Expr& expr) {
   return Print(expr, [&](const Expr& leaf) { return Leaf(leaf); });
 }
 
+std::string Spelling::SpellFactor(const Expr& expr) {
+  return PrintFactor(expr, [&](const Expr& leaf) { return Leaf(leaf); });
+}
+
 std::string Spelling::Number(const Expr& expr) {
   if (Varies(expr)) return fmt::format("Gather<Real>([&](int lane) {{ return {}; }})", Spell(expr));
   const std::string text = expr.Is(Op::kConstant) ? Spell(Real(expr.Value())) : Spell(expr);
@@ -131,17 +135,16 @@ std::string Spelling::Owner(const Callable& function) {
 
 std::string Spelling::Position(const Expr& element) {
   if (element.Arguments().empty()) return "0";
-  const auto factor = [&](const Expr& expr) { return PrintFactor(expr, [&](const Expr& leaf) { return Leaf(leaf); }); };
   const std::vector<int>& dimensions = graph.variables[element.Id()].dimensions;
-  std::string position = element.Arguments().size() == 1 ? Spell(element[0]) : factor(element[0]);
+  std::string position = element.Arguments().size() == 1 ? Spell(element[0]) : SpellFactor(element[0]);
   for (std::size_t i = 1; i < element.Arguments().size(); ++i) {
     const Expr& size = graph.ranges[dimensions[i]].size;
     if (Mentions(size, Op::kIndex)) {
       position = fmt::format("{}[{}]", Input({Input::Kind::kRowStarts, element.Id(), static_cast<int>(i)}), position);
     } else {
-      position = fmt::format("{} * {}", i > 1 ? fmt::format("({})", position) : position, factor(size));
+      position = fmt::format("{} * {}", i > 1 ? fmt::format("({})", position) : position, SpellFactor(size));
     }
-    position += " + " + factor(element[i]);
+    position += " + " + SpellFactor(element[i]);
   }
   return position;
 }

@@ -24,6 +24,8 @@ class Spelling {
 
   /// A known expression.
   std::string Spell(const Expr& expr);
+  /// The same, in brackets unless it can stand in a product.
+  std::string SpellFactor(const Expr& expr);
   /// A known expression as a `Real`: a double, or a pack inside a batch.
   std::string Number(const Expr& expr);
   /// A known expression as the expectations, or the point mass, that an operator takes for a family.

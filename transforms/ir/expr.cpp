@@ -250,7 +250,7 @@ std::string PrintCall(const Expr& call, const std::function<std::string(const Ex
 }
 
 std::string PrintFactor(const Expr& expr, const std::function<std::string(const Expr&)>& leaf) {
-  return PrintAt(expr, kProduct, leaf);
+  return PrintAt(expr, kAtom, leaf);
 }
 
 }  // namespace modelc::ir

@@ -145,7 +145,7 @@ std::optional<Offset> AsOffset(const Expr& expr);
 std::string Print(const Expr& expr, const std::function<std::string(const Expr&)>& leaf);
 /// "Name(arguments)", for people to read.
 std::string PrintCall(const Expr& call, const std::function<std::string(const Expr&)>& show);
-/// The same as Print, in brackets unless it binds as tightly as a product.
+/// The same as Print, in brackets unless it is one term. A quotient needs them too: i * (n / 2).
 std::string PrintFactor(const Expr& expr, const std::function<std::string(const Expr&)>& leaf);
 
 }  // namespace modelc::ir

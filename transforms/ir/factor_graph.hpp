@@ -159,6 +159,9 @@ struct FactorGraph {
   /// The values of a random discrete element run from the first to just before the end.
   Expr FirstState(const Expr& element) const;
   Expr EndState(const Expr& element) const;
+  Expr CountStates(const Expr& element) const {
+    return Apply(Op::kSubtract, Type::kInt, {EndState(element), FirstState(element)});
+  }
 
   /// For each variable, the statements that define it.
   std::vector<std::vector<int>> Definitions() const;

@@ -106,4 +106,27 @@ bool Covered(const Guards& given, const std::vector<Guards>& cases) {
   return CoveredWithin(given, cases, budget);
 }
 
+bool OnlyStates(const Expr& guard) {
+  bool only = true;
+  Visit(
+      guard,
+      [&](const Expr& part) {
+        only &= !part.Is(Op::kIndex) && !part.Is(Op::kElement) && !part.Is(Op::kPresent) && !part.Is(Op::kSize);
+      },
+      /*into_states=*/false);
+  return only;
+}
+
+bool Reads(const Expr& expr, const Expr& part) {
+  bool reads = false;
+  Visit(expr, [&](const Expr& each) { reads |= each == part; });
+  return reads;
+}
+
+bool CoversStates(const FactorGraph& graph, const Expr& selector, const std::vector<Guards>& cases) {
+  const Variable& variable = graph.variables[selector.Id()];
+  if (selector.ValueType() == Type::kBool || variable.negative) return Covered({}, cases);
+  return Covered({Not(Less(StateOf(selector), Int(0)))}, cases);
+}
+
 }  // namespace modelc::ir

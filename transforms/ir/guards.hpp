@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "modelc/transforms/ir/expr.hpp"
+#include "modelc/transforms/ir/factor_graph.hpp"
 
 namespace modelc::ir {
 
@@ -18,5 +18,11 @@ bool Possible(const Guards& guards);
 bool Exclusive(const Guards& a, const Guards& b);
 /// Whether one of `cases` holds wherever `given` does.
 bool Covered(const Guards& given, const std::vector<Guards>& cases);
+/// Whether one of `cases` holds for each state of the selector.
+bool CoversStates(const FactorGraph& graph, const Expr& selector, const std::vector<Guards>& cases);
+/// Whether the guard depends on the cases of gates, and on no data or index.
+bool OnlyStates(const Expr& guard);
+/// Whether `part` occurs in `expr`.
+bool Reads(const Expr& expr, const Expr& part);
 
 }  // namespace modelc::ir

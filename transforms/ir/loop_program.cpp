@@ -32,9 +32,10 @@ std::string Print(const LoopProgram& program, const Kernel& kernel, const std::v
 std::string Print(const LoopProgram& program, const Routine& routine) {
   const Kernel& kernel = program.messages.kernels[routine.kernel];
   const int lanes = program.kernels.empty() ? 1 : program.kernels[routine.kernel].lanes;
-  return fmt::format("    kernel {} {}{}{}\n{}", routine.kernel, program.messages.graph.Show(kernel.context),
-                     kernel.IsGate() ? fmt::format("gate into scope {}", kernel.cases) : "",
-                     lanes > 1 ? fmt::format("{} lanes", lanes) : "", Print(program, kernel, routine.instructions, 6));
+  return fmt::format(
+      "    kernel {} {}{}{}\n{}", routine.kernel, program.messages.graph.Show(kernel.context),
+      kernel.IsGate() ? fmt::format("{}gate into scope {} ", kernel.flat ? "flat " : "", kernel.cases) : "",
+      lanes > 1 ? fmt::format("{} lanes", lanes) : "", Print(program, kernel, routine.instructions, 6));
 }
 
 std::string Print(const LoopProgram& program, const char* phase, const std::vector<Routine>& routines) {
@@ -73,7 +74,8 @@ std::string Print(const LoopProgram& program) {
     const Phases& phases = program.scopes[i];
     text += fmt::format("scope {}\n", i) + Print(program, "collect", phases.collect) +
             Print(program, "sweep", phases.sweep) + Print(program, "weigh", phases.weigh) +
-            Print(program, "distribute", phases.distribute) + Print(program, "predict", phases.predict);
+            Print(program, "distribute", phases.distribute) + Print(program, "predict", phases.predict) +
+            Print(program, "cases", phases.cases);
   }
   return text;
 }
@@ -86,6 +88,7 @@ void Verify(const LoopProgram& program) {
   };
   for (const Phases& phases : program.scopes) {
     std::ranges::for_each(phases.sweep, check);
+    std::ranges::for_each(phases.cases, check);
     for (const std::vector<Loop>* loops : {&phases.collect, &phases.distribute, &phases.predict}) {
       for (const Loop& loop : *loops) std::ranges::for_each(loop.routines, check);
     }

@@ -77,6 +77,7 @@ struct Phases {
   std::vector<Loop> distribute;
   std::vector<Loop> predict;
   std::vector<Loop> initialise;
+  std::vector<Routine> cases;  ///< All that the inside of a flat gate has.
 };
 
 struct KernelStorage {

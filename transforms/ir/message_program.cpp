@@ -69,7 +69,7 @@ int Kernel::SumAround(int factor) const {
 
 std::string Print(const FactorGraph& graph, const Kernel& kernel) {
   std::string text = graph.Show(kernel.context);
-  text += kernel.IsGate() ? fmt::format("gate into scope {}\n", kernel.cases) : "\n";
+  text += kernel.IsGate() ? fmt::format("{}gate into scope {}\n", kernel.flat ? "flat " : "", kernel.cases) : "\n";
   for (const Factor& factor : kernel.factors) text += fmt::format("    {}\n", Print(graph, factor));
   for (int i = 0; i < static_cast<int>(kernel.ports.size()); ++i) {
     text += fmt::format("    port {} {} {}{}\n", i, kernel.ports[i].defines ? "defines" : "reads",

@@ -61,8 +61,9 @@ struct Port {
   Context context;  ///< Longer than the kernel's inside a sum or a gate.
   bool defines = false;
   Slot slot = {};
-  int sum = kNone;     ///< The factor in whose loop the port lies.
-  bool along = false;  ///< It sees one direction of a vector, as a scalar Gaussian.
+  int sum = kNone;        ///< The factor in whose loop the port lies.
+  bool along = false;     ///< It sees one direction of a vector, as a scalar Gaussian.
+  bool by_state = false;  ///< Of a flat gate: each case has an element, and a site, of its own.
 };
 
 /// What runs as one unit for each index of its context: a tree of factors, or a gate.
@@ -78,14 +79,19 @@ struct Kernel {
   bool approximate = false;  ///< Its messages to continuous variables depend on their own cavities.
   bool prediction = false;
   bool initial = false;
+  /// A gate whose kernels hear only its cavities, so that they need no schedule. Each of its ports is listed once.
+  bool flat = false;
   std::optional<Expr> copies = {};  ///< For a repeated block, how many times it counts.
 
   // From the schedule.
   int parent = kNone;  ///< In a tree, the port towards the root.
   int group = kNone;   ///< In a cycle. See kernel::KernelTraits.
   bool chain = false;
+  bool returns = false;  ///< It reads what it defines at the same index of its outermost plate.
 
   bool IsGate() const { return cases != kNone; }
+  /// Whether it is a gate that runs each case as a program of its own.
+  bool Nests() const { return IsGate() && !flat; }
   /// The factor whose result is the argument, if any.
   int SourceOf(Slot slot) const;
   int PortAt(Slot slot) const;
@@ -105,6 +111,7 @@ struct Scope {
   Context context;
   int depth = 0;
   std::vector<int> kernels = {};
+  bool flat = false;  ///< The inside of a flat gate.
 
   // From the schedule. The stages are collected in order, the cycle is iterated, the stages are distributed in reverse,
   // and the predictions run last.

@@ -182,10 +182,13 @@ class Folder {
     if (variable.type <= Type::kReal || variable.kept || variable.rank > 0 || definitions_[id].size() > 1 ||
         statement.kind != Statement::Kind::kAssign || statement.context != variable.context)
       return;
-    // Its guards may be what keeps an index or a divisor in range.
+    // Its guards may be what keeps an index or a divisor in range, or what defines an argument.
     const Expr& value = statement.arguments[0];
-    const auto is_plain = [](const Expr& argument) { return argument.Is(Op::kConstant) || argument.Is(Op::kElement); };
-    const auto is_single = [&](const Expr& argument) { return is_plain(argument) && argument.Arguments().empty(); };
+    const auto is_guarded = [&](int number) { return !graph_.statements[number].context.empty(); };
+    const auto is_single = [&](const Expr& argument) {
+      return argument.Is(Op::kConstant) || (argument.Is(Op::kElement) && argument.Arguments().empty() &&
+                                            std::ranges::none_of(definitions_[argument.Id()], is_guarded));
+    };
     if (!value.Is(Op::kCall) || !std::ranges::all_of(value.Arguments(), is_single)) return;
     variable.dimensions.clear();
     variable.context = statement.context = {};

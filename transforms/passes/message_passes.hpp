@@ -21,6 +21,9 @@ MessageProgram TabulateGates(MessageProgram program);
 /// its definition joins the reader's kernel. No kernel projects one message from another.
 MessageProgram FuseFactors(MessageProgram program, bool fuse);
 
+/// Marks as flat each gate in a plate whose cases hold only scalars, and no two kernels that meet.
+MessageProgram FlattenGates(MessageProgram program);
+
 /// Takes from each scope the trees and chains that no data can close into a loop. They are exact after one pass each
 /// way. What remains is the cycle, in groups that share a plate.
 MessageProgram Schedule(MessageProgram program);

@@ -11,7 +11,7 @@ namespace {
 
 using Code = Instruction::Code;
 
-enum class Phase : std::uint8_t { kCollect, kDistribute, kSweep, kWeigh, kPredict };
+enum class Phase : std::uint8_t { kCollect, kDistribute, kSweep, kWeigh, kPredict, kCase };
 
 /// Homogeneous coordinates multiply in every sum. A product of more precisions than this could overflow.
 constexpr int kMostMagnitudes = 3;
@@ -25,10 +25,14 @@ class RoutineWriter {
   std::vector<Instruction> Write(bool evidence) {
     const bool root = phase_ == Phase::kCollect && kernel_.parent == kNone;
     // A kernel with no port affects nothing but the evidence, which alone can show that it is impossible.
-    weigh_ = kernel_.ports.empty() || (evidence && (root || phase_ == Phase::kDistribute || phase_ == Phase::kWeigh));
+    weigh_ = kernel_.ports.empty() || phase_ == Phase::kCase ||
+             (evidence && (root || phase_ == Phase::kDistribute || phase_ == Phase::kWeigh));
 
     // A conjugate factor's evidence is its value at the mean of the belief, which needs no cavity.
-    if (kernel_.factors[0].IsConjugate() && weigh_) return {{Code::kWeighRoot}};
+    if (kernel_.factors[0].IsConjugate() && weigh_) {
+      if (phase_ != Phase::kCase || kernel_.ports.empty()) return {{Code::kWeighRoot}};
+      return {{.code = Code::kSend, .slot = kernel_.ports[0].slot}, {Code::kAbsorb, 0}, {Code::kWeighRoot}};
+    }
 
     // Everything outside the sums is computed before any belief changes.
     for (int port = 0; port < std::ssize(kernel_.ports); ++port) {
@@ -77,19 +81,25 @@ class RoutineWriter {
       case Phase::kPredict:
         return kernel_.ports[port].defines;
       default:
-        return phase_ == Phase::kSweep;
+        return phase_ == Phase::kSweep || phase_ == Phase::kCase;
     }
+  }
+
+  /// A case's evidence is the average under the cavities, of which only the definition of a real is a port's term.
+  bool Weighs(int port) const {
+    const Port& weighed = kernel_.ports[port];
+    return weigh_ && (phase_ != Phase::kCase || (weighed.defines && weighed.element.IsContinuous()));
   }
 
   void Prepare(int port) {
     if (Writes(port)) Send(kernel_.ports[port].slot);
-    if (weigh_) Read(port);
+    if (Weighs(port)) Read(port);
   }
 
   void Finish(int sum) {
     for (const bool weighing : {false, true}) {
       for (int port = 0; port < std::ssize(kernel_.ports); ++port) {
-        if (kernel_.ports[port].sum != sum || !(weighing ? weigh_ : Writes(port))) continue;
+        if (kernel_.ports[port].sum != sum || !(weighing ? Weighs(port) : Writes(port))) continue;
         const Code write = phase_ == Phase::kSweep ? Code::kReplace : Code::kAbsorb;
         block_.instructions.push_back({weighing ? Code::kWeighPort : write, port});
       }
@@ -189,6 +199,9 @@ Phases OrderScope(const MessageProgram& messages, const Scope& scope, bool evide
     return {number, RoutineWriter(messages.graph, kernel, phase).Write(evidence && !kernel.initial)};
   };
   Phases phases;
+  if (scope.flat) {
+    for (const int number : scope.kernels) phases.cases.push_back(routine(number, Phase::kCase));
+  }
   for (const Stage& stage : scope.stages) {
     Loop collect{.descending = stage.descending ? stage.chain_range : kNone, .chain_range = stage.chain_range};
     Loop distribute{.descending = stage.descending ? kNone : stage.chain_range, .chain_range = stage.chain_range};

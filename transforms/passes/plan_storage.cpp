@@ -100,7 +100,7 @@ LoopProgram PlanStorage(LoopProgram program) {
   for (const Scope& scope : messages.scopes) {
     for (const int number : scope.kernels) {
       const Kernel& kernel = messages.kernels[number];
-      for (const Port& port : kernel.ports) {
+      for (const Port& port : scope.flat ? std::span<const Port>() : kernel.ports) {
         int& depth = program.entered_depth[port.element.Id()];
         if (depth == kNone) program.stored.push_back(port.element.Id());
         depth = std::max(depth, scope.depth);

@@ -183,6 +183,17 @@ class Scheduler {
     return std::nullopt;
   }
 
+  bool Returns(const Kernel& kernel) const {
+    const std::vector<Expr> plates = PlatesOf(kernel.context);
+    const auto defined = std::ranges::find(kernel.ports, true, &Port::defines);
+    if (plates.empty() || defined == kernel.ports.end()) return false;
+    return std::ranges::any_of(kernel.ports, [&](const Port& port) {
+      const std::optional<Expr> index = Following(port.element, plates[0]);
+      return !port.defines && port.element.Id() == defined->element.Id() && port.element != defined->element &&
+             (!index || *index == plates[0]);
+    });
+  }
+
   // Kernels of one plate belong together if they meet at a variable that has an element for each index of the plate.
   void Group() {
     boost::disjoint_sets_with_storage<> groups(kernels_.size());
@@ -209,6 +220,7 @@ class Scheduler {
       Kernel& kernel = kernels_[number];
       kernel.group = firsts.try_emplace(groups.find_set(number), number).first->second;
       kernel.chain = chains.contains(groups.find_set(number)) || PlatesOf(kernel.context).empty();
+      kernel.returns = Returns(kernel);
     }
     scope_.cycle.assign(remaining_.begin(), remaining_.end());
     std::ranges::sort(scope_.cycle, {}, [&](int number) { return std::pair(kernels_[number].group, number); });
@@ -224,7 +236,9 @@ class Scheduler {
 }  // namespace
 
 MessageProgram Schedule(MessageProgram program) {
-  for (Scope& scope : program.scopes) Scheduler(program, scope).Run();
+  for (Scope& scope : program.scopes) {
+    if (!scope.flat) Scheduler(program, scope).Run();
+  }
   return program;
 }
 

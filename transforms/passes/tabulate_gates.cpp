@@ -14,31 +14,6 @@ constexpr int kMostIntegers = 3;
 constexpr std::size_t kMostArguments = 6;
 constexpr std::size_t kMostFactors = 32;
 
-bool OnlyStates(const Expr& guard) {
-  bool only = true;
-  Visit(
-      guard,
-      [&](const Expr& part) {
-        only &= !part.Is(Op::kIndex) && !part.Is(Op::kElement) && !part.Is(Op::kPresent) && !part.Is(Op::kSize);
-      },
-      /*into_states=*/false);
-  return only;
-}
-
-bool ReadsState(const Expr& expr, const Expr& state) {
-  bool reads = false;
-  Visit(expr, [&](const Expr& part) { reads |= part == state; });
-  return reads;
-}
-
-/// Whether some case holds for each state of the selector. A variable that only some cases define
-/// does not exist in the others, which a table cannot express.
-bool CoversStates(const FactorGraph& graph, const Expr& selector, const std::vector<Guards>& cases) {
-  const Variable& variable = graph.variables[selector.Id()];
-  if (selector.ValueType() == Type::kBool || variable.negative) return Covered({}, cases);
-  return Covered({Not(Less(StateOf(selector), Int(0)))}, cases);
-}
-
 /// One table for the factors of the gate that ends the first `length` regions of their contexts.
 std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Factor*>& members, std::size_t length) {
   if (members.size() > kMostFactors) return std::nullopt;
@@ -64,7 +39,7 @@ std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Fa
       defining_cases.push_back({condition});
     }
     for (const Expr& argument : member->arguments) {
-      if (ReadsState(argument, StateOf(selector))) return std::nullopt;
+      if (Reads(argument, StateOf(selector))) return std::nullopt;
       if (std::ranges::find(inputs, argument) == inputs.end()) inputs.push_back(argument);
     }
     Expr weight = member->weight;
@@ -75,6 +50,7 @@ std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Fa
   }
 
   if (defined) {
+    // A variable that only some cases define does not exist in the others, which a table cannot express.
     if (!CoversStates(graph, selector, defining_cases)) return std::nullopt;
     table.defines = true;
     table.arguments.push_back(*defined);
@@ -103,7 +79,7 @@ std::optional<Factor> Choose(FactorGraph& graph, const std::vector<const Factor*
   const Expr state = StateOf(selector);
   if (members.size() > 1 || factor.context.size() > length || factor.arguments.size() != 2 ||
       factor.external != nullptr || factor.IsSum() || graph.variables[selector.Id()].negative ||
-      ReadsState(factor.arguments[0], state) || std::ranges::count(factor.arguments[1].Arguments(), state) == 0) {
+      Reads(factor.arguments[0], state) || std::ranges::count(factor.arguments[1].Arguments(), state) == 0) {
     return std::nullopt;
   }
   std::optional<Match> match = MatchForEp(
@@ -140,19 +116,19 @@ class Tabulator {
             alike, [&](const Members& members) { return CommonPrefix(members[0]->context, factor.context) >= length; });
         (same == alike.end() ? alike.emplace_back() : *same).push_back(&factor);
       }
-      std::vector<std::vector<Factor>> replaced;
-      replaced.reserve(factors_.size());
-      for (const Factor& factor : factors_) replaced.push_back({factor});
+      std::vector<std::optional<std::vector<Factor>>> replaced(factors_.size());
       for (const auto& [selector, alike] : gates) {
         for (const Members& members : alike) {
           std::vector<Factor> plain = repeated[selector.Id()] ? std::vector<Factor>() : Replace(members, length);
           if (plain.empty()) continue;
-          for (const Factor* member : members) replaced[member - factors_.data()].clear();
+          for (const Factor* member : members) replaced[member - factors_.data()].emplace();
           replaced[members.back() - factors_.data()] = std::move(plain);
         }
       }
-      factors_.clear();
-      for (std::vector<Factor>& some : replaced) std::ranges::move(some, std::back_inserter(factors_));
+      std::vector<Factor> kept;
+      for (std::size_t i = 0; i < factors_.size(); ++i)
+        std::ranges::move(replaced[i] ? *replaced[i] : std::span(&factors_[i], 1), std::back_inserter(kept));
+      factors_ = std::move(kept);
     }
   }
 
@@ -168,7 +144,7 @@ class Tabulator {
     const auto is_case = [](const Region& region) {
       return region.kind == Region::Kind::kGuard && OnlyStates(region.expr);
     };
-    return graph_.IsRandom(probability) && !ReadsState(probability, StateOf(factor.context[length - 1].expr)) &&
+    return graph_.IsRandom(probability) && !Reads(probability, StateOf(factor.context[length - 1].expr)) &&
            std::ranges::none_of(definitions_[probability.Id()], is_gated) &&
            std::ranges::all_of(std::span(factor.context).subspan(length), is_case);
   }
