@@ -134,6 +134,27 @@ class Selectors {
   int live_;
 };
 
+/// Sends a mixture to a belief that the gate reads. A mixture can widen a Gaussian, and lanes that share one could
+/// together leave it improper, from which no row would bring it back. Then they take the mean of their changes.
+template <typename Beliefs, typename Site, typename Message>
+MODELC_INLINE void ReplaceTogether(Beliefs& beliefs, Site& site, const Message& message, Status& status,
+                                   int statement) {
+  if constexpr (requires { site.precision[0]; }) {
+    const Site old = site;
+    const auto before = beliefs.Whole().weight;
+    beliefs.Replace(site, message, status, statement);
+    const Site change = Site::Change(old, site);
+    if (Any(beliefs.Whole().weight < 0.5 * (before + change.precision))) [[unlikely]] {
+      constexpr double kShare = 1.0 / kLanes<decltype(site.precision)>;
+      Site mean = old;
+      mean.Multiply({kShare * change.mean_times_precision, kShare * change.precision});
+      beliefs.Replace(site, mean.Whole(), status, statement);
+    }
+  } else {
+    beliefs.Replace(site, message, status, statement);
+  }
+}
+
 /// What the cases make of one port. To the kernels of the open case it is a belief.
 template <int kStates, typename Message>
 class Entered {

@@ -76,3 +76,18 @@ TEST_CASE("A size may be a quotient") {
   const auto levels = InferenceEngine({.algorithm = kEp}).Infer<Gaussian>(level);
   for (int i = 0; i < 9; ++i) CheckGaussian(levels[i / 3][i % 3], i, 0.5);
 }
+
+TEST_CASE("Lanes that share the means of a mixture keep them proper") {
+  for (const int seed : {1, 2, 3, 4}) {
+    Rng rng(seed);
+    const Range n(300), k(3);
+    const VariableArray<double> mean(k), x(n);
+    ForEach(k, [&] { mean[k] = draw::Gaussian(0, 100); });
+    ForEach(n, [&] { x[n] = draw::Gaussian(mean[draw::DiscreteUniform(k)], 1); });
+    std::vector<double> values(300);
+    for (double& value : values) value = 4.0 * static_cast<int>(rng() % 3) - 5 + rng.Normal();
+    x.Observe(values);
+    CheckClose(InferenceEngine({.algorithm = kEp, .lanes = 8}).LogEvidence(mean),
+               InferenceEngine({.algorithm = kEp, .lanes = 1, .fuse = false}).LogEvidence(mean), 1e-7);
+  }
+}

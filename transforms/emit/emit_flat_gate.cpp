@@ -61,7 +61,8 @@ class FlatGateEmitter {
   void Replace() {
     out_.Line("{}.Replace({}, status, {});", selectors_, cases_, gate_.statement);
     ForPorts([&](const Entered& each, const std::string& belief) {
-      out_.Line("{}.Replace({}, {}.Mix({}, {}settings), status, {});", belief, each.site, each.name, cases_,
+      const std::string call = each.port.defines ? belief + ".Replace(" : "ReplaceTogether(" + belief + ", ";
+      out_.Line("{}{}, {}.Mix({}, {}settings), status, {});", call, each.site, each.name, cases_,
                 each.port.by_state ? position_ + ", " : "", gate_.statement);
     });
   }
