@@ -45,6 +45,7 @@ std::string CycleEmitter::Emit(std::vector<std::string> start) {
       out_.Close();
       continue;
     }
+    if (!member.copies.empty()) EmitCopying(member);
     EmitKernel(member, phases_.sweep[i], "Update");
     if (!phases_.weigh.empty()) EmitKernel(member, phases_.weigh[i], "Weigh");
   }
@@ -93,8 +94,52 @@ CycleMember CycleEmitter::Declare(int number) {
   if (kernel.Nests()) {
     member.evidence = spelling_.identifiers.Member("gate_evidence");
     spelling_.members.Line("Buffer<double> {};", member.evidence);
+  } else if (lanes > 1) {
+    DeclareCopies(member);
   }
   return member;
+}
+
+void CycleEmitter::DeclareCopies(CycleMember& member) {
+  const Kernel& kernel = KernelOf(member);
+  for (std::size_t i = 0; i < kernel.ports.size(); ++i) {
+    const Port& port = kernel.ports[i];
+    if (member.sites[i].column == kNone) continue;
+    const auto offer = [&](const Expr& each) {
+      if (!each.Is(Op::kElement) || !each.IsScalar() || !spelling_.graph.IsKnown(each) ||
+          !Mentions(each, Op::kIndex, kernel.factors[port.sum].range) ||
+          std::ranges::count(member.copies, each, &CycleMember::Copy::element) > 0)
+        return;
+      member.copies.push_back({each, i, spelling_.identifiers.Member(spelling_.Name(each.Id()) + "_by_site")});
+      spelling_.members.Line("Buffer<{}> {};", each.IsContinuous() ? "double" : "int", member.copies.back().name);
+    };
+    // Two sums over one range have as many terms in each row, so either's copy serves both.
+    std::ranges::for_each(port.element.Arguments(), offer);
+    for (const Factor& factor : kernel.factors) {
+      if (factor.context == port.context) std::ranges::for_each(factor.arguments, offer);
+    }
+  }
+}
+
+std::string CycleEmitter::Place(const CycleMember& member, const CycleMember::Copy& copy) {
+  const Kernel& kernel = KernelOf(member);
+  return fmt::format("{}[({} + {}) * {} + lane]", copy.name, member.Column(member.sites[copy.port].column),
+                     spelling_.Index(kernel.factors[kernel.ports[copy.port].sum].range), member.lanes);
+}
+
+void CycleEmitter::EmitCopying(const CycleMember& member) {
+  OpenRow(member, "Copy");
+  spelling_.SetBatch(member.plates);
+  Nest nest(spelling_, out_, KernelOf(member).context);
+  for (const CycleMember::Copy& copy : member.copies) {
+    nest.Enter(KernelOf(member).ports[copy.port].context);
+    out_.Line("for (int lane = 0; lane < {}; ++lane) {} = {};", member.lanes, Place(member, copy),
+              spelling_.Spell(copy.element));
+  }
+  nest.Leave();
+  spelling_.SetBatch({});
+  spelling_.locals.clear();
+  out_.Close();
 }
 
 Expr CycleEmitter::SizeOf(const Kernel& kernel, const Port& port) const {
@@ -143,6 +188,7 @@ void CycleEmitter::EmitKernel(const CycleMember& member, const Routine& routine,
     }
     sites.push_back(fmt::format("{}[{}]", member.sites[i].name, position));
   }
+  for (const CycleMember::Copy& copy : member.copies) spelling_.locals[copy.element] = Place(member, copy);
   if (member.lanes > 1) spelling_.SetBatch(member.plates);
   if (kernel.flat) {
     EmitFlatGate(spelling_, routines_, out_, kernel, sites, /*weighs=*/method == std::string_view("Weigh"));
@@ -216,6 +262,11 @@ void CycleEmitter::EmitListing() {
                 member.sites[i].column);
     }
     if (kernel.Nests()) out_.Line("{}.Assign({}.Size(), 0);", member.evidence, member.rows);
+    for (const CycleMember::Copy& copy : member.copies)
+      out_.Line("{}.Replace({}.Size() * {});", copy.name, member.sites[copy.port].name, member.lanes);
+    if (member.copies.empty()) continue;
+    out_.Line("for (Index row = 0; row < {}.Size(); ++row) Copy{}({});", member.rows, member.number,
+              spelling_.Parameters(scope_.context, false, "row"));
   }
   out_.Line("return steps;");
   out_.Close();
@@ -291,6 +342,7 @@ void CycleEmitter::EmitHelp() {
   for (const CycleMember& member : members_) {
     out_.Line("{0}.Borrow(main_program.{0});", member.rows);
     for (const CycleMember::Sites& sites : member.sites) borrow(sites.name);
+    for (const CycleMember::Copy& copy : member.copies) borrow(copy.name);
     if (KernelOf(member).Nests()) borrow(member.evidence);
   }
   out_.Line("Sweep0(task.steps);");

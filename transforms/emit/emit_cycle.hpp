@@ -16,6 +16,13 @@ struct CycleMember {
     int column;  ///< Where a row keeps its first site, if rows differ in how many they have.
   };
 
+  /// Data that the terms of a ragged sum read. Its lanes lie far apart, so it is copied in the order of the sites.
+  struct Copy {
+    Expr element;
+    std::size_t port;
+    std::string name;
+  };
+
   int number;
   std::string rows;
   std::vector<Expr> plates;
@@ -25,6 +32,7 @@ struct CycleMember {
   int column_count = 0;
   /// By port. A gate that nests has them for its selector, and then for each variable that enters it.
   std::vector<Sites> sites = {};
+  std::vector<Copy> copies = {};
   std::string evidence = {};  ///< For such a gate, each row's share of the evidence.
 
   /// An entry of the current row, or of the first row of the current batch.
@@ -43,6 +51,10 @@ class CycleEmitter {
 
  private:
   CycleMember Declare(int number);
+  void DeclareCopies(CycleMember& member);
+  /// Where the current term's copy is, for the current lane.
+  std::string Place(const CycleMember& member, const CycleMember::Copy& copy);
+  void EmitCopying(const CycleMember& member);
   void OpenRow(const CycleMember& member, const char* method);
   void EmitKernel(const CycleMember& member, const Routine& routine, const char* method);
   /// Whether the variable chooses between continuous ones.
