@@ -192,7 +192,8 @@ TermPtr RolledModel::Copy(const Units& units, const Gaps& gaps, std::size_t gap,
   for (std::size_t i = 0; i < (plate ? gaps.size() : 1); ++i) {
     const NodePtr& node = gaps[i][gap]->variable;
     Store(*column, i, node->data);
-    if (IsNameable(*node)) watched_.push_back({node, node->data.version, true, column, i});
+    // Even data that nobody can name may change, as the spread of a Gaussian process does with its prior.
+    watched_.push_back({node, node->data.version, true, column, i});
   }
   return plate ? ElementTerm(column, {IndexTerm(plate)}) : ElementTerm(column, {});
 }

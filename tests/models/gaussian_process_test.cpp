@@ -136,6 +136,26 @@ TEST_CASE("A process takes constant points and points chosen by index, and follo
   CheckGaussian(InferenceEngine().Infer<Gaussian>(value), dense.At({0.8}).Mean(), dense.At({0.8}).Variance(), 1e-7);
 }
 
+TEST_CASE("A process follows its prior in a C++ loop that is rolled into plates") {
+  // The walks are so long that the residuals roll into a plate without the features.
+  constexpr int kSteps = 20;
+  const auto f = draw::GaussianProcess(Dense{.scale = 3}.Prior());
+  Points points;
+  Variable<double> total = draw::Gaussian(0, 1);
+  for (int i = 0; i < 8; ++i) {
+    Variable<double> walk = f(points.emplace_back(Vector{0.1 * i}));
+    for (int step = 0; step < kSteps; ++step) walk = draw::Gaussian(walk, 1);
+    total = total + walk;
+  }
+  InferenceEngine engine;
+  for (const Dense& dense : {Dense{.scale = 3}, Dense{.scale = 0.3}}) {
+    f.SetPrior(dense.Prior());
+    Eigen::MatrixXd covariance = dense.ThroughBasis(points, points);
+    covariance.diagonal().setConstant(1 + kSteps);
+    CheckGaussian(engine.Infer<Gaussian>(total), dense.mean * Length(points), 1 + covariance.sum(), 1e-6);
+  }
+}
+
 TEST_CASE("VMP finds the means of a process, and Gibbs sampling its variances too") {
   const Dense dense;
   Regression model(dense);
