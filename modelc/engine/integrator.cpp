@@ -63,6 +63,8 @@ std::size_t Integrator::CountThreads() const {
   // A user's own factors may not be safe to call from two threads.
   const auto is_users = [](const FunctionPtr& function) { return function && function->external != nullptr; };
   if (seconds_ < kLeastSharedSeconds || std::ranges::any_of(snapshot_.functions, is_users)) return 1;
+  // After a checkpoint, its size is not known until it has solved a point.
+  if (Inner().CurrentProgram() == nullptr) return 1;
   const double affordable =
       static_cast<double>(options.memory_budget) / kBytesForEachNumber / static_cast<double>(Inner().CountNumbers());
   return std::min(runtime::CountThreads(options.threads), static_cast<int>(std::clamp(affordable, 1.0, kMostModels)));
