@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "modelc/engine/digest.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/runtime/errors.hpp"
 
@@ -23,7 +24,7 @@ struct Entry {
 bool IsEntry(const fs::path& path) {
   const std::string key = path.stem();
   const fs::path extension = path.extension();
-  return key.size() == 32 && key.find_first_not_of("0123456789abcdef") == std::string::npos &&
+  return key.size() == kDigestSize && key.find_first_not_of("0123456789abcdef") == std::string::npos &&
          (extension == ".so" || extension == ".cpp" || extension == ".csoft");
 }
 

@@ -24,7 +24,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kTitle = "modelc checkpoint ";
 constexpr int kVersion = 1;
-constexpr std::size_t kDigestSize = 32;
 constexpr std::size_t kEntryHead = kDigestSize + sizeof(std::uint64_t);
 /// A run has a state for each of its long iterations, such as those of a model's independent parts.
 constexpr std::size_t kMostEntries = 4;

@@ -12,8 +12,6 @@
 namespace modelc::detail {
 namespace {
 
-constexpr std::size_t kDigestSize = 32;
-
 std::string Checksum(const std::string& key, std::string_view bytes) { return Digest(key + Digest(bytes)); }
 
 }  // namespace

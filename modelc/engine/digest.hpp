@@ -2,6 +2,7 @@
 
 // The names and checksums of the entries of the cache.
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,7 +10,9 @@
 
 namespace modelc::detail {
 
-/// 32 hexadecimal digits.
+inline constexpr std::size_t kDigestSize = 32;
+
+/// So many hexadecimal digits.
 std::string Digest(std::string_view bytes);
 
 /// Those of the path and the text of each header that generated code may include, one after the other.

@@ -13,6 +13,7 @@ namespace modelc {
 
 using detail::IsNameable;
 using detail::Model;
+using detail::Never;
 using detail::Node;
 using detail::NodePtr;
 using detail::Purpose;
@@ -28,7 +29,6 @@ constexpr std::array kSpellings{"kExpectationPropagation", "kMaxProduct", "kVari
                                 "kGibbsSampling"};
 constexpr std::array kGeneral{Inference::kPropagation, Inference::kVariational, Inference::kGibbs};
 
-bool Never(const Node& /*node*/) { return false; }
 bool IsDiscrete(const Node& node) { return TypeOf(node.kind) < ir::Type::kReal; }
 
 }  // namespace
@@ -145,7 +145,7 @@ std::string InferenceEngine::State::Alternatives(const Model& model, const NodeP
     detail::Workshop trial{{.algorithm = kAlgorithms[static_cast<std::size_t>(inference)]}, {}, {}};
     if (trial.options.algorithm == workshop.options.algorithm || (!query && inference == Inference::kGibbs)) continue;
     try {
-      Session session(TakeSnapshot(model, query, Never), model.version, inference, trial);
+      Session session(TakeSnapshot(model, query), model.version, inference, trial);
       session.Bind();
       session.Generate();
       names.push_back(fmt::format("Algorithm::{}", kSpellings[static_cast<std::size_t>(inference)]));

@@ -73,8 +73,7 @@ bool InferenceEngine::IsIndependent(const AnyVariable& a, const AnyVariable& b, 
   if (subjects[1].model != model) return true;
   std::erase_if(subjects, [&](const Subject& subject) { return subject.model != model; });
 
-  detail::Snapshot snapshot =
-      TakeSnapshot(*model, subjects[0].node, [](const detail::Node& /*node*/) { return false; });
+  detail::Snapshot snapshot = TakeSnapshot(*model, subjects[0].node);
   for (const Subject& subject : subjects) {
     ir::Variable& variable = snapshot.graph.variables[snapshot.ids.at(subject.node.get())];
     variable.kept = variable.queried = variable.opaque = true;

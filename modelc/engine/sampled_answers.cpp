@@ -42,12 +42,11 @@ const detail::Session* InferenceEngine::State::Validate(const std::shared_ptr<de
   Forget();
   Entry& entry = sessions_[{model.get(), detail::Purpose::kValidation}];
   entry.model = model;
-  const auto never = [](const detail::Node& /*node*/) { return false; };
   try {
     std::shared_ptr<detail::Session>& session = entry.session;
     if (!session || session->ModelVersion() != model->version || !session->Watch() ||
         (query && session->Find(*query) == ir::kNone)) {
-      session = MakeSession(*model, query, ir::Inference::kPropagation, never, never);
+      session = MakeSession(*model, query, ir::Inference::kPropagation, detail::Never, detail::Never);
       session->Watch();
     }
     session->Bind();

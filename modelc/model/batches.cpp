@@ -207,8 +207,7 @@ class Trainer {
       load_(batch);
       for (const Ledger* ledger : OneOfEachModel()) {
         const detail::Handle& variable = ledger->Target();
-        digest += DigestOf(TakeSnapshot(*variable.anchors[0]->Resolve(), variable.term->variable,
-                                        [](const detail::Node&) { return false; }));
+        digest += DigestOf(TakeSnapshot(*variable.anchors[0]->Resolve(), variable.term->variable));
       }
     }
     for (const Ledger* ledger : ledgers_) digest += detail::Packed(ledger->Name(), ledger->PriorParameters().size());

@@ -13,10 +13,13 @@ using detail::TermPtr;
 using ir::Op;
 using Statement = ir::Statement::Kind;
 
-void Charge(const TermPtr& cost, Location where) {
-  const TermPtr log_weight = MakeTerm({Op::kSubtract, Kind::kReal, {ConstantTerm(Kind::kReal, 0), cost}});
+void WeighByLog(const TermPtr& log_weight, Location where) {
   detail::AddRecord(
       {.kind = Statement::kWeight, .target = ConstantTerm(Kind::kBool, 1), .arguments = {log_weight}, .where = where});
+}
+
+void Charge(const TermPtr& cost, Location where) {
+  WeighByLog(MakeTerm({Op::kSubtract, Kind::kReal, {ConstantTerm(Kind::kReal, 0), cost}}), where);
 }
 
 void ChargeUnlessEqual(const TermPtr& a, const TermPtr& b, const Operand<double>& cost) {
@@ -74,12 +77,7 @@ void AddWeight(const Operand<double>& weight) {
   detail::Multiply(ConstantTerm(Kind::kBool, 1), weight.handle.term, weight.where);
 }
 
-void AddLogWeight(const Operand<double>& log_weight) {
-  detail::AddRecord({.kind = Statement::kWeight,
-                     .target = ConstantTerm(Kind::kBool, 1),
-                     .arguments = {log_weight.handle.term},
-                     .where = log_weight.where});
-}
+void AddLogWeight(const Operand<double>& log_weight) { WeighByLog(log_weight.handle.term, log_weight.where); }
 
 void Potts(const Operand<bool>& a, const Operand<bool>& b, const Operand<double>& cost) {
   ChargeUnlessEqual(a.handle.term, b.handle.term, cost);

@@ -49,13 +49,9 @@ namespace {
 
 using detail::AddResult;
 using detail::At;
+using detail::CallOn;
 using detail::Kind;
 using detail::Statement;
-
-template <typename T, typename... Operands>
-Variable<T> Draw(const char* name, const auto& first, const Operands&... others) {
-  return Variable<T>(detail::Call(name, {first.handle, others.handle...}, first.where));
-}
 
 Real Inverse(const Real& x) { return At<double>(x.where, At<double>(x.where, 1.0) / x); }
 
@@ -75,23 +71,24 @@ Variable<double> GaussianFromMeanAndPrecision(const Real& mean, const Real& prec
   return Gaussian(mean, Inverse(precision));
 }
 Variable<double> TruncatedGaussian(const Real& mean, const Real& variance, const Real& lower, const Real& upper) {
-  return Draw<double>("TruncatedGaussian", mean, variance, lower, upper);
+  return CallOn<double>("TruncatedGaussian", mean, variance, lower, upper);
 }
 Variable<double> StudentT(const Real& degrees, const Real& location, const Real& scale) {
-  return Draw<double>("StudentT", degrees, location, scale);
+  return CallOn<double>("StudentT", degrees, location, scale);
 }
-Variable<double> Laplace(const Real& location, const Real& scale) { return Draw<double>("Laplace", location, scale); }
-Variable<double> Cauchy(const Real& location, const Real& scale) { return Draw<double>("Cauchy", location, scale); }
+Variable<double> Laplace(const Real& location, const Real& scale) { return CallOn<double>("Laplace", location, scale); }
+Variable<double> Cauchy(const Real& location, const Real& scale) { return CallOn<double>("Cauchy", location, scale); }
 
 Variable<double> Uniform(const Real& lower, const Real& upper) {
   const auto is = [](const Real& bound, double value) {
     return bound.handle.term->op == ir::Op::kConstant && bound.handle.term->value == value;
   };
-  return is(lower, 0) && is(upper, 1) ? Beta(At<double>(lower.where, 1), upper) : Draw<double>("Uniform", lower, upper);
+  return is(lower, 0) && is(upper, 1) ? Beta(At<double>(lower.where, 1), upper)
+                                      : CallOn<double>("Uniform", lower, upper);
 }
 
 Variable<double> GammaFromShapeAndRate(const Real& shape, const Real& rate) {
-  return Draw<double>("Gamma", shape, rate);
+  return CallOn<double>("Gamma", shape, rate);
 }
 Variable<double> GammaFromShapeAndScale(const Real& shape, const Real& scale) {
   return GammaFromShapeAndRate(shape, Inverse(scale));
@@ -102,7 +99,7 @@ Variable<double> GammaFromMeanAndVariance(const Real& mean, const Real& variance
 }
 Variable<double> TruncatedGammaFromShapeAndRate(const Real& shape, const Real& rate, const Real& lower,
                                                 const Real& upper) {
-  return Draw<double>("TruncatedGamma", shape, rate, lower, upper);
+  return CallOn<double>("TruncatedGamma", shape, rate, lower, upper);
 }
 Variable<double> GammaPowerFromShapeAndRate(const Real& shape, const Real& rate, const Real& power) {
   return Pow(At<double>(shape.where, GammaFromShapeAndRate(shape, rate)), power);
@@ -111,9 +108,9 @@ Variable<double> Exponential(const Real& rate) { return GammaFromShapeAndRate(At
 Variable<double> LogNormal(const Real& mean, const Real& variance) {
   return Exp(At<double>(mean.where, Gaussian(mean, variance)));
 }
-Variable<double> HalfNormal(const Real& scale) { return Draw<double>("HalfNormal", scale); }
+Variable<double> HalfNormal(const Real& scale) { return CallOn<double>("HalfNormal", scale); }
 
-Variable<double> Beta(const Real& a, const Real& b) { return Draw<double>("Beta", a, b); }
+Variable<double> Beta(const Real& a, const Real& b) { return CallOn<double>("Beta", a, b); }
 Variable<double> BetaFromMeanAndVariance(const Real& mean, const Real& variance) {
   const auto here = [&](const auto& value) { return At<double>(mean.where, value); };
   const Real rest = here(here(1) - mean);
@@ -189,20 +186,20 @@ Variable<bool> BernoulliFromLogOdds(const Real& log_odds) {
   return Bernoulli(At<double>(log_odds.where, Logistic(log_odds)));
 }
 Variable<int> Discrete(const Variable<Vector>& probs, Location where) {
-  return Draw<int>("Discrete", At<Vector>(where, probs));
+  return CallOn<int>("Discrete", At<Vector>(where, probs));
 }
 Variable<int> DiscreteFromLogProbs(const VariableArray<double>& log_probs, Location where) {
   return Discrete(Softmax(log_probs, where), where);
 }
 Variable<int> Binomial(const Operand<int>& trials, const Real& probability) {
-  return Draw<int>("Binomial", trials, probability);
+  return CallOn<int>("Binomial", trials, probability);
 }
-Variable<int> Poisson(const Real& rate) { return Draw<int>("Poisson", rate); }
+Variable<int> Poisson(const Real& rate) { return CallOn<int>("Poisson", rate); }
 Variable<int> NegativeBinomial(const Real& mean, const Real& dispersion) {
-  return Draw<int>("NegativeBinomial", mean, dispersion);
+  return CallOn<int>("NegativeBinomial", mean, dispersion);
 }
 
-Variable<Vector> Dirichlet(const Operand<Vector>& counts) { return Draw<Vector>("Dirichlet", counts); }
+Variable<Vector> Dirichlet(const Operand<Vector>& counts) { return CallOn<Vector>("Dirichlet", counts); }
 
 Variable<Vector> Dirichlet(const Range& range, const Vector& counts, Location where) {
   if (range.Size(where) != counts.Size()) {
@@ -215,22 +212,22 @@ Variable<Vector> Dirichlet(const Range& range, const Vector& counts, Location wh
 }
 
 Variable<Vector> DirichletSymmetric(const Range& range, const Real& count) {
-  return Draw<Vector>("DirichletSymmetric", At<int>(count.where, Variable<int>({SizeTerm(range.Node()), {}})), count);
+  return CallOn<Vector>("DirichletSymmetric", At<int>(count.where, Variable<int>({SizeTerm(range.Node()), {}})), count);
 }
 Variable<Vector> DirichletUniform(const Range& range, Location where) {
   return DirichletSymmetric(range, At<double>(where, 1));
 }
 Variable<Vector> Multinomial(const Operand<int>& trials, const Operand<Vector>& probs) {
-  return Draw<Vector>("Multinomial", trials, probs);
+  return CallOn<Vector>("Multinomial", trials, probs);
 }
 Variable<Vector> VectorGaussian(const Operand<Vector>& mean, const Operand<Matrix>& covariance) {
-  return Draw<Vector>("VectorGaussian", mean, covariance);
+  return CallOn<Vector>("VectorGaussian", mean, covariance);
 }
 Variable<Vector> VectorGaussianFromMeanAndPrecision(const Operand<Vector>& mean, const Operand<Matrix>& precision) {
-  return Draw<Vector>("VectorGaussianFromPrecision", mean, precision);
+  return CallOn<Vector>("VectorGaussianFromPrecision", mean, precision);
 }
 Variable<Matrix> WishartFromShapeAndRate(const Real& shape, const Operand<Matrix>& rate) {
-  return Draw<Matrix>("Wishart", shape, rate);
+  return CallOn<Matrix>("Wishart", shape, rate);
 }
 Variable<Matrix> WishartFromShapeAndScale(const Real& shape, const Matrix& scale) {
   return WishartFromShapeAndRate(shape, Observed(scale.Inverse(shape.where), shape.where));

@@ -39,11 +39,6 @@ Handle Product(const Handle& a, const Handle& b, Location where) {
   return Apply(Function::kMultiply, Kind::kReal, a, b, where, false);
 }
 
-template <typename T, typename... Operands>
-Variable<T> ValueOfCall(const char* name, const auto& first, const Operands&... others) {
-  return Variable<T>(detail::Call(name, {first.handle, others.handle...}, first.where));
-}
-
 }  // namespace
 
 Handle Apply(Function function, Kind result, const Handle& left, const Handle& right, Location where, bool invert) {
@@ -64,11 +59,11 @@ Handle Apply(Function function, Kind result, const Handle& left, const Handle& r
 
 }  // namespace detail
 
+using detail::CallOn;
 using detail::Function;
 using detail::Handle;
 using detail::Kind;
 using detail::Subscript;
-using detail::ValueOfCall;
 
 Variable<int> operator%(const Operand<int>& a, const Operand<int>& b) {
   return detail::Apply<int>(Function::kModulo, a, b);
@@ -88,12 +83,12 @@ Variable<bool> operator^(const Logical& a, const Logical& b) { return a != b; }
 Variable<bool> operator&&(const Logical& a, const Logical& b) { return a & b; }
 Variable<bool> operator||(const Logical& a, const Logical& b) { return a | b; }
 
-Variable<double> Exp(const Operand<double>& x) { return ValueOfCall<double>("Exp", x); }
-Variable<double> Log(const Operand<double>& x) { return ValueOfCall<double>("Log", x); }
-Variable<double> Logistic(const Operand<double>& x) { return ValueOfCall<double>("Logistic", x); }
-Variable<double> Sqrt(const Operand<double>& x) { return ValueOfCall<double>("Sqrt", x); }
+Variable<double> Exp(const Operand<double>& x) { return CallOn<double>("Exp", x); }
+Variable<double> Log(const Operand<double>& x) { return CallOn<double>("Log", x); }
+Variable<double> Logistic(const Operand<double>& x) { return CallOn<double>("Logistic", x); }
+Variable<double> Sqrt(const Operand<double>& x) { return CallOn<double>("Sqrt", x); }
 Variable<double> Pow(const Operand<double>& base, const Operand<double>& exponent) {
-  return ValueOfCall<double>("Pow", base, exponent);
+  return CallOn<double>("Pow", base, exponent);
 }
 
 Variable<bool> IsBetween(const Operand<double>& value, const Operand<double>& lower, const Operand<double>& upper) {
@@ -191,14 +186,12 @@ VariableArray<double, 2> MatrixMultiply(const VariableArray<double, 2>& a, const
 }
 
 Variable<double> InnerProduct(const Operand<Vector>& a, const Operand<Vector>& b) {
-  return ValueOfCall<double>("InnerProduct", a, b);
+  return CallOn<double>("InnerProduct", a, b);
 }
 Variable<Vector> Subvector(const Operand<Vector>& vector, int first, int count) {
-  return ValueOfCall<Vector>("Subvector", vector, Operand<int>(first), Operand<int>(count));
+  return CallOn<Vector>("Subvector", vector, Operand<int>(first), Operand<int>(count));
 }
-Variable<Vector> Concat(const Operand<Vector>& a, const Operand<Vector>& b) {
-  return ValueOfCall<Vector>("Concat", a, b);
-}
+Variable<Vector> Concat(const Operand<Vector>& a, const Operand<Vector>& b) { return CallOn<Vector>("Concat", a, b); }
 
 VariableArray<double> ArrayFromVector(const Operand<Vector>& vector, const Range& range) {
   const detail::RangePtr each = IsOpen(detail::OpenScope(), *range.Node()) ? TwinOf(range.Node()) : range.Node();
@@ -210,18 +203,18 @@ VariableArray<double> ArrayFromVector(const Operand<Vector>& vector, const Range
 }
 
 Variable<Vector> operator+(const Operand<Vector>& a, const Operand<Vector>& b) {
-  return ValueOfCall<Vector>("VectorPlus", a, b);
+  return CallOn<Vector>("VectorPlus", a, b);
 }
 Variable<Vector> operator-(const Operand<Vector>& a, const Operand<Vector>& b) { return a + b * -1.0; }
 Variable<Vector> operator*(const Operand<Vector>& vector, const Operand<double>& scalar) {
-  return ValueOfCall<Vector>("VectorTimesScalar", vector, scalar);
+  return CallOn<Vector>("VectorTimesScalar", vector, scalar);
 }
 Variable<Vector> operator*(const Operand<double>& scalar, const Operand<Vector>& vector) { return vector * scalar; }
 Variable<Vector> operator*(const Operand<Matrix>& matrix, const Operand<Vector>& vector) {
-  return ValueOfCall<Vector>("MatrixTimesVector", matrix, vector);
+  return CallOn<Vector>("MatrixTimesVector", matrix, vector);
 }
 Variable<Matrix> operator*(const Operand<Matrix>& matrix, const Operand<double>& scalar) {
-  return ValueOfCall<Matrix>("MatrixTimesScalar", matrix, scalar);
+  return CallOn<Matrix>("MatrixTimesScalar", matrix, scalar);
 }
 Variable<Matrix> operator*(const Operand<double>& scalar, const Operand<Matrix>& matrix) { return matrix * scalar; }
 

@@ -35,6 +35,11 @@ Handle Compute(Term function, const char* role, std::initializer_list<const Hand
 std::vector<TermPtr> TermsOf(const std::vector<Handle>& handles);
 /// The function's value, or a draw from the distribution.
 Handle Call(const FunctionPtr& function, const std::vector<Handle>& arguments, Location where);
+/// The same for the registered function of that name, on the line of its first operand.
+template <typename T, typename... Operands>
+Variable<T> CallOn(const char* name, const auto& first, const Operands&... others) {
+  return Variable<T>(Call(name, {first.handle, others.handle...}, first.where));
+}
 /// A statement that weighs by `prior`, an element of data that holds distributions. It has no target yet.
 Record Drawing(const Term& prior, Location where);
 /// Multiplies the model of `subject` and `weight` by that weight.

@@ -18,7 +18,9 @@ struct Snapshot {
   std::unordered_map<const Node*, int> ids;
 };
 
+inline bool Never(const Node& /*node*/) { return false; }
+
 /// `query`, if given, is in the graph even where no statement names it. `keep` says which other marginals to compute.
-Snapshot TakeSnapshot(const Model& model, const NodePtr& query, const std::function<bool(const Node&)>& keep);
+Snapshot TakeSnapshot(const Model& model, const NodePtr& query, const std::function<bool(const Node&)>& keep = Never);
 
 }  // namespace modelc::detail

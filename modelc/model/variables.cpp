@@ -32,8 +32,7 @@ Handle Declare(Node node, const std::vector<RangePtr>& ranges) {
     RequireOuterRanges(*SizeTerm(range), *range, node);
     // Each dimension needs an index of its own, so a range that repeats gets a twin.
     const bool repeats = IsOpen(node.scope, *range) || std::ranges::count(node.ranges, range) > 0;
-    node.ranges.push_back(
-        repeats ? std::make_shared<RangeNode>(RangeNode{range->name, 0, SizeTerm(range), range->where}) : range);
+    node.ranges.push_back(repeats ? TwinOf(range) : range);
   }
   if (node.kind == Kind::kDiscrete) {
     std::vector<TermPtr> indices;
@@ -147,9 +146,7 @@ Handle Subscript(const Handle& array, const Handle& index, Location where) {
     throw SizeError(where, fmt::format("an index has more than {} parts", kMostNesting),
                     "give part of it a variable of its own with SetTo");
   }
-  std::vector<TermPtr> indices = array.term->arguments;
-  indices.push_back(index.term);
-  return HandleOf(ElementTerm(array.term->variable, std::move(indices)), {&array, &index});
+  return HandleOf(PartOf(*array.term, index.term), {&array, &index});
 }
 
 void Define(const Handle& target, const Handle& value, Location where) {
