@@ -19,7 +19,7 @@ struct Anchor;
 struct RangeNode;
 struct Term;
 
-/// What one element of a variable holds, or what `Infer` returns. It is in the order of `KindOf`.
+/// What one element of a variable holds, or what `Infer` returns. It is in the order of `Kinds`.
 enum class Kind : std::uint8_t {
   kBool,
   kInt,

@@ -55,9 +55,9 @@ struct EngineOptions {
   int max_sweeps = 5000;
   /// If above zero, exactly this many sweeps are run, or draws of each chain kept, converged or not.
   int sweeps = 0;
-  /// Fixes every random choice: of Gibbs sampling, and of where VMP starts.
+  /// Fixes every random choice: of any method of sampling, and of where VMP starts.
   std::uint64_t seed = 0;
-  int chains = 4;
+  int chains = 4;  ///< Of Gibbs sampling.
   /// Sampling goes on until every quantity has this many, and an R-hat of at most 1.01.
   double effective_samples = 4000;
   /// How many instances of a plate run side by side: 1 (no SIMD), 2, 4, 8 or 16. Zero follows the CPU.
@@ -232,7 +232,7 @@ class InferenceEngine {
   friend struct detail::FlatReader;
   friend class StreamingFilter;
 
-  /// The elements `first` to `first + count`, or the rows if `depth` further ranges follow.
+  /// Neighbouring elements of an array, or its rows if further ranges follow.
   struct Span {
     std::size_t first;
     std::size_t count;

@@ -39,8 +39,8 @@ class JointSites {
   struct Roughness {
     double sharpness = 0;  ///< The greatest ratio of a cavity's variance to its factor's noise.
     double wall = 0;       ///< Roughly the greatest skewness that many weak factors give one entry. EP misses that.
-    double drift =
-        0;  ///< The errors in the evidence of all entries that have several factors, over the root of their number.
+    /// The errors in the evidence of all entries that have several factors, over the root of their number.
+    double drift = 0;
   };
   /// A site that is `shared` stands for several factors, which with `many` are enough for a wall.
   Roughness Measure(double bend, const std::vector<bool>& shared, bool many) const;
