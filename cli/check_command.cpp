@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/model_results.hpp"
+#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 
 namespace modelc::cli {

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -13,6 +16,7 @@
 #include "cli/output.hpp"
 #include "csv/cells.hpp"
 #include "modelc/network/names.hpp"
+#include "modelc/network/source.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -20,6 +24,19 @@ namespace {
 using network::Quoted;
 
 const std::string& NameOf(const Values& values) { return values.Parameter().name; }
+
+/// What two spellings of one name are likely to share. It also sorts them.
+std::string Likeness(const std::string& name) {
+  std::string key = network::Folded(name);
+  std::erase_if(key, [](char c) { return c == '.' || c == '\t' || c == '\r' || c == '\n'; });
+  key.erase(std::unique(key.begin(), key.end(), [](char a, char b) { return a == ' ' && b == ' '; }), key.end());
+  return key;
+}
+
+std::string DescribeTwins(std::string_view a, std::string_view b) {
+  return fmt::format("{} and {} differ only in letter case, points or spaces, and count as two names", Quoted(a),
+                     Quoted(b));
+}
 
 /// Whether two parameters are the two sides of a contest, such as home_team and away_team.
 bool AreOpponents(const Values& a, const Values& b) {
@@ -69,8 +86,7 @@ void NumberTogether(const std::vector<Values*>& members) {
   std::ranges::sort(sorted);
   const auto twin = std::ranges::adjacent_find(sorted, {}, [](const auto& entry) -> auto& { return entry.first; });
   if (twin != sorted.end() && std::ranges::none_of(members, &Values::IsDeclaredCategory)) {
-    Warn(fmt::format("{}: {} and {} differ only in letter case, points or spaces, and count as two names",
-                     members[0]->file, Quoted(twin[0].second), Quoted(twin[1].second)),
+    Warn(members[0]->file + ": " + DescribeTwins(twin[0].second, twin[1].second),
          fmt::format("spell them alike, or pass --category {} if they are two", NameOf(*members[0])));
   }
   const auto names = std::make_shared<std::vector<std::string>>();
@@ -171,16 +187,41 @@ class Grouping {
 
 }  // namespace
 
-std::string Likeness(const std::string& name) {
-  std::string key = network::Folded(name);
-  std::erase_if(key, [](char c) { return c == '.' || c == '\t' || c == '\r' || c == '\n'; });
-  key.erase(std::unique(key.begin(), key.end(), [](char a, char b) { return a == ' ' && b == ' '; }), key.end());
-  return key;
-}
-
 void NumberCategories(std::span<Values> values, const DataOptions& options) {
   std::ranges::for_each(values, Reconsider);
   for (const auto& [first, members] : Grouping(values, options).Groups()) NumberTogether(members);
+}
+
+void ExtendNumbering(const std::vector<csoft::Input*>& members, std::vector<std::string> names) {
+  std::unordered_map<std::string, int> numbers;
+  for (int i = 0; i < std::ssize(names); ++i) numbers.emplace(names[i], i);
+  std::set<std::tuple<double, std::string, std::string>> fresh;
+  for (const csoft::Input* member : members) {
+    for (const std::string& name : *member->categories) {
+      const double value = network::ParseNumber(name).value_or(NAN);
+      if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, Likeness(name), name);
+    }
+  }
+  if (!names.empty() && !fresh.empty()) {
+    const std::string example = Quoted(std::get<2>(*fresh.begin()));
+    Tell(fresh.size() == 1 ? fmt::format("note: the name {} is new", example)
+                           : fmt::format("note: {} names are new, such as {}", fresh.size(), example));
+  }
+  std::unordered_map<std::string, std::string> likenesses;
+  for (const std::string& name : names) likenesses.emplace(Likeness(name), name);
+  bool has_warned = false;
+  for (const auto& [value, folded, name] : fresh) {
+    if (const auto [twin, added] = likenesses.emplace(folded, name); !added && !std::exchange(has_warned, true)) {
+      Warn(DescribeTwins(twin->second, name), "spell them alike if they are one");
+    }
+    numbers.emplace(name, static_cast<int>(names.size()));
+    names.push_back(name);
+  }
+  const auto shared = std::make_shared<const std::vector<std::string>>(std::move(names));
+  for (csoft::Input* member : members) {
+    Renumber(*member, *member->categories, [&](const std::string& name) { return numbers.at(name); });
+    member->categories = shared;
+  }
 }
 
 }  // namespace modelc::cli

@@ -9,10 +9,10 @@
 
 namespace modelc::cli {
 
-/// What two spellings of one name are likely to share. It also sorts them.
-std::string Likeness(const std::string& name);
-
 /// Renumbers the inputs that hold names, from zero in alphabetical order, and sets their `categories`.
 void NumberCategories(std::span<Values> values, const DataOptions& options);
+
+/// Gives the inputs one numbering: `names`, and then the others in order, with those that are numbers by value.
+void ExtendNumbering(const std::vector<csoft::Input*>& members, std::vector<std::string> names);
 
 }  // namespace modelc::cli

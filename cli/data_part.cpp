@@ -37,8 +37,6 @@ SplitFile::SplitFile(const std::string& path) : name_(network::Printable(path)),
     size_ = std::ssize(whole_.emplace(path, Location()).Bytes());
     start_ = BytesAt(0, kBlock);
   }
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  mark_ = start_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
 }
 
 std::string SplitFile::BytesAt(std::int64_t first, std::int64_t count) {

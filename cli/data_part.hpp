@@ -19,7 +19,7 @@ class SplitFile {
 
   const std::string& Name() const { return name_; }
   /// Enough of its start to hold the header, without any byte order mark.
-  std::string_view Start() const { return std::string_view(start_).substr(mark_); }
+  std::string_view Start() const { return network::WithoutByteOrderMark(start_); }
 
   struct Part {
     std::string text;
@@ -40,7 +40,6 @@ class SplitFile {
   std::optional<network::Source> whole_;
   std::int64_t size_ = 0;
   std::string start_;
-  std::size_t mark_ = 0;
 };
 
 }  // namespace modelc::cli

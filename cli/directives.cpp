@@ -11,6 +11,7 @@
 #include "csv/rows.hpp"
 #include "modelc/engine/files.hpp"
 #include "modelc/network/names.hpp"
+#include "modelc/network/source.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -57,12 +58,10 @@ bool Add(const std::string& keyword, const std::vector<std::string>& words, Dire
 }  // namespace
 
 Directives ReadDirectives(const std::string& file) {
-  constexpr std::string_view kByteOrderMark = "\ufeff";
   Directives directives;
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return directives;
-  std::string source = detail::ReadFile(file).value_or("");
-  if (source.starts_with(kByteOrderMark)) source.erase(0, kByteOrderMark.size());
-  for (const csv::Line& line : csv::SplitLines(source)) {
+  const std::string source = detail::ReadFile(file).value_or("");
+  for (const csv::Line& line : csv::SplitLines(network::WithoutByteOrderMark(source))) {
     std::vector<std::string> words = WordsOfDirective(line.text);
     if (words.empty()) continue;
     const std::string keyword = words[0];

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "cli/output.hpp"
+#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "modelc/export/export_csoft.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "cli/option_names.hpp"
 #include "cli/output.hpp"
+#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "modelc/engine/checkpoint.hpp"
 

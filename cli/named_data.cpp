@@ -3,16 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <set>
-#include <tuple>
-#include <unordered_map>
+#include <iterator>
 
 #include "cli/data_categories.hpp"
-#include "cli/output.hpp"
 #include "csv/rows.hpp"
 #include "modelc/network/names.hpp"
-#include "modelc/network/source.hpp"
 
 namespace modelc::cli {
 namespace {
@@ -63,41 +58,6 @@ Input SideBySide(const std::vector<Input>& columns, const Parameter& parameter) 
   weave(&Input::texts);
   weave(&Input::present);
   return table;
-}
-
-/// Gives the inputs one numbering: `names`, and then the others in order, with those that are numbers by value.
-void ExtendNumbering(const std::vector<Input*>& members, Texts names) {
-  std::unordered_map<std::string, int> numbers;
-  for (int i = 0; i < std::ssize(names); ++i) numbers.emplace(names[i], i);
-  std::set<std::tuple<double, std::string, std::string>> fresh;
-  for (const Input* member : members) {
-    for (const std::string& name : *member->categories) {
-      const double value = network::ParseNumber(name).value_or(NAN);
-      if (!numbers.contains(name)) fresh.emplace(std::isnan(value) ? INFINITY : value, Likeness(name), name);
-    }
-  }
-  if (!names.empty() && !fresh.empty()) {
-    const std::string example = Quoted(std::get<2>(*fresh.begin()));
-    Tell(fresh.size() == 1 ? fmt::format("note: the name {} is new", example)
-                           : fmt::format("note: {} names are new, such as {}", fresh.size(), example));
-  }
-  std::unordered_map<std::string, std::string> likenesses;
-  for (const std::string& name : names) likenesses.emplace(Likeness(name), name);
-  bool has_warned = false;
-  for (const auto& [value, folded, name] : fresh) {
-    if (const auto [twin, added] = likenesses.emplace(folded, name); !added && !std::exchange(has_warned, true)) {
-      Warn(fmt::format("{} and {} differ only in letter case, points or spaces, and count as two names",
-                       Quoted(twin->second), Quoted(name)),
-           "spell them alike if they are one");
-    }
-    numbers.emplace(name, static_cast<int>(names.size()));
-    names.push_back(name);
-  }
-  const auto shared = std::make_shared<const Texts>(std::move(names));
-  for (Input* member : members) {
-    Renumber(*member, *member->categories, [&](const std::string& name) { return numbers.at(name); });
-    member->categories = shared;
-  }
 }
 
 /// Has BindData read each chosen column as a parameter of its own.

@@ -11,6 +11,7 @@
 #include "cli/network_cases.hpp"
 #include "cli/network_evidence.hpp"
 #include "cli/option_names.hpp"
+#include "cli/output_file.hpp"
 #include "cli/report_pages.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network_engine.hpp"

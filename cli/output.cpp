@@ -1,13 +1,11 @@
 #include "cli/output.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <filesystem>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -15,12 +13,9 @@
 #include "cli/progress.hpp"
 #include "modelc/network/names.hpp"
 #include "modelc/network/source.hpp"
-#include "modelc/runtime/distributions/whole_file.hpp"
 
 namespace modelc::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 [[noreturn]] void FailToWrite() {
   throw FileError({}, "cannot write to standard output: " + std::generic_category().message(errno),
@@ -47,30 +42,6 @@ void Print(std::string_view text) {
 
 void Flush() {
   if (std::fflush(stdout) != 0) FailToWrite();
-}
-
-std::string WholePath(const std::string& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-}
-
-void RequireWritable(const char* option, const std::string& path, std::span<const std::string> inputs) {
-  const auto fail = [&](const std::string& why, const char* what) {
-    throw FileError({}, fmt::format("cannot write {}: {}", path, why), fmt::format("give {} {}", option, what));
-  };
-  std::error_code ignored;
-  for (const std::string& input : inputs) {
-    if (fs::equivalent(input, path, ignored)) fail("it is an input of this run", "another name");
-  }
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
-    fail("it is not a regular file", "the name of a file, or leave it out");
-  if (access(fs::path(WholePath(path)).parent_path().c_str(), W_OK) != 0)
-    fail(std::generic_category().message(errno), "a path in a folder that you can write to");
-}
-
-void WriteFile(const std::string& path, std::string_view bytes) {
-  const Uninterrupted scope;
-  dist::ReplaceFile(path, bytes, {});
 }
 
 std::string PrintableLines(std::string_view message) {

@@ -3,7 +3,6 @@
 // The program's two streams, and text made safe for each format.
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,12 +14,6 @@ enum class Format : std::uint8_t { kTable, kCsv, kJson };
 /// Both write to standard output, and throw FileError if that fails.
 void Print(std::string_view text);
 void Flush();
-/// The same text for every way to name one file, even if that does not exist yet.
-std::string WholePath(const std::string& path);
-/// Finds before a long run what would stop the file of an option from being written, or make it replace an input.
-void RequireWritable(const char* option, const std::string& path, std::span<const std::string> inputs);
-/// Replaces a file as a whole or not at all, even at Ctrl-C.
-void WriteFile(const std::string& path, std::string_view bytes);
 
 /// The lines of a message, each with an ending, and with any control characters in them spelt out.
 std::string PrintableLines(std::string_view message);

@@ -9,6 +9,7 @@
 #include "cli/learned.hpp"
 #include "cli/model_results.hpp"
 #include "cli/named_results.hpp"
+#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/report_pages.hpp"
 #include "cli/run_stream.hpp"

@@ -11,6 +11,30 @@
 #include <utility>
 
 namespace modelc::network {
+namespace {
+
+/// How many insertions, deletions, changes and swaps of neighbours lie between the first 64 bytes of two names.
+int EditDistance(std::string_view a, std::string_view b) {
+  constexpr std::size_t kLongest = 64;
+  a = a.substr(0, kLongest);
+  b = b.substr(0, kLongest);
+  std::array<std::array<int, kLongest + 1>, kLongest + 1> cost;  // Between the first i of a and the first j of b.
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = static_cast<int>(i + j);
+        continue;
+      }
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+}  // namespace
 
 std::string Printable(std::string_view text) {
   std::string shown;
@@ -45,26 +69,6 @@ std::string Folded(std::string_view name) {
   }
   if (U_FAILURE(status)) throw InternalError(fmt::format("ICU failed: {}", u_errorName(status)));
   return folded;
-}
-
-int EditDistance(std::string_view a, std::string_view b) {
-  constexpr std::size_t kLongest = 64;
-  a = a.substr(0, kLongest);
-  b = b.substr(0, kLongest);
-  std::array<std::array<int, kLongest + 1>, kLongest + 1> cost;  // Between the first i of a and the first j of b.
-  for (std::size_t i = 0; i <= a.size(); ++i) {
-    for (std::size_t j = 0; j <= b.size(); ++j) {
-      if (i == 0 || j == 0) {
-        cost[i][j] = static_cast<int>(i + j);
-        continue;
-      }
-      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1])});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
-      }
-    }
-  }
-  return cost[a.size()][b.size()];
 }
 
 bool IsSlip(std::string_view typed, std::string_view name) {

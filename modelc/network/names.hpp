@@ -20,8 +20,6 @@ std::string Quoted(std::string_view name);
 /// What is left of a name without its letter case, its Unicode form and the spaces around it.
 std::string Folded(std::string_view name);
 
-/// How many insertions, deletions, changes and swaps of neighbours lie between the first 64 bytes of two names.
-int EditDistance(std::string_view a, std::string_view b);
 /// Whether `typed` looks like a misspelling of `name`: by up to one edit in three letters, and at most three.
 bool IsSlip(std::string_view typed, std::string_view name);
 /// Up to three of `names`, the nearest to `name` first.

@@ -40,6 +40,11 @@ std::optional<double> ParseNumber(std::string_view text) {
   return number;
 }
 
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\ufeff";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 Source::Source(const std::filesystem::path& path, Location where) : name_(Printable(path.string())), where_(where) {
   Load(path);
   if (Word text = Text(); !TakeWord(text)) Fail("the file is empty", "save or download it again");
@@ -85,11 +90,6 @@ void Source::Load(const std::filesystem::path& path) {
     bytes_.clear();
     require_text(text.toUTF8String(bytes_));
   }
-}
-
-Word Source::Text() const {
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  return WordAt(Bytes().substr(Bytes().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
 }
 
 int Source::LineAt(std::size_t at) const {

@@ -24,6 +24,8 @@ std::optional<Word> TakeWord(Word& rest);
 /// The number that all of `text` spells, in any locale. It may be infinite or NaN.
 std::optional<double> ParseNumber(std::string_view text);
 
+std::string_view WithoutByteOrderMark(std::string_view text);
+
 class Source {
  public:
   /// Reads a file or a pipe, plain or gzipped. Throws FileError if it cannot, or if that is no text or too much.
@@ -38,7 +40,7 @@ class Source {
   const std::string& Name() const { return name_; }
   std::string_view Bytes() const { return bytes_; }
   /// The bytes after any byte order mark.
-  Word Text() const;
+  Word Text() const { return WordAt(WithoutByteOrderMark(bytes_)); }
   /// `part` must lie within the bytes.
   Word WordAt(std::string_view part) const { return {part, static_cast<std::size_t>(part.data() - bytes_.data())}; }
 
