@@ -88,15 +88,15 @@ std::vector<csoft::Series> Answer(RunRequest& request, csoft::Program& program, 
   return NameResults(std::move(results), directives, inputs, request.sources, program.Sampling() != nullptr);
 }
 
-void WarnIfNotKept(const std::vector<csoft::Series>& results) {
-  const auto is_not_kept = [](const csoft::Series& series) {
-    const Algorithm algorithm = series.report.algorithm;
-    return algorithm == Algorithm::kJointPropagation || algorithm == Algorithm::kQuadrature ||
-           algorithm == Algorithm::kGibbsSampling || algorithm > Algorithm::kExact;
+void WarnIfNotKept(const std::vector<csoft::Series>& results, const csoft::SamplingReport* sampling) {
+  const auto is_not_kept = [&](const csoft::Series& series) {
+    const Algorithm algorithm = sampling != nullptr ? sampling->method : series.report.algorithm;
+    return algorithm == Algorithm::kGibbsSampling ||
+           (algorithm >= Algorithm::kRejectionSampling && algorithm <= Algorithm::kParticleGibbs);
   };
   if (const auto found = std::ranges::find_if(results, is_not_kept); found != results.end()) {
     Warn(fmt::format("the method that answered for '{}' keeps no checkpoint", found->name),
-         "name --algorithm ep or vmp for a run that must survive being killed");
+         "name --algorithm ep, vmp or nuts for a run that must survive being killed");
   }
 }
 
@@ -135,7 +135,7 @@ int RunModel(RunRequest request) {
     }
     if (page) WriteFile(request.report, page->Html(results));
     if (results.empty()) Warn("the model asks for no posterior", "call infer(x) for each value that you want");
-    if (!request.engine.checkpoint.empty()) WarnIfNotKept(results);
+    if (!request.engine.checkpoint.empty()) WarnIfNotKept(results, program.Sampling());
     const auto unsettled = std::ranges::find_if(results, [](const csoft::Series& series) {
       return (IsInferred(series.report) || !series.samples.empty()) && !series.report.converged;
     });

@@ -123,7 +123,9 @@ TEST_CASE("A run that is killed resumes to the same answer") {
   CHECK(killed.out == "");
   // The precision matrix is (3 3; 3 6), and the readings pull by (9, 15).
   CHECK(std::stod(testing::Rows(folder.Output(arguments)).at(1).at(2)) == doctest::Approx(2).epsilon(1e-9));
-  const testing::Result sampled = folder.Run({"model.cpp", "--algorithm", "nuts", "--checkpoint", "state"});
+  for (const char* kept : {"nuts", "joint-ep"})
+    folder.Output({"model.cpp", "--algorithm", kept, "--checkpoint", "state"});
+  const testing::Result sampled = folder.Run({"model.cpp", "--algorithm", "filter", "--checkpoint", "state"});
   CHECK(sampled.err.starts_with("warning: the method that answered for 'b' keeps no checkpoint"));
   testing::CheckRefusal(folder.Run({"model.cpp", "--checkpoint", "model.cpp"}), 1,
                         "error: model.cpp is not a checkpoint");
