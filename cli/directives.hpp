@@ -2,6 +2,7 @@
 
 // The lines "// modelc: ..." of a model's file, which say how its data and its results are named.
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct Numbering {
   std::vector<std::string> parameters;
   std::vector<std::string> names = {};  // NOLINT(readability-redundant-member-init): those that come first.
   bool is_saved = true;
+
+  bool Holds(const std::string& parameter) const { return std::ranges::count(parameters, parameter) > 0; }
 };
 
 struct Directives {

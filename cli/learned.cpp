@@ -90,15 +90,13 @@ json NumberingsOf(const Lesson& lesson) {
   std::vector<Numbering> all;
   for (const auto& [name, input] : lesson.inputs) {
     if (!input.categories) continue;
-    const auto holds = [](const std::string& parameter) {
-      return [&](const Numbering& each) { return std::ranges::count(each.parameters, parameter) > 0; };
-    };
-    if (std::ranges::any_of(all, holds(name))) continue;
-    const auto directed = std::ranges::find_if(lesson.directives.numberings, holds(name));
+    const auto holds_it = [&key = name](const Numbering& each) { return each.Holds(key); };
+    if (std::ranges::any_of(all, holds_it)) continue;
+    const auto directed = std::ranges::find_if(lesson.directives.numberings, holds_it);
     Numbering& numbering = all.emplace_back(directed != lesson.directives.numberings.end() ? *directed : Numbering());
     numbering.names = *input.categories;
     for (const auto& [other, value] : lesson.inputs) {
-      if (value.categories == input.categories && !holds(other)(numbering)) numbering.parameters.push_back(other);
+      if (value.categories == input.categories && !numbering.Holds(other)) numbering.parameters.push_back(other);
     }
   }
   json list = json::array();

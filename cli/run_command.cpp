@@ -46,6 +46,41 @@ csoft::SourceOptions ForPredict(csoft::SourceOptions options) {
   return options;
 }
 
+Numbering* NumberingOf(std::span<Numbering> all, const std::string& parameter) {
+  const auto found = std::ranges::find_if(all, [&](const Numbering& each) { return each.Holds(parameter); });
+  return found != all.end() ? &*found : nullptr;
+}
+
+/// A directive adds its parameters to the numbering that has one of them, so that none is numbered twice.
+void Join(std::vector<Numbering>& all, const Numbering& directed) {
+  for (const std::string& parameter : directed.parameters) {
+    Numbering* known = NumberingOf(all, parameter);
+    if (known == nullptr) continue;
+    for (const std::string& other : directed.parameters) {
+      if (NumberingOf(all, other) == nullptr) known->parameters.push_back(other);
+    }
+    return;
+  }
+  all.push_back(directed);
+}
+
+/// Saved names that no input takes, beside an input that has none saved, suggest one thing under two parameters.
+void WarnIfNumberedAfresh(const csoft::Inputs& inputs, std::span<Numbering> all) {
+  const auto unused = std::ranges::find_if(all, [&](const Numbering& each) {
+    return !each.names.empty() && !each.parameters.empty() &&
+           std::ranges::none_of(each.parameters, [&](const std::string& name) { return inputs.contains(name); });
+  });
+  if (unused == all.end()) return;
+  for (const auto& [name, input] : inputs) {
+    const Numbering* own = NumberingOf(all, name);
+    if (!input.categories || (own != nullptr && (!own->is_saved || !own->names.empty()))) continue;
+    Warn(fmt::format("the names in '{}' are numbered afresh, and not as those that were saved for '{}'", name,
+                     unused->parameters[0]),
+         fmt::format("write '// modelc: names {0} {1}' if they name the same things, and 'unsaved-names {1}' if not",
+                     unused->parameters[0], name));
+  }
+}
+
 /// What was learned, and the new data under the numberings and the columns of the old.
 csoft::Inputs BindToLearned(RunRequest& request, const csoft::Program& program, const Directives& directives) {
   ShowProgress("reading the data");
@@ -61,16 +96,14 @@ csoft::Inputs BindToLearned(RunRequest& request, const csoft::Program& program, 
     }
     open.push_back(std::move(parameter));
   }
-  for (const Numbering& numbering : directives.numberings) {
-    if (std::ranges::count(learned.numberings, numbering.parameters, &Numbering::parameters) == 0)
-      learned.numberings.push_back(numbering);
-  }
+  for (const Numbering& directed : directives.numberings) Join(learned.numberings, directed);
   csoft::Inputs inputs = BindNamedData(open, request.data_files, request.data, request.sources, learned.numberings);
   for (const std::string& name : learned.numbers) {
     if (!inputs.contains(name) || !inputs[name].categories) continue;
     throw ValueError({}, fmt::format("'{}' holds names, but held numbers when the model was learned", name),
                      "give numbers here too");
   }
+  WarnIfNumberedAfresh(inputs, learned.numberings);
   inputs.merge(learned.values);
   return inputs;
 }

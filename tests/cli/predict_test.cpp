@@ -72,6 +72,24 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
   refuse("--seed", "1", 1, "error: own.cpp:1: '// modelc: show x[' is no directive");
 }
 
+TEST_CASE("Saved names keep their numbers when the directives change, or else there is a warning") {
+  const CommandFolder folder("predict");
+  folder.Write("new.csv", "who\nZed\nAnn\nMo\n");
+  const auto predict = [&](const char* directive, const char* parameters) {
+    folder.Write("own.cpp", directive + std::string(std::strchr(kOwnModel, '\n')));
+    folder.Write("saved",
+                 fmt::format(R"({{"level_mean": [1, 3], "modelc": {{"version": 1, "model": "own", "numbers": [],
+      "columns": {{}}, "names": [{{"parameters": [{}], "names": ["Mo", "Zed"]}}]}}}})",
+                             parameters));
+    return folder.Run({"own.cpp", "--load", "saved", "--data", "new.csv", "--format", "csv"});
+  };
+  CheckMeans(predict("// modelc: names who", R"("who", "whom")").out, {"0", "1", "2"}, {3, -9, 1});
+  CheckMeans(predict("// modelc: names whom who", R"("whom")").out, {"0", "1", "2"}, {3, -9, 1});
+  for (const char* directive : {"", "// modelc: names who"})
+    CHECK(predict(directive, R"("whom")").err.starts_with("warning: the names in 'who' are numbered afresh"));
+  CHECK(predict("// modelc: unsaved-names who", R"("whom")").err == "");
+}
+
 TEST_CASE("Directives count however an editor has saved them") {
   const CommandFolder folder("run");
   folder.Write("old.csv", "who,x1,x2\n1000,7,1\n20,3,1\n1000,3,0\n");
