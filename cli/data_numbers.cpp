@@ -66,4 +66,6 @@ bool HasThousands(std::string_view text) {
   return !NumberReader(0).Read(text) && (NumberReader('.').Read(text) || NumberReader(',').Read(text));
 }
 
+bool MayHaveThousands(std::string_view text) { return IsGrouped(text, '.') || IsGrouped(text, ','); }
+
 }  // namespace modelc::cli

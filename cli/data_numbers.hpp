@@ -35,5 +35,7 @@ class NumberReader {
 
 /// Whether the text is a number only if it has separators of thousands.
 bool HasThousands(std::string_view text);
+/// Whether its point or comma could separate thousands.
+bool MayHaveThousands(std::string_view text);
 
 }  // namespace modelc::cli

@@ -134,6 +134,10 @@ void Values::AddInteger(std::string_view text, NumberReader& numbers) {
   // "Inf" and "Infinity" are no integers, but may well be names.
   if (const std::optional<double> number = numbers.Read(text); number && std::isfinite(*number)) {
     if (!names.empty()) FailAsMixed(text);
+    if (*number != std::trunc(*number) && MayHaveThousands(text)) {
+      Fail(Quoted(text) + " is a whole number only if it has a separator of thousands",
+           "remove that, or pass --decimal point or --decimal comma");
+    }
     return AddNumber(*number);
   }
   if (csv::MarksMissing(text)) return AddMissing(text);

@@ -31,6 +31,10 @@ Input Setting(const Parameter& parameter, const std::string& text) try {
   Values value(parameter, /*is_category=*/false);
   NumberReader numbers(0);
   value.AddText(text, numbers);
+  if (!numbers.comma.first.empty() && !numbers.comma.certain) {
+    throw csv::InputError(0, "the comma in " + Quoted(text) + " may be a decimal mark or a separator of thousands",
+                          "write a decimal point, or leave the comma out");
+  }
   if (!value.names.empty()) throw csv::InputError(0, Quoted(text) + " is not a number", "give a whole number");
   return std::move(value.input);
 } catch (const csv::InputError& error) {

@@ -96,7 +96,7 @@ void CasesFile::ReadCell(const Column& column, const std::string& cell, Case& on
   if (IsBlank(cell)) return;
   std::optional<int> state = column.states.Find(cell);
   if (!state) {
-    if (const std::string folded = Folded(cell); folded.empty() || folded == "na" || folded == "?" || folded == "*")
+    if (const std::string folded = Folded(cell); csv::MarksMissing(folded) || csv::IsOneOf(folded, {"", "?", "*"}))
       return;
     state = EqualNumber(cell, column.states.Names());
   }

@@ -125,6 +125,7 @@ TEST_CASE("A fault in a table is an error with its row and column") {
       {"n,y\nNA,1\n", "a.csv:2: column 1, 'n': 'NA' marks a missing value"},
       {"n,y\n1,2 kg\n", "a.csv:2: column 2, 'y': '2 kg' is not a number"},
       {"n,y\n1.5,2\n", "a.csv:2: column 1, 'n': 1.5 is not a whole number"},
+      {"n;y\n1,200;2\n", "a.csv:2: column 1, 'n': '1,200' is a whole number only if it has a separator of thousands"},
       {"n,y\n2147483648,2\n", "a.csv:2: column 1, 'n': 2147483648 is too large for an int"},
       {"n,y\n1,2\nl,3\n", "a.csv:3: column 1, 'n': 'l' is not a number, though the values before it are"},
       {"n,y\nl,2\n1,3\n", "a.csv:3: column 1, 'n': '1' is a number, though 'l' before it is not"},

@@ -271,6 +271,7 @@ TEST_CASE("Cases give the same answers however they were saved") {
   const Folder folder;
   for (const Saved& saved : std::vector<Saved>{
            {"wet,gauge\nsoaked,\n?,7\nNA,*\n"},
+           {"wet,gauge\nsoaked,NaN\nNULL,7\nN/A,#N/A\n"},
            {"\ufeffWet;GAUGE\r\nSoaked\r\n;\"7\"\r\n\r\nna;\r\n"},
            {"gauge\t wet\r\tsoaked \r7.0\t\t\r*\t"},
            {"wet|gauge\nsoaked|\nwet|gauge\n|7\n?|?\n"},

@@ -53,6 +53,7 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
   };
   CheckMeans(predict("").out, {"0", "1", "2"}, {3, -1, 1});
   CheckMeans(predict("--set noise=4").out, {"0", "1", "2"}, {3, -4, 1});
+  CheckRefusal(predict("--set noise=1,000"), 1, "error: --set noise: the comma in '1,000' may be a decimal mark");
   // As many rows as there are names do not take those names.
   folder.Write("new.csv", "staff number\n1000\n20\n");
   CheckMeans(predict("").out, {"0", "1"}, {3, 1});
