@@ -76,8 +76,10 @@ std::string ChosenPasses(const InferenceEngine& engine, const std::vector<std::s
 int ExplainModel(ExplainRequest request) {
   DefaultTo(ReadDirectives(request.file).algorithm, request);
   return WithModel(request, [&](csoft::Program& program) {
-    const bool made_up =
-        request.data_files.empty() && !std::ranges::all_of(program.Parameters(), &csoft::Parameter::has_default);
+    const auto has_value = [&](const csoft::Parameter& each) {
+      return each.has_default || request.sources.settings.contains(each.name);
+    };
+    const bool made_up = request.data_files.empty() && !std::ranges::all_of(program.Parameters(), has_value);
     if (made_up) Tell("note: the data is made up; real data, given with --data, may lead to another algorithm");
     program.on_unrolled = [](Location where, const std::string& cause) {
       Tell(fmt::format("{}: note: this loop runs turn by turn, because {}", where.Short(), cause));
@@ -95,7 +97,7 @@ int ExplainModel(ExplainRequest request) {
         if (std::ranges::count(account->calls, call) == 0) account->calls.push_back(call);
       }
     };
-    program.Run(made_up ? program.ExampleInputs() : ReadData(request, program));
+    program.Run(made_up ? MakeUpData(request, program) : ReadData(request, program));
     HideProgress();
     if (program.Sampling() != nullptr) return Print(Overview(*program.Sampling()));
     for (const Account& account : accounts) {

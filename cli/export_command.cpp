@@ -52,7 +52,7 @@ int ExportModel(const ExportRequest& request) {
   return WithModel(request, [&](csoft::Program& program) {
     if (!request.depfile.empty() && fs::exists(request.depfile))
       CheckOutput(request, program, "--depfile", request.depfile);
-    csoft::Inputs example = request.data_files.empty() ? program.ExampleInputs() : ReadData(request, program);
+    csoft::Inputs example = request.data_files.empty() ? MakeUpData(request, program) : ReadData(request, program);
     ShowProgress("exporting");
     const fs::path path = PathOf(request);
     const std::string name = request.class_name.empty() ? CamelCase(path.filename()) : request.class_name;

@@ -49,6 +49,14 @@ csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& progra
                        ReadDirectives(request.file).numberings);
 }
 
+csoft::Inputs MakeUpData(const ModelRequest& request, const csoft::Program& program) {
+  std::vector<csoft::Parameter> parameters = program.Parameters();
+  for (csoft::Parameter& parameter : parameters) parameter.has_default = true;
+  csoft::Inputs inputs = BindNamedData(parameters, {}, {}, {.settings = request.sources.settings}, {});
+  inputs.merge(program.ExampleInputs());
+  return inputs;
+}
+
 void CheckOutput(const ModelRequest& request, const csoft::Program& program, const char* option,
                  const std::string& output) {
   if (request.data.ranks.Rank() > 0) return;

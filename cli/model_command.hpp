@@ -30,6 +30,8 @@ inline void DefaultTo(Algorithm directed, ModelRequest& request) {
 }
 
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program);
+/// What --set gives, and a few rows for each other parameter that has no default.
+csoft::Inputs MakeUpData(const ModelRequest& request, const csoft::Program& program);
 
 /// As RequireWritable, for an output of a run of this model.
 void CheckOutput(const ModelRequest& request, const csoft::Program& program, const char* option,

@@ -222,6 +222,15 @@ TEST_CASE("A model is explained, with its data or without") {
              {"## After terms"});
 }
 
+TEST_CASE("Settings hold beside data that is made up") {
+  const Folder folder("explain");
+  folder.WriteModel("sides.cpp", R"(void Model(const std::vector<double>& y, int side = 0) {
+    const double left = random(Gaussian(y[0], 1)), right = random(Gaussian(0, 1));
+    if (side == 0) infer(left); else infer(right);
+  })");
+  CHECK(folder.Run({"sides.cpp", "--set", "side=1"}).out.starts_with("# infer(right)"));
+}
+
 TEST_CASE("Each program is explained once, under the calls that it answers") {
   const Folder folder("explain");
   folder.WriteModel("parts.cpp", R"(void Model() {
