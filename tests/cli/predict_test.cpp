@@ -53,7 +53,6 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
   };
   CheckMeans(predict("").out, {"0", "1", "2"}, {3, -1, 1});
   CheckMeans(predict("--set noise=4").out, {"0", "1", "2"}, {3, -4, 1});
-  CheckRefusal(predict("--set noise=1,000"), 1, "error: --set noise: the comma in '1,000' may be a decimal mark");
   // As many rows as there are names do not take those names.
   folder.Write("new.csv", "staff number\n1000\n20\n");
   CheckMeans(predict("").out, {"0", "1"}, {3, 1});
@@ -61,6 +60,7 @@ TEST_CASE("What is saved keeps names, columns and settings for new rows") {
       folder.RunInShell(R"("$1" explain own.cpp --data old.csv --column who=staff_number --column x=in,out >out)", {});
   CHECK(explained.out.starts_with("# infer(level)"));
   CheckRefusal(predict("--output saved"), 1, "error: --output and --load name one file");
+  CheckRefusal(predict("--set noise=1,000"), 1, "error: --set noise: the comma in '1,000' may be a decimal mark");
 
   const auto refuse = [&](const char* option, const char* value, int status, const char* message) {
     CheckRefusal(folder.Run({"own.cpp", "--data", "old.csv", option, value}), status, message);
