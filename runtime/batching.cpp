@@ -43,6 +43,7 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
   std::vector<int> waiting;
   int placed = 0;
   int batch_start = 0;
+  int unmarked = 0;  // Takes the marks of crowded beliefs, since a branch on those is hard to predict.
   const auto close = [&] {
     if (placed > batch_start) counts.push_back(placed - batch_start);
     batch_start = placed;
@@ -53,9 +54,7 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
     for (const int belief : beliefs) {
       if (marks[belief] == mark) return waiting.push_back(row);
     }
-    for (const int belief : beliefs) {
-      if (degrees[belief] < crowded) marks[belief] = mark;
-    }
+    for (const int belief : beliefs) *(degrees[belief] < crowded ? &marks[belief] : &unmarked) = mark;
     order[placed++] = row;
     if (placed - batch_start == lanes) close();
   };
@@ -66,7 +65,10 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
     const Index size = last - first;
     const Index stretch = size < crowded ? size : (size + lanes - 1) / lanes;
     for (Index offset = 0; offset < stretch; ++offset) {
-      for (Index i = offset; i < size; i += stretch) place(first[i]);
+      for (Index i = offset; i < size; i += stretch) {
+        if (rows.traits.lengths > 0 && i + 1 < size) __builtin_prefetch(TouchedBy(rows, first[i + 1]).data());
+        place(first[i]);
+      }
     }
     for (std::vector<int> round; close(), !waiting.empty();) {
       round.swap(waiting);

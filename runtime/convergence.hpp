@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "modelc/runtime/anderson.hpp"
-#include "modelc/runtime/cycle_state.hpp"
+#include "modelc/runtime/monitor.hpp"
 
 namespace modelc::runtime {
 

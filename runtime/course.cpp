@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace modelc::runtime {
 
@@ -12,12 +13,13 @@ void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, in
   cycle_ = &cycle;
   touched_ = &touched;
   before_.clear();
+  damps_alone_ = false;
   convergence_.peers = peers;
   convergence_.Start(cycle, touched);
 }
 
 void Course::Prepare(const Settings& settings, int sweeps) {
-  if (settings.step == 1 || sweeps == 0) return;
+  if ((settings.step == 1 && !damps_alone_) || sweeps == 0) return;
   before_.resize(StateSize(*cycle_, *touched_));
   SaveState(*cycle_, *touched_, before_);
 }
@@ -25,7 +27,8 @@ void Course::Prepare(const Settings& settings, int sweeps) {
 bool Course::Judge(const Settings& settings, int sweeps, bool forest, Status& status) {
   using Verdict = Convergence::Verdict;
   constexpr double kSumRounding = 1e-15;
-  if (!before_.empty()) Damp(settings.step);
+  constexpr double kOwnStep = 0.5;
+  if (!before_.empty()) Damp(damps_alone_ ? kOwnStep : settings.step);
   const Verdict verdict = convergence_.Judge(*cycle_, *touched_, settings);
   status.sweeps = std::max(status.sweeps, sweeps);
   status.imprecise |= convergence_.Broken();
@@ -36,6 +39,11 @@ bool Course::Judge(const Settings& settings, int sweeps, bool forest, Status& st
   if (forest) return false;
   status.iterated = true;
 
+  if (verdict == Verdict::kHopeless && convergence_.peers > 1 && settings.step == 1 && settings.sweeps == 0 &&
+      sweeps < settings.max_sweeps && !status.improper && !std::exchange(damps_alone_, true)) {
+    Resume();
+    return true;
+  }
   const bool near = verdict == Verdict::kNear && (sweeps > 1 || !status.improper);
   if (settings.sweeps > 0 ? sweeps >= settings.sweeps : near || verdict == Verdict::kHopeless) {
     status.distance = std::max(status.distance, convergence_.Distance());

@@ -30,6 +30,7 @@ class Course {
   Convergence convergence_;
   std::vector<double> before_;
   std::vector<double> after_;
+  bool damps_alone_ = false;  // An island that swings tries that before all must start again.
 };
 
 }  // namespace modelc::runtime

@@ -81,7 +81,9 @@ class Divider {
     }
     double most_copied = 0;
     for (const RowGroup& group : groups) {
+      if (group.chain) chains_ += group.units * group.nanoseconds;
       if (group.units == 0 || group.chain) continue;
+      Sample(group);
       most_copied = std::max<double>(most_copied, std::ranges::count_if(group.TouchedBy(0), [&](int belief) {
                                        return copied_[cycle.FieldNumberOf(belief)];
                                      }));
@@ -108,6 +110,13 @@ class Divider {
   }
 
  private:
+  /// A unit, with the work and the sites of all that it stands for.
+  struct Sampled {
+    Parts parts;
+    double work;
+    double sites;
+  };
+
   /// Parts are stretches with as many sites each. A belief with one site is its row's own, and has no part.
   void Cut(std::span<const int> degrees, std::span<Parts> parts) {
     const double scale =
@@ -127,24 +136,26 @@ class Divider {
     return touched != 0 ? touched : Parts{1} << (Index{unit} * kMostParts / group.units);
   }
 
-  /// Judges by a sample of the units. Returns the rounds, or 0 if the tournament does not pay.
+  void Sample(const RowGroup& group) {
+    const int samples = std::min(group.units, kSampledUnits);
+    const double weight = static_cast<double>(group.units) / samples;
+    for (Index i = 0; i < samples; ++i) {
+      // Steps of a large prime fall in with no pattern of the rows.
+      const int unit = static_cast<int>(samples == group.units ? i : i * 2'147'483'647 % group.units);
+      sample_.push_back({PartsOf(group, unit), weight * group.nanoseconds,
+                         weight * static_cast<double>(group.TouchedBy(unit).size())});
+    }
+  }
+
+  /// Judges by the sample. Returns the rounds, or 0 if the tournament does not pay.
   int Weigh(const Tournament& tournament, double sweep) const {
     std::vector<double> work(tournament.Tasks() + 1);
     std::vector<double> sites(work.size());
-    for (const RowGroup& group : groups_) {
-      if (group.chain) {
-        work.back() += group.units * group.nanoseconds;
-        continue;
-      }
-      const int samples = std::min(group.units, kSampledUnits);
-      const double weight = static_cast<double>(group.units) / std::max(samples, 1);
-      for (Index i = 0; i < samples; ++i) {
-        // Steps of a large prime fall in with no pattern of the rows.
-        const int unit = static_cast<int>(samples == group.units ? i : i * 2'147'483'647 % group.units);
-        const int task = tournament.TaskOf(PartsOf(group, unit));
-        work[task] += weight * group.nanoseconds;
-        sites[task] += weight * static_cast<double>(group.TouchedBy(unit).size());
-      }
+    work.back() = chains_;
+    for (const Sampled& unit : sample_) {
+      const int task = tournament.TaskOf(unit.parts);
+      work[task] += unit.work;
+      sites[task] += unit.sites;
     }
     double path = work.back();
     double widest_stage = 0;
@@ -169,6 +180,8 @@ class Divider {
   std::span<const RowGroup> groups_;
   std::vector<bool> copied_;
   std::vector<Parts> parts_;  // By belief.
+  std::vector<Sampled> sample_;
+  double chains_ = 0;  // Their work.
   double cut_beliefs_ = 0;
   double copied_numbers_ = 0;
   double least_stages_ = 0;

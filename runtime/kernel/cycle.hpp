@@ -38,7 +38,11 @@ struct Rows {
     touched.Resize(0);
     ends.Resize(0);
   }
-  [[gnu::noinline]] void Touch(Index belief) { touched.Append(static_cast<int>(belief)); }
+  /// Makes room for the numbers of `count` more beliefs that the open row touches.
+  [[gnu::noinline]] int* Touch(Index count) {
+    touched.Resize(touched.Size() + count);
+    return touched.end() - count;
+  }
   /// Ends a row. The first `kTouches` values are further beliefs that it touches, and the rest are its columns.
   template <int kTouches = 0, typename... Values>
   [[gnu::noinline]] void Add(Values... values) {

@@ -119,7 +119,7 @@ class Entrance {
   /// Adds the entered elements, numbered from `first`, to the row being listed.
   void List(Rows& rows, Index first) const {
     for (const Slot& slot : slots_) {
-      if (!slot.selector) rows.Touch(first + slot.element);
+      if (!slot.selector) *rows.Touch(1) = static_cast<int>(first + slot.element);
     }
   }
 

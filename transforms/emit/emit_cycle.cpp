@@ -297,13 +297,15 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
       if (HasSeveralSites(port)) count = TermCount(kernel, port);
       const bool shared = HasSeveralSites(port) && std::ranges::none_of(member.plates, varies);
       if (shared) out_.Open("if ({}.ListsShared({}))", member.rows, count);
+      const std::string next = HasSeveralSites(port) ? spelling_.identifiers.Local("touched") : "";
+      if (!next.empty()) out_.Line("int* {} = {}.Touch({});", next, member.rows, count);
       Nest nest(spelling_, out_, kernel.context);
       nest.Enter(port.context);
       const std::string belief = fmt::format("{} + ({})", first, spelling_.Position(port.element));
       if (!HasSeveralSites(port)) {
         touches.push_back(belief);
       } else {
-        out_.Line("{}.Touch({});", member.rows, belief);
+        out_.Line("*{}++ = int({});", next, belief);
       }
       if (kernel.copies) touches.push_back(belief);  // Its copies close a loop.
       nest.Leave();
