@@ -64,6 +64,19 @@ TEST_CASE("a linear Gaussian state is filtered as Kalman does, however the loop 
   }
 }
 
+TEST_CASE("a filter may start at the end of a very long chain") {
+  const std::vector<Moments> answers = InOnePass(R"(
+    double x = random(Gaussian(0, 1));
+    for (int i = 0; i < 3'000'000; ++i) x = random(Gaussian(0.5 * x, 0.75));  // The variance stays 1.
+    for (const double each : y) {
+      observe(Gaussian(x, 1), each);
+      infer(x);
+    })",
+                                                 std::vector(5, 1.0));
+  CHECK(answers.at(4).mean == Approx(5.0 / 6));
+  CHECK(answers.at(4).variance == Approx(1.0 / 6));
+}
+
 TEST_CASE("a state that the data has all but ruled out can return") {
   // Each reading moves the log odds by 2 y, to -2000 and back.
   std::vector<double> y(1000, -1);

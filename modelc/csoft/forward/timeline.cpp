@@ -92,7 +92,31 @@ void Timeline::Visit(const Event& event) {
   IsQuestion(event) ? AddStep(event.statement, &event, asked->second++) : AddStep(event.statement, nullptr, -1);
 }
 
+// A chain may be as long as the data, so this does not recurse.
 void Timeline::AddStep(const Statement& statement, const Event* question, int target) {
+  std::vector<Waiting> waiting;
+  waiting.push_back(Prepare(statement, question, target));
+  while (!waiting.empty()) {
+    auto& [step, reads, seen] = waiting.back();
+    if (seen == reads.size()) {
+      step.first_read = reads_.size();
+      reads_.insert(reads_.end(), reads.begin(), reads.end());
+      step.end_read = reads_.size();
+      steps_.push_back(step);
+      waiting.pop_back();
+      continue;
+    }
+    const int variable = reads[seen++].variable;
+    if (defined_[variable]) continue;
+    defined_[variable] = true;
+    const Definition definition = definitions_[variable];
+    if (definition.statement == nullptr) throw NoForwardPass{};
+    At(definition.statement->context, definition.first_turn,
+       [&] { waiting.push_back(Prepare(*definition.statement, nullptr, variable)); });
+  }
+}
+
+Timeline::Waiting Timeline::Prepare(const Statement& statement, const Event* question, int target) {
   std::vector<Read> reads;
   bool varies = false;
   for (const Context* each = statement.context; each->depth > 0; each = each->outer) {
@@ -100,17 +124,7 @@ void Timeline::AddStep(const Statement& statement, const Event* question, int ta
   }
   if (question != nullptr || target < 0) varies |= FindReads(statement.subject, reads);
   for (const Ref argument : statement.arguments) varies |= FindReads(argument, reads);
-  for (const Read& read : reads) {
-    if (defined_[read.variable]) continue;
-    defined_[read.variable] = true;
-    const Definition definition = definitions_[read.variable];
-    if (definition.statement == nullptr) throw NoForwardPass{};
-    At(definition.statement->context, definition.first_turn,
-       [&] { AddStep(*definition.statement, nullptr, read.variable); });
-  }
-  steps_.push_back({&statement, question, target, varies, NoteTurns(statement.context), reads_.size(),
-                    reads_.size() + reads.size()});
-  reads_.insert(reads_.end(), reads.begin(), reads.end());
+  return {{&statement, question, target, varies, NoteTurns(statement.context)}, std::move(reads)};
 }
 
 bool Timeline::FindReads(Ref expr, std::vector<Read>& reads) {

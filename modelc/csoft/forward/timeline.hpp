@@ -26,8 +26,8 @@ class Timeline {
     int target;             ///< The variable that it defines, or the number of the question's instance, or -1.
     bool varies;            ///< Whether it reads anything known that depends on a plate.
     std::size_t first_turn;
-    std::size_t first_read;
-    std::size_t end_read;
+    std::size_t first_read = 0;
+    std::size_t end_read = 0;
   };
 
   /// It ends with the last instance of the `questions`, and leaves out any others.
@@ -53,6 +53,12 @@ class Timeline {
     const Statement* statement = nullptr;
     std::size_t first_turn = 0;
   };
+  /// A step that is added once all that it reads is defined.
+  struct Waiting {
+    Step step;
+    std::vector<Read> reads;
+    std::size_t seen = 0;  ///< How many of those are.
+  };
   /// An event that was rerolled, and how many of its instances have had their steps.
   struct Rerolled {
     const Event* event;
@@ -63,6 +69,8 @@ class Timeline {
   void CatchUp(int questions);
   void Visit(const Event& event);
   void AddStep(const Statement& statement, const Event* question, int target);
+  /// For the indices that are pinned.
+  Waiting Prepare(const Statement& statement, const Event* question, int target);
   /// Returns whether the expression varies.
   bool FindReads(Ref expr, std::vector<Read>& reads);
   void Place(const Array& array);
