@@ -38,6 +38,7 @@ Value Machine::UseOther(const Value& distribution, const csoft::Node& site, cons
   const csoft::Distribution& form = *distribution.distribution;
   Value own = distribution;
   if (form.draw != nullptr) return Use(form, own.Own(nullptr).parts, site, observed);
+  if (observed != nullptr && form.name == "Gaussian::Uniform") return Value::Real(0);
   Force(own);
   if (HasLanes(own) || (observed != nullptr && HasLanes(*observed))) throw Diverges{};
   if (form.name == "PointMass") {

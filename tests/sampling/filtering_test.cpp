@@ -1,6 +1,7 @@
 // An `infer` beside an `observe`, over more turns than a run of the engine for each could afford.
 
 #include <cmath>
+#include <numbers>
 
 #include "kalman.hpp"
 #include "models.hpp"
@@ -91,6 +92,23 @@ TEST_CASE("a state that the data has all but ruled out can return") {
   CHECK(answers.at(0).mean == Approx(1 / (1 + std::exp(2))));
   CHECK(answers.at(1999).mean == Approx(0.5));
   CHECK(answers.at(2000).mean == Approx(1 / (1 + std::exp(-2))));
+}
+
+TEST_CASE("a flat Gaussian gives any value the weight 1") {
+  const std::string body = R"(
+    const bool flat = random(Bernoulli(0.5));
+    for (const double each : y) {
+      observe(flat ? Gaussian::Uniform() : Gaussian(0, 1), each);
+      infer(flat);
+    })";
+  const std::vector y(5, 0.0);
+  const double chance = 1 / (1 + 1 / (2 * std::numbers::pi));  // After two readings.
+  CHECK(InOnePass(body, y).at(1).mean == Approx(chance));
+
+  Program particles(Translated("void Model(const std::vector<double>& y) {" + body + "}"),
+                    {.algorithm = Algorithm::kParticleFilter});
+  const Moments sampled = MomentsOf(particles.Run({{"y", Input(y)}})).at(1);
+  CHECK(std::abs(sampled.mean - chance) < 5 * sampled.error);
 }
 
 TEST_CASE("a chance is filtered by counting") {

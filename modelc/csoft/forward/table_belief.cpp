@@ -38,6 +38,11 @@ std::size_t LayOut(std::vector<Axis>& axes) {
   return runtime::MakeDense(axes);
 }
 
+/// Its density is 1, though PlainForm takes it for a precision that has underflowed.
+bool IsFlat(const Distribution& form, std::span<const Value> parameters) {
+  return form.name.starts_with("Gaussian") && parameters[1].real == (form.name.ends_with("Precision") ? 0 : kInfinity);
+}
+
 class TableBelief : public Belief {
  public:
   using Belief::Belief;
@@ -120,6 +125,7 @@ class TableBelief : public Belief {
     for (const Ref argument : holds ? std::span(statement.arguments) : std::span<const Ref>())
       parameters.push_back(EvaluateWhole(host_, argument));
     const auto log_density = [&](const Value& value) {
+      if (IsFlat(*statement.distribution, parameters)) return 0.0;
       const double log = sampling::PlainFormOf(*statement.distribution).log_density(parameters, value, statement.where);
       if (!(log < kInfinity)) throw NoForwardPass{};
       return log;
