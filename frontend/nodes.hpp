@@ -53,8 +53,6 @@ inline Node Typed(Scalar type, Node node) {
   return node;
 }
 
-inline bool IsReal(Scalar type) { return type == Scalar::kFloat || type == Scalar::kDouble; }
-
 inline Node Number(std::int64_t value, Scalar type = Scalar::kInt64) {
   if (IsReal(type)) return {.form = Form::kLiteral, .type = type, .real = static_cast<double>(value)};
   return {.form = Form::kLiteral, .type = type, .integer = value};

@@ -13,7 +13,7 @@ bool IsDirichlet(Ref vector) {
   const Statement& definition = vector->array->definitions[0];
   if (definition.distribution != nullptr) return definition.distribution->name.starts_with("Dirichlet");
   const Ref value = definition.arguments[0];
-  return value->serial < vector->serial || value->array != vector->array ? IsDirichlet(value) : false;
+  return (value->serial < vector->serial || value->array != vector->array) && IsDirichlet(value);
 }
 
 Names NamesOf(Graph& graph, const Question& question, const Turn& turn) {

@@ -8,7 +8,6 @@
 namespace modelc::csoft {
 namespace {
 
-bool IsReal(Scalar type) { return type == Scalar::kFloat || type == Scalar::kDouble; }
 bool IsSized(Scalar type) { return type >= Scalar::kInt8 && type <= Scalar::kUint64; }
 int Rank(Scalar type) { return static_cast<int>(type) - static_cast<int>(Scalar::kInt8); }
 bool IsUnsigned(Scalar type) { return IsSized(type) && Rank(type) % 2 == 1; }
@@ -101,7 +100,7 @@ Value OperateOnIntegers(Graph& graph, std::string_view symbol, Scalar type, cons
       break;
     case '/':
     case '%':
-      if (b == 0) throw ValueError(graph.where, "this divides an integer by zero", "test the divisor first");
+      if (b == 0) ThrowDivisionByZero(graph.where);
       result = symbol[0] == '/' ? a / b : a % b;
       break;
     default:
@@ -184,10 +183,9 @@ Value ComparePointers(Graph& graph, std::string_view symbol, const Value& a, con
 }
 
 Value ConvertNumber(Graph& graph, const Value& value, Scalar from, Scalar to) {
-  const double real = value.Is(Tag::kReal) ? value.real
-                      : from == Scalar::kUint64  // NOLINT(readability-avoid-nested-conditional-operator)
+  const double real = from == Scalar::kUint64 && !value.Is(Tag::kReal)
                           ? static_cast<double>(static_cast<std::uint64_t>(value.integer))
-                          : static_cast<double>(value.integer);
+                          : value.AsDouble();
   if (to == Scalar::kBool) return Value::Bool(real != 0, value.origin);
   if (IsReal(to)) return Value::Real(to == Scalar::kFloat ? static_cast<float>(real) : real, value.origin);
   if (!value.Is(Tag::kReal)) return Value::Integer(Wrap(value.integer, to), value.origin);
@@ -279,7 +277,7 @@ Value Apply(Graph& graph, const Builtin& function, std::span<const Value> argume
     std::array<double, kMostArguments> numbers{};
     Origin origin = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      numbers.at(i) = arguments[i].Is(Tag::kReal) ? arguments[i].real : static_cast<double>(arguments[i].integer);
+      numbers.at(i) = arguments[i].AsDouble();
       origin = Mix(origin, arguments[i].origin);
     }
     return Value::Number(function.kind, graph.host.Call(function, numbers.data(), graph.where), origin);

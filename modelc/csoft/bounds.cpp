@@ -191,18 +191,16 @@ bool Graph::IsImpossible() {
   // A branch that is left out only makes more things possible.
   const bool random = context->subject->random;
   const Refs plates = random ? Refs() : context->Plates();
-  const auto is_open = [&](Ref index) { return std::ranges::find(plates, index) != plates.end(); };
   Refs leaves;
   std::vector<const Context*> branches;
   for (const Context* each : context->Path()) {
     if (each->IsPlate() && !random && each->subject->length->IsLate()) return false;
     const Leaves own(each->subject);
     if (each->IsPlate() || each->subject->random != random || each->subject->IsLate() ||
-        !std::ranges::all_of(own.indices, is_open))
+        !ContainsAll(plates, own.indices))
       continue;
     branches.push_back(each);
-    std::ranges::copy_if(own.random, std::back_inserter(leaves),
-                         [&](Ref leaf) { return std::ranges::find(leaves, leaf) == leaves.end(); });
+    std::ranges::copy_if(own.random, std::back_inserter(leaves), [&](Ref leaf) { return !Contains(leaves, leaf); });
   }
   if (!(JointStates(leaves) <= kMostStates)) return false;
   bool possible = false;

@@ -43,11 +43,11 @@ Value Refine(Graph& graph, Value value) {
 
 }  // namespace
 
-Value Split(Graph& graph, Memory& memory, Ref condition, bool by_cases, const std::function<Value(bool)>& arm) {
+Value BranchOn(Graph& graph, Memory& memory, Ref condition, bool by_cases, const std::function<Value(bool)>& arm) {
   const Ref left = graph.Refine(condition);
   const Ref half = by_cases && left->random && !IsPlain(graph, left) ? Halving(graph, left) : nullptr;
   if (half == nullptr || graph.Decide(half)) return memory.Branch(left, arm);
-  return memory.Branch(half, [&](bool /*holds*/) { return Split(graph, memory, left, by_cases, arm); });
+  return memory.Branch(half, [&](bool /*holds*/) { return BranchOn(graph, memory, left, by_cases, arm); });
 }
 
 Value ForEachCase(Graph& graph, Memory& memory, const Value& value, const char* what,

@@ -117,7 +117,7 @@ std::optional<Value> Nest::UniteNumbers(const std::vector<Value>& items, const V
   Column column;
   column.own.reserve(items.size());
   for (const Value& item : items) {
-    column.own.push_back(item.Is(Tag::kReal) ? item.real : static_cast<double>(item.integer));
+    column.own.push_back(item.AsDouble());
     if (item.Is(Tag::kInteger) && std::abs(column.own.back()) > kMostExact) return std::nullopt;
   }
   return Read(Data(ToExpr(*graph_, first)->kind, std::move(column), kGathered));
@@ -148,8 +148,7 @@ std::optional<Value> Nest::UniteVariables(const std::vector<Value>& items, Ref f
     if (!IsUnset(item) && !(first->IsScalar() ? item.IsScalar() : item.IsList() || item.IsRandomVector()))
       return std::nullopt;
     const Ref value = values.emplace_back(IsUnset(item) ? graph.Undefined(first->kind) : ToExpr(graph, item));
-    const auto is_open = [&](Ref index) { return std::ranges::find(plates, index) != plates.end(); };
-    if (value->kind != first->kind || !std::ranges::all_of(value->free, is_open)) return std::nullopt;
+    if (value->kind != first->kind || !ContainsAll(plates, value->free)) return std::nullopt;
     needs_variables |= value->continuous || (value->random && value->IsDiscrete());
   }
   if (!needs_variables) return std::nullopt;

@@ -70,7 +70,7 @@ Interpreter::Flow Interpreter::Fork(Ref condition, bool by_cases, Flow reach, co
     for (const Node& part : std::span(each->node->parts).subspan(each->next)) reach = std::min(reach, ReachOf(part));
   }
   const std::vector<Value> slots = reach != kOnward || by_cases ? frame_->slots : std::vector<Value>();
-  Value result = Split(graph_, memory_, condition, by_cases, [&](bool holds) {
+  Value result = BranchOn(graph_, memory_, condition, by_cases, [&](bool holds) {
     const Scoped turns(graph_.turns, graph_.turns);
     if (!slots.empty()) frame_->slots = slots;
     const Flow flow = arm(holds);

@@ -24,6 +24,11 @@ struct Expr;
 using Ref = const Expr*;
 using Refs = std::vector<Ref>;
 
+inline bool Contains(const Refs& all, Ref one) { return std::ranges::find(all, one) != all.end(); }
+inline bool ContainsAll(const Refs& all, const Refs& some) {
+  return std::ranges::all_of(some, [&](Ref one) { return Contains(all, one); });
+}
+
 /// Where a number came from: zero for a literal, and otherwise a digest of how the data gave it. A literal becomes a
 /// constant of the generated code and any other number an input, so origins never change an answer. They add and
 /// subtract as their numbers do, so that (n - 1) + 1 is n again.
@@ -83,8 +88,8 @@ struct Expr {
   bool partial = false;     ///< It may fail outside the random branch where it was computed.
   bool hosted = false;      ///< Generated code cannot compute it.
   Refs free = {};           // NOLINT(readability-redundant-member-init): its indices and binders.
-  Refs needs =
-      {};  // NOLINT(readability-redundant-member-init): the conditions of the branches outside which it has no value.
+  /// The conditions of the branches outside which it has no value.
+  Refs needs = {};  // NOLINT(readability-redundant-member-init)
 
   // The host evaluator's notes.
   mutable double held = 0;
@@ -96,8 +101,8 @@ struct Expr {
   Ref operator[](std::size_t i) const { return arguments[i]; }
   bool Is(Op other) const { return op == other; }
   bool IsLiteral(double number) const { return op == Op::kConstant && origin == 0 && value == number; }
-  bool Mentions(Ref index) const { return std::ranges::find(free, index) != free.end(); }
-  bool Needs(Ref condition) const { return std::ranges::find(needs, condition) != needs.end(); }
+  bool Mentions(Ref index) const { return Contains(free, index); }
+  bool Needs(Ref condition) const { return Contains(needs, condition); }
   /// Whether it is a choice with an arm that reads a variable which exists only in that arm.
   bool IsGate() const {
     return Is(Op::kSelect) && (arguments[1]->Needs(arguments[0]) || arguments[2]->Needs(arguments[0]));

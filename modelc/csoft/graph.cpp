@@ -115,7 +115,7 @@ Ref Graph::Index(Ref length, const Refs& taken) {
   for (int twin = 0;; ++twin) {
     const Ref index =
         Intern({.op = Op::kIndex, .kind = Kind::kInt, .value = static_cast<double>(twin), .length = length});
-    if (std::ranges::find(taken, index) == taken.end()) return index;
+    if (!Contains(taken, index)) return index;
   }
 }
 
@@ -243,7 +243,6 @@ void Graph::ThrowTooLarge(std::size_t most_statements) const {
 
 Leaves::Leaves(Ref expr, bool nearest) {
   std::unordered_set<Ref> seen;
-  const auto is_outer = [&](Ref index) { return expr->Mentions(index); };
   for (Refs pending{expr}; !pending.empty();) {
     const Ref each = pending.back();
     pending.pop_back();
@@ -252,14 +251,14 @@ Leaves::Leaves(Ref expr, bool nearest) {
       size += each->size;
       hosted |= each->hosted;
       for (const Ref index : each->free) {
-        if (is_outer(index) && std::ranges::find(indices, index) == indices.end()) indices.push_back(index);
+        if (expr->Mentions(index) && !Contains(indices, index)) indices.push_back(index);
       }
       continue;
     }
     const bool opaque = (each->Is(Op::kElement) && each->array->random) ||
                         std::ranges::any_of(each->arguments, &Expr::continuous) ||
                         (each->Is(Op::kCall) && each->function->evaluate == nullptr) || each->IsGate();
-    if (opaque || (nearest && each != expr && each->IsDiscrete() && std::ranges::all_of(each->free, is_outer))) {
+    if (opaque || (nearest && each != expr && each->IsDiscrete() && ContainsAll(expr->free, each->free))) {
       random.push_back(each);
     } else {
       ++size;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "modelc/csoft/host.hpp"
+#include "modelc/csoft/scoped.hpp"
 
 namespace modelc::csoft {
 
@@ -65,20 +66,6 @@ struct NoFixedGraph : UnsupportedError {
 };
 
 using Substitution = std::unordered_map<Ref, Ref>;
-
-/// Gives a variable another value, for its own lifetime.
-template <typename T>
-class Scoped {
- public:
-  Scoped(T& variable, T value) : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-  ~Scoped() { variable_ = std::move(before_); }
-
- private:
-  T& variable_;
-  T before_;
-};
 
 /// What a run of a model has stated so far, and the place that it has come to.
 class Graph {

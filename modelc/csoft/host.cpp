@@ -7,17 +7,6 @@
 
 namespace modelc::csoft {
 
-void ThrowOutside(double index, std::size_t length, const std::string& name, Location where) {
-  throw IndexError(where,
-                   fmt::format("the index {} is outside {}, which has {} element{}", index,
-                               name.empty() ? "the array" : "'" + name + "'", length, length == 1 ? "" : "s"),
-                   "count indices from 0, and keep them below the size");
-}
-
-void ThrowUninitialised(Location where) {
-  throw DefinitionError(where, "this uses a variable that has no value", "give it one on every path that leads here");
-}
-
 void RefuseSplit(Location where, const std::string& cause, const std::string& fix) {
   throw CannotSplit(where, "the model cannot be split between ranks: " + cause, fix + ", or run without mpirun");
 }
@@ -123,7 +112,7 @@ double Host::Compute(const Expr& expr) {
       const double left = Evaluate(expr[0]);
       const double right = Evaluate(expr[1]);
       if (expr.kind == Kind::kReal) return left / right;
-      if (right == 0) throw ValueError(expr.where, "this divides an integer by zero", "test the divisor first");
+      if (right == 0) ThrowDivisionByZero(expr.where);
       const double rest = std::fmod(left, right);
       return (expr.Is(Op::kModulo) ? rest : (left - rest) / right) + 0.0;
     }

@@ -6,11 +6,9 @@
 
 #include "modelc/csoft/builtins.hpp"
 #include "modelc/csoft/expr.hpp"
+#include "modelc/csoft/faults.hpp"
 
 namespace modelc::csoft {
-
-[[noreturn]] void ThrowOutside(double index, std::size_t length, const std::string& name, Location where);
-[[noreturn]] void ThrowUninitialised(Location where);
 
 /// The model has a meaning, but none that ranks can find from their own rows.
 struct CannotSplit : UnsupportedError {

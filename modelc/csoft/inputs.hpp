@@ -12,11 +12,10 @@ namespace modelc::csoft {
 /// With `share_lengths`, arrays of one length share a range, so the graph depends on which lengths are equal.
 std::vector<std::optional<Value>> BindInputs(Graph& graph, const Syntax& syntax, const Inputs& inputs,
                                              bool share_lengths);
-
-Inputs MakeUpInputs(std::span<const Parameter> parameters);
-
 /// The same for the one parameter at that position.
 Value BindInput(Graph& graph, const Syntax& syntax, std::size_t position, const Input& input, Origin of_length);
+
 Input ListOf(Input element);
+Inputs MakeUpInputs(std::span<const Parameter> parameters);
 
 }  // namespace modelc::csoft

@@ -168,7 +168,7 @@ Value Interpreter::Evaluate(const Node& node) {
   switch (node.form) {
     case Form::kLiteral:
       if (node.type == Scalar::kText) return Value::Integer(graph_.host.texts.NumberOf(node.text));
-      if (node.type >= Scalar::kFloat) return Value::Real(node.real);
+      if (IsReal(node.type)) return Value::Real(node.real);
       if (node.type == Scalar::kNone) return {Tag::kPointer};
       return node.type == Scalar::kBool ? Value::Bool(node.integer != 0) : Value::Integer(node.integer);
     case Form::kUninitialised:
@@ -201,8 +201,8 @@ Value Interpreter::Evaluate(const Node& node) {
       const Value condition = Evaluate(node.parts[0]);
       if (condition.IsNumber()) return Evaluate(node.parts[condition.integer != 0 ? 1 : 2]);
       MoveTo(node);
-      return Split(graph_, memory_, ToExpr(graph_, condition), frame_->by_cases,
-                   [&](bool holds) { return Evaluate(node.parts[holds ? 1 : 2]); });
+      return BranchOn(graph_, memory_, ToExpr(graph_, condition), frame_->by_cases,
+                      [&](bool holds) { return Evaluate(node.parts[holds ? 1 : 2]); });
     }
     case Form::kLoop:
     case Form::kBlock:

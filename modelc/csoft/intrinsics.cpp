@@ -8,7 +8,7 @@ namespace modelc::csoft {
 
 Value CallIntrinsic(Graph& graph, Memory& memory, const Node& node, std::vector<Value> arguments) {
   std::string_view name = node.text;
-  if (name == "to_string") name = node.parts[0].type >= Scalar::kFloat ? "decimals" : "digits";
+  if (name == "to_string") name = IsReal(node.parts[0].type) ? "decimals" : "digits";
   std::optional<Value> result = CallMathematical(graph, name, arguments);
   if (result && node.type == Scalar::kFloat) return Convert(graph, *result, Scalar::kDouble, node.type);
   if (!result) result = CallOnDictionary(graph, memory, name, arguments);

@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "modelc/csoft/arithmetic.hpp"
+
 namespace modelc::csoft {
 namespace {
-
-Value Next(Graph& graph, const Value& integer) {
-  return integer.IsNumber() ? Value::Integer(integer.integer + 1, integer.origin)
-                            : Value::Of(graph.Add(ToExpr(graph, integer), graph.Integer(1)));
-}
 
 void RequireInside(Graph& graph, const Value& index, const Value& length, const std::string* name) {
   if (index.Is(Tag::kNothing)) ThrowUninitialised(graph.where);
@@ -82,7 +79,7 @@ void Patch(Graph& graph, Value& list, const Value& length, const Value& index, V
 }  // namespace
 
 bool HaveLikeParts(const Value& a, const Value& b) {
-  if (a.tag != b.tag || a.tag < Tag::kRecord || a.tag > Tag::kItems) return false;
+  if (a.tag != b.tag || !a.IsItemised()) return false;
   if (a.distribution != b.distribution || a.Parts().size() != b.Parts().size()) return false;
   return a.Shared().keys == b.Shared().keys || a.Shared().keys->positions == b.Shared().keys->positions;
 }
@@ -107,7 +104,7 @@ Value Part(Graph& graph, const Value& whole, const Value& index, const std::stri
   if (whole.Is(Tag::kNothing)) return whole;
   if (whole.Is(Tag::kChoice))
     return Either(graph, whole.expr, [&](bool holds) { return Part(graph, whole[holds ? 0 : 1], index, name); });
-  const bool itemised = whole.tag >= Tag::kRecord && whole.tag <= Tag::kItems;
+  const bool itemised = whole.IsItemised();
   RequireInside(graph, index, itemised ? Value::Integer(std::ssize(whole.Parts())) : Length(graph, whole), name);
   if (itemised) return index.IsNumber() ? whole[index.integer] : PartOfItems(graph, whole, index);
   if (whole.Is(Tag::kSpan)) return PartOfSpan(graph, whole, index);
@@ -173,7 +170,7 @@ void Append(Graph& graph, Value& list, Value element) {
     list.origin = length.origin;
   }
   if (list.Is(Tag::kItems)) return list.Own(graph.context).parts.push_back(std::move(element));
-  Patch(graph, list, Next(graph, length), length, std::move(element));
+  Patch(graph, list, Advance(graph, length, Value::Integer(1)), length, std::move(element));
 }
 
 Value Truncate(Graph& graph, Value list, const Value& length) {

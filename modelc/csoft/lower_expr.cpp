@@ -229,7 +229,7 @@ Handle Lowering::Inline(Ref expr, const Context* use) {
 }
 
 Handle Lowering::Formula(Ref expr, const Refs& leaves, const Context* use) {
-  if (!expr->random || std::ranges::find(leaves, expr) != leaves.end()) return Lower(expr, use);
+  if (!expr->random || Contains(leaves, expr)) return Lower(expr, use);
   if (expr->Is(Op::kReal)) return Formula((*expr)[0], leaves, use);
   RequireNoTie(expr);
   std::vector<Handle> parts;

@@ -21,10 +21,6 @@ constexpr std::size_t kUndeclared = std::numeric_limits<std::size_t>::max();
 /// Each takes milliseconds to compile.
 constexpr std::size_t kMostStatements = 20'000;
 
-[[noreturn]] void ThrowNeverHolds(Location where) {
-  throw ContradictionError(where, "this constraint is false in every run", "check it against the data");
-}
-
 /// Whether a model could have probability zero.
 bool CanContradict(const detail::Model& model) {
   return std::ranges::any_of(model.records, [](const detail::Record& record) {

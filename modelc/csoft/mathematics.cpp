@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "modelc/csoft/arithmetic.hpp"
 #include "modelc/csoft/intrinsics.hpp"
 #include "modelc/csoft/lists.hpp"
@@ -28,8 +26,7 @@ Value CommonLength(Graph& graph, const Value& a, const Value& b) {
   const Value second = Length(graph, b);
   if (SameInteger(graph, first, second)) return first;
   if (!first.IsNumber() || !second.IsNumber()) graph.GiveUpPlate("two vectors may differ in size");
-  throw SizeError(graph.where, fmt::format("one vector has {} entries and the other {}", first.integer, second.integer),
-                  "give them one size");
+  ThrowSizesDiffer(first.integer, second.integer, graph.where);
 }
 
 Value Total(Graph& graph, const Value& length, const std::function<Value(const Value&)>& term) {

@@ -9,8 +9,7 @@ namespace modelc::csoft {
 namespace {
 
 bool HasItem(const Value* whole, std::int64_t index) {
-  return whole != nullptr && whole->tag >= Tag::kRecord && whole->tag <= Tag::kItems && index >= 0 &&
-         index < std::ssize(whole->Parts());
+  return whole != nullptr && whole->IsItemised() && index >= 0 && index < std::ssize(whole->Parts());
 }
 
 }  // namespace

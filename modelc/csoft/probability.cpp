@@ -60,8 +60,7 @@ using Act = Statement::Act;
 
 void Constrain(Graph& graph, const Value& condition) {
   if (condition.IsNumber() && condition.integer != 0) return;
-  if (condition.IsNumber() && graph.context->depth == 0)
-    throw ContradictionError(graph.where, "this constraint is false in every run", "check it against the data");
+  if (condition.IsNumber() && graph.context->depth == 0) ThrowNeverHolds(graph.where);
   graph.Record({Act::kConstrain, graph.context, ToExpr(graph, condition)});
 }
 
@@ -97,8 +96,7 @@ class Sampler {
  private:
   Value FromPoint(const Value& point) {
     if (act_ != Act::kObserve) return point;
-    if (!point.IsScalar() || !ToExpr(graph_, point)->IsDiscrete())
-      graph_.Refuse("a point mass has no density", "observe a distribution with some noise");
+    if (!point.IsScalar() || !ToExpr(graph_, point)->IsDiscrete()) ThrowObservedPointMass(graph_.where);
     Constrain(graph_, Operate(graph_, "==", Scalar::kNone, point, subject_));
     return {};
   }

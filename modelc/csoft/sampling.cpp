@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "modelc/csoft.hpp"
+#include "modelc/csoft/scoped.hpp"
 
 namespace modelc::csoft {
 namespace {
@@ -85,17 +86,6 @@ Sampler& Current(Location where) {
                         "pass it to csoft::Sample, or give its file to 'modelc run'");
 }
 
-class ScopedSampler {
- public:
-  explicit ScopedSampler(Sampler& sampler) : outer_(std::exchange(current, &sampler)) {}
-  ScopedSampler(const ScopedSampler&) = delete;
-  ScopedSampler& operator=(const ScopedSampler&) = delete;
-  ~ScopedSampler() { current = outer_; }
-
- private:
-  Sampler* outer_;
-};
-
 }  // namespace
 
 double Estimate::Probability(double value) const {
@@ -137,7 +127,7 @@ void Collect(double number, bool whole) {
 
 std::vector<Estimate> Sample(void (*run)(void*), void* model, std::int64_t runs, std::uint64_t seed) {
   Sampler sampler{.rng = Rng(seed)};
-  const ScopedSampler scope(sampler);
+  const Scoped scope(current, &sampler);
   for (; sampler.run < runs; ++sampler.run) {
     sampler.log_weight = 0;
     sampler.next = sampler.questions.begin();

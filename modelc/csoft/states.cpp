@@ -74,8 +74,7 @@ Value MakeState(Graph& graph, const Value& a, const Value& b, const Refs& dimens
   if (!a.IsList() || !b.IsList()) graph.GiveUpPlate("a pointer or an object changes from turn to turn");
   const Value length = Length(graph, a);
   Refs taken = graph.context->Plates();
-  const auto is_outer = [&](Ref index) { return std::ranges::find(taken, index) != taken.end(); };
-  if (!SameInteger(graph, length, Length(graph, b)) || !std::ranges::all_of(ToExpr(graph, length)->free, is_outer))
+  if (!SameInteger(graph, length, Length(graph, b)) || !ContainsAll(taken, ToExpr(graph, length)->free))
     graph.GiveUpPlate("an array changes its size from turn to turn");
   taken.insert(taken.end(), dimensions.begin(), dimensions.end());
   Refs inner = dimensions;

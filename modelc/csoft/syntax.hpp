@@ -33,6 +33,8 @@ enum class Scalar : std::uint8_t {
   kText,
 };
 
+inline bool IsReal(Scalar type) { return type == Scalar::kFloat || type == Scalar::kDouble; }
+
 /// The comments give a node's parts, which are evaluated from left to right.
 enum class Form : std::uint8_t {
   // Values.
@@ -43,8 +45,8 @@ enum class Form : std::uint8_t {
   kFill,           ///< (count, element): a list of copies.
   kConvert,        ///< (number) to the node's type.
   /// (operand...) of one type, but for a shift. `text` is one of + - * / % < == & | ^ << >> with two operands, or of
-  /// - ~ ! with one. < and == compare pointers and texts too, and + joins texts. The other comparisons are made of
-  /// these, and && and || are kIf.
+  /// - ~ ! with one. < and == compare pointers and texts too, and + joins texts. Reals also have <=, for NaN. The other
+  /// comparisons are made of these, and && and || are kIf.
   kOperator,
 
   // Memory.

@@ -10,8 +10,6 @@ namespace {
 constexpr Origin kTabulated = 0x6C078965U;
 constexpr double kMostEntries = 1 << 28;
 
-bool Contains(const Refs& all, Ref one) { return std::ranges::find(all, one) != all.end(); }
-
 void AddIndex(Refs& indices, Ref index) {
   if (Contains(indices, index)) return;
   for (const Ref outer : index->length->free) AddIndex(indices, outer);
@@ -27,8 +25,7 @@ std::vector<const Context*> BranchesOver(const Context* use, const Refs& leaves,
     const bool bears = own.random.empty()
                            ? own.indices.empty() ||
                                  std::ranges::any_of(own.indices, [&](Ref index) { return Contains(indices, index); })
-                           : Contains(leaves, each->subject) ||
-                                 std::ranges::all_of(own.random, [&](Ref leaf) { return Contains(leaves, leaf); });
+                           : Contains(leaves, each->subject) || ContainsAll(leaves, own.random);
     if (!bears) continue;
     branches.insert(branches.begin(), each);
     for (const Ref index : own.indices) AddIndex(indices, index);
@@ -48,9 +45,7 @@ void FillGaps(std::vector<double>& entries, const std::vector<std::pair<std::siz
 }  // namespace
 
 bool CanTabulate(Graph& graph, Ref expr, const Leaves& leaves, double most_states) {
-  const auto suits = [&](Ref leaf) {
-    return leaf != expr && std::ranges::all_of(leaf->free, [&](Ref index) { return expr->Mentions(index); });
-  };
+  const auto suits = [&](Ref leaf) { return leaf != expr && ContainsAll(expr->free, leaf->free); };
   return !expr->continuous && std::ranges::all_of(leaves.random, suits) &&
          graph.JointStates(leaves.random) <= most_states;
 }

@@ -67,9 +67,13 @@ struct Value {
   bool IsScalar() const { return IsNumber() || (Is(Tag::kExpr) && expr->IsScalar()); }
   bool IsPointer() const { return tag >= Tag::kPointer && tag <= Tag::kPointerAtExpr; }
   bool IsCompound() const { return tag >= Tag::kRecord; }
+  /// Whether it holds its parts one by one.
+  bool IsItemised() const { return tag >= Tag::kRecord && tag <= Tag::kItems; }
   bool IsList() const { return tag >= Tag::kItems && tag <= Tag::kProgress; }
   bool IsRandomVector() const { return Is(Tag::kExpr) && !expr->IsScalar(); }
 
+  /// Of a number.
+  double AsDouble() const { return Is(Tag::kReal) ? real : static_cast<double>(integer); }
   Cell& GetCell() const { return *static_cast<Cell*>(object.get()); }
   Compound& Shared() const { return *static_cast<Compound*>(object.get()); }
   const std::vector<Value>& Parts() const;

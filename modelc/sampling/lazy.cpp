@@ -1,10 +1,8 @@
 #include "modelc/sampling/lazy.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
-#include "modelc/csoft/host.hpp"
+#include "modelc/csoft/faults.hpp"
 
 namespace modelc::sampling {
 namespace {
@@ -111,10 +109,8 @@ Value Lazy::Operate(char symbol, const Value& a, const Value& b) {
 }
 
 void Lazy::RequireAlike(const Value& a, const Value& b) const {
-  if (a.Parts().size() == b.Parts().size()) return;
-  throw SizeError(around_.where,
-                  fmt::format("one vector has {} entries and the other {}", a.Parts().size(), b.Parts().size()),
-                  "give them one size");
+  if (a.Parts().size() != b.Parts().size())
+    csoft::ThrowSizesDiffer(std::ssize(a.Parts()), std::ssize(b.Parts()), around_.where);
 }
 
 Value Lazy::InnerProduct(const Value& a, const Value& b) {

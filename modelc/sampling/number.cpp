@@ -76,7 +76,7 @@ Number::Number(const Value& value) {
   if (value.Is(Tag::kLanes)) {
     column_ = std::static_pointer_cast<Column>(value.object);
   } else {
-    value_ = value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
+    value_ = value.AsDouble();
   }
 }
 

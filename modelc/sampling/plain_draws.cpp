@@ -18,7 +18,7 @@ struct Argument {
 
   double Real() const {
     if (!value.IsNumber()) csoft::ThrowUninitialised(where);
-    return value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
+    return value.AsDouble();
   }
   template <typename T>
   T As() const {

@@ -89,7 +89,7 @@ void Tally::Add(Element& element, const Value& value, double log_weight, double 
     return;
   }
   if (!value.IsNumber()) csoft::ThrowUninitialised(where);
-  const double number = value.Is(Tag::kReal) ? value.real : static_cast<double>(value.integer);
+  const double number = value.AsDouble();
   if (!std::isfinite(number))
     throw ValueError(where, fmt::format("in some runs this is {}", number), "constrain what it is computed from");
   Count(1, where);

@@ -43,8 +43,7 @@ Value Machine::UseOther(const Value& distribution, const csoft::Node& site, cons
   if (HasLanes(own) || (observed != nullptr && HasLanes(*observed))) throw Diverges{};
   if (form.name == "PointMass") {
     if (observed == nullptr) return own[0];
-    if (own[0].Is(Tag::kReal) || !own[0].IsNumber())
-      graph_.Refuse("a point mass has no density", "observe a distribution with some noise");
+    if (own[0].Is(Tag::kReal) || !own[0].IsNumber()) csoft::ThrowObservedPointMass(graph_.where);
     return Value::Real(own[0].integer == observed->integer ? 0 : -dist::kInfinity);
   }
   if (form.name != "Discrete::UniformInRange") return UseOther(Restate(graph_, own), site, observed);
