@@ -174,7 +174,7 @@ void Monitor::LookAtGaussians(Piece& piece, std::size_t count) {
   double* const values = &values_[piece.start];
   double* const history = &history_[piece.start];
   const int looks = looks_;
-  InPacks(count, [&]<typename T>(std::size_t i) {
+  InPacks(count, [&]<typename T>(std::size_t i) __attribute__((always_inline)) {
     const std::size_t j = count + i;
     const T precision = LoadPack<T>(moves + j);
     const T variance = Select<T>(precision == 0, 0, 1 / Select<T>(precision == 0, 1, precision));
@@ -207,7 +207,7 @@ void Monitor::LookAtOdds(Piece& piece, const Field& field, std::span<const int> 
   const bool logs = field.format == Format::kLogOdds;
   std::ranges::transform(elements, moves,
                          [&](int element) { return logs ? std::exp(beliefs[element]) : beliefs[element]; });
-  InPacks(elements.size(), [&]<typename T>(std::size_t i) {
+  InPacks(elements.size(), [&]<typename T>(std::size_t i) __attribute__((always_inline)) {
     const T chance = 1 / (1 + LoadPack<T>(moves + i));
     StorePack(moves + i, AsMove(chance - LoadPack<T>(values + i)));
     StorePack(values + i, chance);

@@ -21,7 +21,8 @@ template <typename Body>
 /// inline whatever takes or gives a pack, since other code passes those in other registers. A test checks that.
 template <typename Body>
 void WithWidest(const Body& body) {
-#ifdef __x86_64__
+  // An unoptimised build inlines too little.
+#if defined(__x86_64__) && defined(__OPTIMIZE__)
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return WithAvx512(body);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return WithAvx2(body);
 #endif
