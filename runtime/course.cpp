@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace modelc::runtime {
 
@@ -13,22 +12,22 @@ void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, in
   cycle_ = &cycle;
   touched_ = &touched;
   before_.clear();
-  damps_alone_ = false;
+  own_ = nullptr;
   convergence_.peers = peers;
   convergence_.Start(cycle, touched);
 }
 
 void Course::Prepare(const Settings& settings, int sweeps) {
-  if ((settings.step == 1 && !damps_alone_) || sweeps == 0) return;
+  if ((own_ != nullptr ? *own_ : settings).step == 1 || sweeps == 0) return;
   before_.resize(StateSize(*cycle_, *touched_));
   SaveState(*cycle_, *touched_, before_);
 }
 
-bool Course::Judge(const Settings& settings, int sweeps, bool forest, Status& status) {
+bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& status) {
   using Verdict = Convergence::Verdict;
   constexpr double kSumRounding = 1e-15;
-  constexpr double kOwnStep = 0.5;
-  if (!before_.empty()) Damp(damps_alone_ ? kOwnStep : settings.step);
+  const Settings& settings = own_ != nullptr ? *own_ : common;
+  if (!before_.empty()) Damp(settings.step);
   const Verdict verdict = convergence_.Judge(*cycle_, *touched_, settings);
   status.sweeps = std::max(status.sweeps, sweeps);
   status.imprecise |= convergence_.Broken();
@@ -39,8 +38,9 @@ bool Course::Judge(const Settings& settings, int sweeps, bool forest, Status& st
   if (forest) return false;
   status.iterated = true;
 
-  if (verdict == Verdict::kHopeless && convergence_.peers > 1 && settings.step == 1 && settings.sweeps == 0 &&
-      sweeps < settings.max_sweeps && !status.improper && !std::exchange(damps_alone_, true)) {
+  if (verdict == Verdict::kHopeless && convergence_.peers > 1 && settings.surer != nullptr && settings.sweeps == 0 &&
+      sweeps < settings.max_sweeps && !status.improper) {
+    own_ = settings.surer;
     Resume();
     return true;
   }

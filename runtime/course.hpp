@@ -19,7 +19,7 @@ class Course {
   /// Before a sweep, when `sweeps` are done.
   void Prepare(const kernel::Settings& settings, int sweeps);
   /// After it. Returns whether to sweep again.
-  bool Judge(const kernel::Settings& settings, int sweeps, bool forest, kernel::Status& status);
+  bool Judge(const kernel::Settings& common, int sweeps, bool forest, kernel::Status& status);
 
  private:
   void Damp(double step);
@@ -30,7 +30,7 @@ class Course {
   Convergence convergence_;
   std::vector<double> before_;
   std::vector<double> after_;
-  bool damps_alone_ = false;  // An island that swings tries that before all must start again.
+  const kernel::Settings* own_ = nullptr;  // Of an island that has failed with the common ones.
 };
 
 }  // namespace modelc::runtime

@@ -1,9 +1,10 @@
 // The part of Posterior that chooses a sampler, and takes it to where the posterior is.
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
-#include "modelc/csoft/graph.hpp"
+#include "modelc/csoft/scoped.hpp"
 #include "modelc/density/posterior.hpp"
 
 namespace modelc::density {

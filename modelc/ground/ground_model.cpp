@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "modelc/csoft/graph.hpp"
+#include "modelc/csoft/scoped.hpp"
 #include "modelc/transforms/passes/graph_passes.hpp"
 
 namespace modelc::ground {

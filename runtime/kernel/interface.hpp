@@ -13,12 +13,13 @@ namespace modelc::kernel {
 struct Settings {
   double tolerance = 1e-6;
   int max_sweeps = 1000;
-  double step = 1;           ///< The share of each sweep's change that is kept. Below 1 it damps.
-  bool accelerate = true;    ///< Whether slow modes are extrapolated.
-  bool keep_proper = false;  ///< Whether a site that would widen its belief keeps only the mean.
-  double jitter = 0;         ///< Under max-product, the size of the random log weights that break ties.
-  int sweeps = 0;            ///< If above zero, exactly this many are run.
-  void* list = nullptr;      ///< For exact inference: the TableList or the LinearList that a run fills.
+  double step = 1;                  ///< The share of each sweep's change that is kept. Below 1 it damps.
+  bool accelerate = true;           ///< Whether slow modes are extrapolated.
+  bool keep_proper = false;         ///< Whether a site that would widen its belief keeps only the mean.
+  double jitter = 0;                ///< Under max-product, the size of the random log weights that break ties.
+  int sweeps = 0;                   ///< If above zero, exactly this many are run.
+  const Settings* surer = nullptr;  ///< What an island tries next by itself, before all must start again.
+  void* list = nullptr;             ///< For exact inference: the TableList or the LinearList that a run fills.
 };
 
 /// What went wrong in a run, and what it found.

@@ -23,8 +23,8 @@ struct Graph {
     cycle.AddBeliefs(beliefs, 0);
     cycle.AddKernel(rows, {.columns = 1, .lanes = lanes, .approximate = approximate});
     for (int row = 0; row < std::ssize(edges); ++row) {
-      rows.Touch(edges[row].first);
-      rows.Touch(edges[row].second);
+      *rows.Touch(1) = edges[row].first;
+      *rows.Touch(1) = edges[row].second;
       rows.Add(row);
     }
     arrangement.Arrange(cycle);
