@@ -58,6 +58,24 @@ TEST_CASE("Sums of different lengths share batches") {
   }
 }
 
+TEST_CASE("Sums of different lengths read data that all rows share") {
+  const Range n(5), k(2), place(Observed(std::vector{2, 1, 0, 2, 1}, n)[n]);
+  const auto order = Observed(std::vector{1, 0}, k);
+  const auto scale = Observed(std::vector{1.0, 2.0}, k);
+  const VariableArray<double> weight(k), value(n);
+  ForEach(k, [&] { weight[k] = draw::Gaussian(0, 1); });
+  ForEach(n, [&] {
+    const VariableArray<double> term(place);
+    ForEach(place, [&] { term[place] = weight[order[place]] * scale[place]; });
+    value[n] = draw::Gaussian(Sum(term), 4);
+  });
+  value.Observe({3.0, 1.0, 7.0, 5.0, 3.0});
+  InferenceEngine engine({.algorithm = kEp, .lanes = 4});
+  // The normal equations are 3 a + b = 4 and a + 2 b = 3.
+  for (const Gaussian& each : engine.Infer<Gaussian>(weight)) CheckClose(each.Mean(), 1, kIterated);
+  CHECK(engine.Report().lanes == 4);
+}
+
 TEST_CASE("The rows of each step of a chain share batches") {
   const Range year(4), player(9), game(9);
   const auto rival = Observed(std::vector{3, 5, 7, 1, 8, 0, 2, 4, 6}, game);

@@ -20,6 +20,10 @@ int CostOf(const Kernel& kernel, int lanes) {
 
 bool HasSeveralSites(const Port& port) { return port.sum != kNone || port.by_state; }
 
+bool DiffersByRow(const CycleMember& member, const Expr& expr) {
+  return std::ranges::any_of(member.plates, [&](const Expr& plate) { return Mentions(expr, Op::kIndex, plate.Id()); });
+}
+
 }  // namespace
 
 CycleEmitter::CycleEmitter(Spelling& spelling, RoutineEmitter& routines, CodeWriter& out, int scope)
@@ -80,9 +84,7 @@ CycleMember CycleEmitter::Declare(int number) {
     };
     if (enters && std::ranges::any_of(member.sites, same)) continue;
     const bool ragged =
-        enters || (kernel.ports[i].sum != kNone && std::ranges::any_of(member.plates, [&](const Expr& plate) {
-                     return Mentions(SizeOf(kernel, kernel.ports[i]), Op::kIndex, plate.Id());
-                   }));
+        enters || (kernel.ports[i].sum != kNone && DiffersByRow(member, SizeOf(kernel, kernel.ports[i])));
     member.sites.push_back({variable, spelling_.identifiers.Member(spelling_.Name(variable) + "_sites"),
                             ragged ? member.column_count++ : kNone});
     const std::string real = lanes == 1 ? "double" : fmt::format("Pack<{}>", lanes);
@@ -106,7 +108,7 @@ void CycleEmitter::DeclareCopies(CycleMember& member) {
     const Port& port = kernel.ports[i];
     if (member.sites[i].column == kNone) continue;
     const auto offer = [&](const Expr& each) {
-      if (!each.Is(Op::kElement) || !each.IsScalar() || !spelling_.graph.IsKnown(each) ||
+      if (!each.Is(Op::kElement) || !each.IsScalar() || !spelling_.graph.IsKnown(each) || !DiffersByRow(member, each) ||
           !Mentions(each, Op::kIndex, kernel.factors[port.sum].range) ||
           std::ranges::count(member.copies, each, &CycleMember::Copy::element) > 0)
         return;
@@ -291,11 +293,9 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
       out_.Line("{}.List({}, {});", entrance, member.rows, first);
     } else {
       const Port& port = kernel.ports[i];
-      const auto varies = [&](const Expr& plate) {
-        return Mentions(port.element, Op::kIndex, plate.Id()) || Mentions(SizeOf(kernel, port), Op::kIndex, plate.Id());
-      };
       if (HasSeveralSites(port)) count = TermCount(kernel, port);
-      const bool shared = HasSeveralSites(port) && std::ranges::none_of(member.plates, varies);
+      const bool shared =
+          HasSeveralSites(port) && !DiffersByRow(member, port.element) && !DiffersByRow(member, SizeOf(kernel, port));
       if (shared) out_.Open("if ({}.ListsShared({}))", member.rows, count);
       const std::string next = HasSeveralSites(port) ? spelling_.identifiers.Local("touched") : "";
       if (!next.empty()) out_.Line("int* {} = {}.Touch({});", next, member.rows, count);
