@@ -7,8 +7,7 @@ namespace modelc::ir {
 namespace {
 
 std::string CountOf(Spelling& spelling, const Expr& element) {
-  return spelling.Spell(
-      Apply(Op::kSubtract, Type::kInt, {spelling.graph.EndState(element), spelling.graph.FirstState(element)}));
+  return spelling.Spell(spelling.graph.CountStates(element));
 }
 
 void Vary(Lister& lister, const Expr& element) {

@@ -12,11 +12,6 @@ namespace {
 constexpr int kMostNodes = 1000;
 constexpr int kMostSteps = 5000;
 
-bool Holds(const Expr& expr, const Expr& element) {
-  return expr == element ||
-         std::ranges::any_of(expr.Arguments(), [&](const Expr& part) { return Holds(part, element); });
-}
-
 }  // namespace
 
 Inliner::Inliner(FactorGraph& graph)
@@ -101,7 +96,7 @@ std::vector<Statement> Inliner::Expand(const Statement& statement) {
     }
 
     const Context& context = work.statement.context;
-    const auto place = std::ranges::find_if(context, [&](const Region& region) { return Holds(region.expr, *next); });
+    const auto place = std::ranges::find_if(context, [&](const Region& region) { return Reads(region.expr, *next); });
     const std::vector<Case> cases = CasesOf(*next, statement.where);
     for (const Case& each : cases | std::views::reverse) {
       Work copy = work;

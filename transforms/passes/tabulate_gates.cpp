@@ -44,8 +44,8 @@ std::optional<Factor> Merge(const FactorGraph& graph, const std::vector<const Fa
     }
     Expr weight = member->weight;
     if (member->function) weight = Select(Equal(StateOf(member->arguments[0]), *member->function), weight, Real(0));
-    table.weight = Apply(Op::kMultiply, Type::kReal, {table.weight, Select(condition, weight, Real(1))});
-    table.log_weight = Apply(Op::kAdd, Type::kReal, {table.log_weight, Select(condition, member->log_weight, Real(0))});
+    table.weight = Times(table.weight, Select(condition, weight, Real(1)));
+    table.log_weight = Plus(table.log_weight, Select(condition, member->log_weight, Real(0)));
     table.statements.insert(table.statements.end(), member->statements.begin(), member->statements.end());
   }
 
