@@ -22,6 +22,8 @@ constexpr std::size_t kNumbersOfAllStarts = 1'000'000;
 constexpr int kSweepsOfAStart = 20;
 /// Each seed costs a sweep, so more components than this are only assigned at random.
 constexpr int kMostSeeds = 64;
+/// Stored sums gather rounding, so they are found afresh this often.
+constexpr int kSweepsBetweenSums = 64;
 
 std::span<double> ExpectationsOf(const BlockView& view) {
   return {view.expectations, static_cast<std::size_t>(view.beliefs.count * view.width)};

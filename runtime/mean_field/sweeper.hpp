@@ -37,9 +37,6 @@ struct Ending {
 class Sweeper {
  public:
   using State = std::vector<double>;
-  /// Stored sums gather rounding, so they are found afresh this often. A saved state then goes on to the same bits.
-  static constexpr int kSweepsBetweenSums = 64;
-
   /// `order` is that of a sweep. Lists the program's rows, which may set `status.repeats`.
   Sweeper(const kernel::MeanFieldInterface& interface, void* program, std::vector<BlockPlan> blocks,
           std::vector<int> order, bool sampling, kernel::Status& status);
@@ -63,8 +60,6 @@ class Sweeper {
   void Refresh(bool from_beliefs) { interface_.refresh(program_, from_beliefs); }
   void Save(State& state) const;
   void Restore(const State& state);
-  /// As if it had made that many sweeps.
-  void CountFrom(int sweeps) { sweeps_ = sweeps; }
   /// kConverged, unless the bound shows that something is broken.
   static Ending::Kind Soundness(double bound);
 
