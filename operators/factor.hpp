@@ -11,7 +11,7 @@
 #include "modelc/runtime/kernel/weights.hpp"
 
 #ifndef MODELC_REGISTER
-#define MODELC_REGISTER(Struct) static_assert(true)  // Only operators/registry.cpp gives it a meaning.
+#define MODELC_REGISTER(Struct) static_assert(true)  // Only operators/registry/ gives it a meaning.
 #endif
 
 namespace modelc::operators {
@@ -113,9 +113,9 @@ struct Argument {
 enum class Style : unsigned char {
   /// For EP. `ToX` returns the message to the argument X from the other arguments' cavities, in order, and X's own if
   /// it is projected. A known Gaussian or vector arrives as a point mass, and a known boolean as 0 or 1. The log
-  /// average
-  /// is the overlap of the first argument's two messages, unless `has_log_average`. The size of a vector or matrix that
-  /// is sent to, and the weight type of a boolean, come as a template argument.
+  /// average is the overlap of the first argument's two messages, unless `has_log_average`.
+  ///
+  /// The size of a vector or matrix that is sent to, and the weight type of a boolean, come as a template argument.
   kMessages,
   /// For EP. `Tilt` takes every cavity and returns all the messages at once, as kernel::Tilted does.
   kTilted,
