@@ -43,6 +43,8 @@ function(modelc_add_model target)
   target_link_libraries(${target} PUBLIC modelc::modelc)
   # Generated code is optimised in every kind of build, and must be read before any header.
   target_compile_options(${target} PRIVATE -O2 -fno-fast-math -fno-math-errno -Wno-psabi)
+  # It has its own copy of the kernel's types, in another namespace, so a sanitizer would reject its calls by their names.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF DISABLE_PRECOMPILE_HEADERS ON EXPORT_COMPILE_COMMANDS OFF)
 endfunction()

@@ -69,8 +69,13 @@ target_compile_definitions(sampling_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_S
 target_link_libraries(cli_tests PRIVATE modelc_commands modelc_csv nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE MODELC_PROGRAM="$<TARGET_FILE:modelc_cli>")
 set_source_files_properties(cli/ranks_test.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_MPIRUN="${MODELC_MPIRUN}")
-set_tests_properties(cli/ranks PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no")
+# Open MPI leaks, in modules that it has unloaded, so that no suppression can name them.
+set(without_leak_check ASAN_OPTIONS=detect_leaks=0)
+set_tests_properties(cli/ranks PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: there is no" ENVIRONMENT ${without_leak_check})
 add_dependencies(cli_tests modelc_cli)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize=address")
+  set_source_files_properties(cli/faults_test.cpp PROPERTIES COMPILE_DEFINITIONS MODELC_SANITIZED)
+endif()
 
 if(MODELC_BUILD_SAMPLES)
   target_link_libraries(samples_tests PRIVATE football_data)

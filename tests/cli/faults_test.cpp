@@ -62,6 +62,11 @@ TEST_CASE_FIXTURE(Coin, "A compiler that is killed is an error, and the next run
 
 TEST_CASE("A tiny file that declares something huge is refused in little memory and time") {
   const CommandFolder folder("network");
+#ifdef MODELC_SANITIZED
+  const std::string memory_cap = "export ASAN_OPTIONS=hard_rss_limit_mb=500";  // It reserves terabytes at the start.
+#else
+  const std::string memory_cap = "ulimit -d 100000";
+#endif
   std::string parents;
   std::string bif = "network n {} variable v { type discrete [2] {a, b}; }";
   for (int i = 0; i < 26; ++i) {
@@ -79,7 +84,7 @@ TEST_CASE("A tiny file that declares something huge is refused in little memory 
            {"a.net", "node v { states = " + std::string(100'000, '(')}}) {
     CAPTURE(text.substr(0, 80));
     folder.Write(name, text);
-    CheckRefusal(folder.RunInShell(R"(ulimit -d 100000; ulimit -t 10; "$@" >out)", {name}), 1,
+    CheckRefusal(folder.RunInShell(memory_cap + R"(; ulimit -t 10; "$@" >out)", {name}), 1,
                  std::string("error: ") + name + ":1: ");
   }
 }

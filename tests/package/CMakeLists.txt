@@ -27,3 +27,4 @@ add_test(NAME docs/commands COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_commands $
 add_test(NAME docs/code COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_code ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 set_tests_properties(docs/commands docs/code PROPERTIES
   ENVIRONMENT "MODELC_CACHE_DIR=${cache_dir};MODELC_MPIRUN=${MODELC_MPIRUN};CXXFLAGS=${sanitizers}")
+set_property(TEST docs/commands APPEND PROPERTY ENVIRONMENT ${without_leak_check})
