@@ -121,7 +121,7 @@ Term Term::Choose(const Term& then, const Term& otherwise) const {
 
 double Terms::Call::operator()(std::span<const double> values) const {
   // Some densities call the host, as they would from generated code.
-  [[maybe_unused]] static const kernel::Services& kInstalled = runtime::HostServices();
+  [[maybe_unused]] static const kernel::Services* const kInstalled = &runtime::HostServices();
   std::array<kernel::Entries, operators::kMostArguments> entries{};
   for (std::size_t i = 0; i < values.size(); ++i) entries.at(i) = {&values[i], 1};
   return function->methods[0](0, entries.data());

@@ -20,9 +20,9 @@ class Rows {
   /// A column whose cells `draw(first level, second level, generator)` simulates.
   template <typename Draw>
   auto Column(const Draw& draw) {
-    std::vector<decltype(draw(0.0, 0.0, rng_))> cells;
-    for (std::size_t row = 0; row < firsts_.size(); ++row)
-      cells.push_back(draw(truth_[firsts_[row]], truth_[seconds_[row]], rng_));
+    std::vector<decltype(draw(0.0, 0.0, rng_))> cells(firsts_.size());
+    for (std::size_t row = 0; row < cells.size(); ++row)
+      cells[row] = draw(truth_[firsts_[row]], truth_[seconds_[row]], rng_);
     return cells;
   }
   /// Observes `cell[n]`, which `row(cell[n], first level, second level)` defines.
