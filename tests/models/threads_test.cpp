@@ -181,3 +181,26 @@ TEST_CASE("Separate engines work from separate threads") {
   infer(answers[2]);
   CHECK((answers[0] == answers[2] && answers[1] == answers[2]));
 }
+
+TEST_CASE("Loops that share nothing settle apart, however slow a few are") {
+  constexpr int kGroups = 1500, kLevels = 4, kRows = 12;
+  Rng rng(5);
+  std::vector<int> firsts, seconds;
+  std::vector<double> noises, values;
+  for (int row = 0; row < kGroups * kRows; ++row) {
+    const int group = row % kGroups, first = static_cast<int>(rng() % kLevels);
+    firsts.push_back(group * kLevels + first);
+    seconds.push_back(group * kLevels + static_cast<int>((first + 1 + rng() % (kLevels - 1)) % kLevels));
+    noises.push_back(group % 500 == 0 ? 0.01 : 4);
+    values.push_back(rng.Normal());
+  }
+  const Range n(values.size()), k(kGroups * kLevels);
+  const auto first = Observed(firsts, n), second = Observed(seconds, n);
+  const auto noise = Observed(noises, n);
+  const VariableArray<double> level(k), value(n);
+  ForEach(k, [&] { level[k] = draw::Gaussian(0, 1); });
+  ForEach(n, [&] { value[n] = draw::Gaussian(level[first[n]] - level[second[n]], noise[n]); });
+  value.Observe(values);
+  InferenceEngine exact({.algorithm = Algorithm::kExact});
+  CheckMeans(Flatten(OnAnyThreads<Gaussian>(level, {.algorithm = kEp})), InferFlat(exact, level), kIterated);
+}
