@@ -3,6 +3,9 @@ find_package(doctest 2.4 CONFIG REQUIRED)
 cmake_path(SET shared_dir NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
 set(cache_dir ${PROJECT_BINARY_DIR}/program-cache)
 
+# The tests spend their time in the library and the compiler, so more optimisation would only slow their build.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_library(test_main OBJECT main.cpp)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_compile_definitions(test_main
