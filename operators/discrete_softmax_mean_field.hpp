@@ -20,18 +20,20 @@ struct DiscreteSoftmaxMeanField {
   static kernel::GaussianNatural ToTerm(Index i, double sample, const kernel::GaussianMoments* terms, Index count) {
     double level = -kernel::kInfinity;
     Solve(sample, terms, count, level);
-    return Slope(i, sample, terms[i], level);
+    const double share = kernel::Min(Share(terms[i], level), 1);
+    return Slope(i, sample, terms[i], share, share);
   }
 
-  /// Many rows side by side, for updates that each change one term of every row. Each row keeps its level, from which
-  /// the next search starts.
+  /// Many rows side by side, for updates that each change one term of every row.
+  ///
+  /// `Tighten` finds the best a, and the updates after it keep that. The bound then never falls, and each update costs
+  /// one exponential for a row, however many terms it has.
   class Panel {
    public:
-    /// Unless `afresh`, the same rows will be added again.
+    /// Unless `afresh`, the same rows will be added again, and their searches start from the levels that they had.
     void Clear(bool afresh) {
       if (afresh) blocks_.Resize(0);
       rows_ = 0;
-      solved_ = false;
     }
     MODELC_INLINE void Add(double sample, const kernel::GaussianMoments* terms, Index count) {
       const Index block = rows_ / kWidth;
@@ -41,35 +43,40 @@ struct DiscreteSoftmaxMeanField {
       for (Index i = 0; i < count; ++i) Store(terms_[block * count + i], lane, terms[i]);
     }
 
-    /// `Set` then replaces that term of each row in turn.
+    [[gnu::noinline]] void Tighten() {
+      Total([&](Block& block, const Moments<T>* terms, Summand* summands) {
+        Solve(block.sample, terms, count_, block.level);
+        for (Index i = 0; i < count_; ++i) summands[i].share = kernel::Min(Share(terms[i], block.level), 1);
+        Rebase(block, terms, summands);
+      });
+    }
+
+    /// `Set` then replaces that term of each row in turn, and `Follow` takes that in.
     void Change(Index term) {
       term_ = term;
       next_ = 0;
-      solved_ = false;
     }
     MODELC_INLINE void Set(const kernel::GaussianMoments& term) {
       Store(terms_[next_ / kWidth * count_ + term_], next_ % kWidth, term);
       ++next_;
     }
+    [[gnu::noinline]] void Follow() {
+      Total([&](const Block& block, const Moments<T>* terms, Summand* summands) {
+        Weigh(terms[term_], block.base, summands[term_]);
+      });
+    }
 
     /// The sum over the rows.
-    [[gnu::noinline]] double AverageLog() {
-      if (solved_) return average_log_;
-      T sum{};
-      for (Index block = 0; block * kWidth < rows_; ++block) {
-        const T each = Solve(blocks_[block].sample, &terms_[block * count_], count_, blocks_[block].level);
-        sum += kernel::Select<T>(kernel::FirstLanes<T>(static_cast<int>(rows_ - block * kWidth)), each, 0);
-      }
-      solved_ = true;
-      return average_log_ = kernel::SumLanes(sum);
-    }
+    double AverageLog() const { return average_log_; }
 
     /// `Next` then gives the message to that term of each row in turn.
     [[gnu::noinline]] void Aim(Index term) {
-      AverageLog();
       next_ = 0;
-      for (Index i = 0; i * kWidth < rows_; ++i)
-        blocks_[i].message = Slope(term, blocks_[i].sample, terms_[i * count_ + term], blocks_[i].level);
+      for (Index i = 0; i * kWidth < rows_; ++i) {
+        Block& block = blocks_[i];
+        const Summand& summand = summands_[i * count_ + term];
+        block.message = Slope(term, block.sample, terms_[i * count_ + term], summand.share, summand.weight / block.sum);
+      }
     }
     MODELC_INLINE kernel::GaussianNatural Next() {
       const kernel::GaussianBelief<T>& messages = blocks_[next_ / kWidth].message;
@@ -78,14 +85,61 @@ struct DiscreteSoftmaxMeanField {
     }
 
    private:
-    static constexpr int kWidth = 16;
+    static constexpr int kWidth = 8;
     using T = kernel::Pack<kWidth>;
 
     struct Block {
       T sample;
       T level;
+      T base;  // Of the exponents.
+      T sum;   // Of the weights.
       kernel::GaussianBelief<T> message;
     };
+    struct Summand {
+      T share;
+      T weight;
+    };
+
+    MODELC_INLINE static T Exponent(const Moments<T>& term, T share) {
+      return term.mean + (0.5 - share) * term.variance;
+    }
+    [[gnu::noinline]] static void Weigh(const Moments<T>& term, const T& base, Summand& summand) {
+      summand.weight = kernel::Exp(kernel::Min(kernel::Max(Exponent(term, summand.share) - base, -300.0), 300));
+    }
+    [[gnu::noinline]] void Rebase(Block& block, const Moments<T>* terms, Summand* summands) const {
+      block.base = kernel::Splat<T>(-kernel::kInfinity);
+      for (Index i = 0; i < count_; ++i) block.base = kernel::Max(block.base, Exponent(terms[i], summands[i].share));
+      for (Index i = 0; i < count_; ++i) Weigh(terms[i], block.base, summands[i]);
+    }
+    [[gnu::noinline]] double AverageLog(Index number) {
+      Block& block = blocks_[number];
+      const Moments<T>* terms = &terms_[number * count_];
+      Summand* summands = &summands_[number * count_];
+      for (bool is_rebased = false;; is_rebased = true) {
+        T sum{};
+        T rest{};
+        for (Index i = 0; i < count_; ++i) {
+          sum += summands[i].weight;
+          rest += kernel::Select<T>(block.sample == static_cast<double>(i), terms[i].mean, 0) -
+                  0.5 * summands[i].share * summands[i].share * terms[i].variance;
+        }
+        block.sum = sum;
+        if (is_rebased || !kernel::Any(sum < 1e-60 || sum > 1e60)) {
+          const auto live = kernel::FirstLanes<T>(static_cast<int>(rows_ - number * kWidth));
+          return kernel::SumLanes(kernel::Select<T>(live, rest - block.base - kernel::Log(sum), 0));
+        }
+        Rebase(block, terms, summands);
+      }
+    }
+    /// Calls `visit` on each block, and works the average log out again.
+    template <typename Visit>
+    MODELC_INLINE void Total(Visit visit) {
+      average_log_ = 0;
+      for (Index i = 0; i * kWidth < rows_; ++i) {
+        visit(blocks_[i], &terms_[i * count_], &summands_[i * count_]);
+        average_log_ += AverageLog(i);
+      }
+    }
 
     MODELC_INLINE static void Store(Moments<T>& terms, Index lane, const kernel::GaussianMoments& term) {
       reinterpret_cast<double*>(&terms.mean)[lane] = term.mean;
@@ -95,16 +149,17 @@ struct DiscreteSoftmaxMeanField {
       count_ = count;
       if (block == blocks_.Size()) blocks_.Append({.level = kernel::Splat<T>(-kernel::kInfinity)});
       terms_.Resize((block + 1) * count);
+      summands_.Resize(terms_.Size());
       __builtin_memset(&terms_[block * count], 0, count * sizeof(Moments<T>));
     }
 
     kernel::Buffer<Block> blocks_;
     kernel::Buffer<Moments<T>> terms_;  // Block by block.
+    kernel::Buffer<Summand> summands_;
     Index count_ = 0;
     Index rows_ = 0;
     Index term_ = 0;
     Index next_ = 0;
-    bool solved_ = false;
     double average_log_ = 0;
   };
 
@@ -142,12 +197,12 @@ struct DiscreteSoftmaxMeanField {
     return kernel::Select<T>(z > kSmall, kernel::WrightOmega(exponent + kernel::Log(variance)) / variance, fitted);
   }
 
-  /// The bound's slope is a in the mean and a (1 - a) / 2 in the variance.
+  /// The term's exponential has the part p of their sum, which the best a equals. The bound's slope is p in the mean
+  /// and (p (1 - p) + (a - p)^2) / 2 in the variance.
   template <typename T>
-  MODELC_INLINE static kernel::GaussianBelief<T> Slope(Index i, T sample, const Moments<T>& term, T level) {
-    const T a = kernel::Min(Share(term, level), 1);
-    const T precision = a * (1 - a);
-    return {term.mean * precision + kernel::Select<T>(sample == static_cast<double>(i), 1, 0) - a, precision};
+  MODELC_INLINE static kernel::GaussianBelief<T> Slope(Index i, T sample, const Moments<T>& term, T a, T p) {
+    const T precision = p * (1 - p) + (a - p) * (a - p);
+    return {term.mean * precision + kernel::Select<T>(sample == static_cast<double>(i), 1, 0) - p, precision};
   }
 
   /// Moves `level` to its root, and returns the average log. It runs Newton's method on the log of the sum of the

@@ -13,7 +13,6 @@ struct Anderson::History {
   Eigen::MatrixXd states;  // Rings: one column for each result.
   Eigen::MatrixXd residuals;
   Eigen::MatrixXd gram;
-  Eigen::VectorXd mixed;
   Eigen::Index seen = 0;
 };
 
@@ -34,7 +33,7 @@ std::span<double> Anderson::NextState() {
 
 std::span<const double> Anderson::Mix(std::span<const double> residual,
                                       const std::function<void(std::span<double>)>& add_up) {
-  auto& [states, residuals, gram, mixed, seen] = *history_;
+  auto& [states, residuals, gram, seen] = *history_;
   const Eigen::Index newest = seen++ % states.cols();
   const Eigen::Index count = std::min(seen, states.cols());
   residuals.col(newest) = Eigen::Map<const Eigen::VectorXd>(residual.data(), residuals.rows());
@@ -50,7 +49,7 @@ std::span<const double> Anderson::Mix(std::span<const double> residual,
   if (!shares.allFinite()) shares = Eigen::VectorXd::Unit(count, newest);
 
   // Differences from the newest state keep what has already converged exactly as it is.
-  mixed.resize(states.rows());
+  const std::span<double> mixed = NextState();  // The oldest, which is not needed again.
   RunInPieces(threads, states.rows(), [&](Eigen::Index start, Eigen::Index length) {
     WithWidest([&] {
       constexpr Eigen::Index kBlock = 256;
@@ -63,11 +62,11 @@ std::span<const double> Anderson::Mix(std::span<const double> residual,
           const double share = shares[i];
           for (Eigen::Index j = 0; i != newest && j < size; ++j) change[j] += share * (state[j] - base[j]);
         }
-        std::transform(base, base + size, change, &history_->mixed[first], std::plus());
+        std::transform(base, base + size, change, &mixed[first], std::plus());
       }
     });
   });
-  return {mixed.data(), static_cast<std::size_t>(mixed.size())};
+  return mixed;
 }
 
 }  // namespace modelc::runtime

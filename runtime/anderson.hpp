@@ -19,7 +19,7 @@ class Anderson {
   void Reset(std::size_t state_size, std::size_t residual_size, int depth);
   /// Where the caller writes the newest state before it calls `Mix`.
   std::span<double> NextState();
-  /// Takes the residual of the sweep that gave the newest state. The result is valid until the next call.
+  /// Takes the residual of the sweep that gave the newest state. The result is valid until `NextState`.
   /// If other processes hold the rest of the state and the residual, `add_up` sums some numbers over all of them.
   std::span<const double> Mix(std::span<const double> residual,
                               const std::function<void(std::span<double>)>& add_up = nullptr);

@@ -1,6 +1,7 @@
 #include "modelc/runtime/crew.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "modelc/runtime/parallel.hpp"
@@ -65,6 +66,30 @@ void Crew::Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
   const Stopwatch stopwatch;
   RunTasks(used, tasks, [&](kernel::Index task) { work(closure, count * task / tasks, count * (task + 1) / tasks); });
   loop.seconds = std::max(loop.seconds / 2, stopwatch.Seconds() * used);
+}
+
+void Crew::AddUp(kernel::SharedSum& sum, kernel::Index rows, std::span<double> total, void* closure,
+                 void (*work)(void*, kernel::Piece, double*)) const {
+  using kernel::Index;
+  constexpr std::size_t kMostPieces = 16;
+  constexpr std::size_t kWidestPack = 16;
+  // Each piece has a sum of its own to clear and to add, which must cost little beside its rows.
+  const auto pieces =
+      static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(rows / (128 + total.size() / 4), 1, kMostPieces)));
+  const auto stride = static_cast<Index>(total.size() + kWidestPack - total.size() % kWidestPack);
+  if (const Index bytes = (pieces - 1) * stride * Index{sizeof(double)}; bytes > sum.parts.bytes)
+    HostServices().reserve(sum.parts, bytes);
+  const auto part = [&](Index piece) { return static_cast<double*>(sum.parts.data) + (piece - 1) * stride; };
+  auto run = [&](Index first, Index end) {
+    for (Index piece = first; piece < end; ++piece) {
+      if (piece > 0) std::fill_n(part(piece), total.size(), 0);
+      work(closure, {piece, pieces}, piece > 0 ? part(piece) : total.data());
+    }
+  };
+  Share(sum.loop, pieces, &run,
+        [](void* runner, Index first, Index end) { (*static_cast<decltype(run)*>(runner))(first, end); });
+  for (Index piece = 1; piece < pieces; ++piece)
+    std::transform(total.begin(), total.end(), part(piece), total.begin(), std::plus());
 }
 
 // The evidence is summed in pieces that do not depend on the threads.

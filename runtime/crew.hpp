@@ -28,6 +28,9 @@ class Crew {
   /// As Services::share.
   void Share(kernel::SharedLoop& loop, kernel::Index count, void* closure,
              void (*work)(void*, kernel::Index, kernel::Index)) const;
+  /// As Services::add_up.
+  void AddUp(kernel::SharedSum& sum, kernel::Index rows, std::span<double> total, void* closure,
+             void (*work)(void*, kernel::Piece, double*)) const;
   /// As Services::delegate.
   void Delegate(kernel::Index count, kernel::Status& status, kernel::Stretch work);
 

@@ -10,6 +10,7 @@
 #include "modelc/runtime/algebra.hpp"
 #include "modelc/runtime/fixed_point.hpp"
 #include "modelc/runtime/integration.hpp"
+#include "modelc/runtime/mean_field/chances.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -55,6 +56,12 @@ const kernel::Services& HostServices() {
                   void (*work)(void*, Index, Index)) { static_cast<Crew*>(crew)->Share(loop, count, closure, work); },
       .delegate = [](void* crew, Index count, kernel::Status& status,
                      kernel::Stretch work) { static_cast<Crew*>(crew)->Delegate(count, status, work); },
+      .add_up =
+          [](void* crew, kernel::SharedSum& sum, Index rows, double* total, Index width, void* closure,
+             void (*work)(void*, kernel::Piece, double*)) {
+            static_cast<Crew*>(crew)->AddUp(sum, rows, std::span(total, width), closure, work);
+          },
+      .exponentiate = Exponentiate,
       .algebra = &HostAlgebra(),
       .integration = &HostIntegration()};
   static const kernel::Services* const kInstalled = kernel::services = &kServices;  // For this side's own buffers.

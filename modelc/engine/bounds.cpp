@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "modelc/transforms/ir/densities.hpp"
@@ -96,8 +97,7 @@ Interval Bounds::Unnarrowed(const Expr& expr) {
     case Op::kLength:
       return point(data_.shapes[expr.Id()].rows);
     case Op::kCall:
-      safe_ = false;
-      return kAnything;
+      return OfCall(expr);
     case Op::kUndefined:
       safe_ = false;
       return {};
@@ -136,6 +136,21 @@ Interval Bounds::OfElement(const Expr& element) {
   if (variable.IsRandom()) return variable.type == ir::Type::kInt ? data_.states[element.Id()] : Interval{0, 0};
   const Data& data = data_.DataOf(element.Id());
   return {data.low, data.high};
+}
+
+// Nothing is known of a function but its values, so it is bounded only where each argument is one number.
+Interval Bounds::OfCall(const Expr& call) {
+  std::array<double, operators::kMostArguments> numbers{};
+  std::array<kernel::Entries, operators::kMostArguments> arguments{};
+  bool is_known = call.IsScalar() && call.Function().external == nullptr;
+  for (std::size_t i = 0; i < call.Arguments().size() && is_known; ++i) {
+    const Interval values = call[i].IsScalar() && graph_.IsKnown(call[i]) ? Of(call[i]) : kAnything;
+    is_known = values.low == values.high;
+    arguments[i] = {&(numbers[i] = values.low), 1};
+  }
+  const double value = is_known ? call.Function().methods[call.Id()](0, arguments.data()) : kInfinity;
+  safe_ &= std::isfinite(value);
+  return std::isfinite(value) ? Interval{value, value} : kAnything;
 }
 
 Interval Bounds::OfFunction(const Expr& expr) {

@@ -23,6 +23,7 @@ class Bounds {
  private:
   Interval Unnarrowed(const ir::Expr& expr);
   Interval OfElement(const ir::Expr& element);
+  Interval OfCall(const ir::Expr& call);
   Interval OfFunction(const ir::Expr& expr);
   Interval Given(const ir::Expr& condition, const ir::Expr& expr);
   bool Assume(const ir::Expr& condition);

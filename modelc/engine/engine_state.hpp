@@ -44,7 +44,7 @@ class InferenceEngine::State {
     }
     if (latest && latest->ModelVersion() == model->version && latest->Watch()) {
       const int variable = query ? latest->Find(*query) : ir::kNone;
-      if (variable != ir::kNone && reported_ == latest.get() && latest->IsSolvedExactly(variable)) return variable;
+      if (variable != ir::kNone && reported_ == latest.get() && latest->SolveQuickly(variable)) return variable;
       if ((!query || variable != ir::kNone) && !latest->Slights(query.get())) {
         Solve(*latest, variable, term, where);
         return variable;

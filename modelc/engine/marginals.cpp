@@ -8,6 +8,7 @@
 
 #include "modelc/engine/bounds.hpp"
 #include "modelc/runtime/algebra.hpp"
+#include "modelc/runtime/widest.hpp"
 
 namespace modelc::detail {
 
@@ -230,11 +231,12 @@ std::vector<Distribution> Marginals::Many(Index first, Index count) const {
     if (data_ == nullptr && beliefs_->format == Format::kWeights && states.low == 0 &&
         beliefs_->width == Discrete::kInline) {
       const auto* weights = static_cast<const double*>(beliefs_->data) + first * beliefs_->width;
-      for (Index i = 0; i < count; ++i) {
-        all.emplace_back(Unchecked{},
-                         std::span<const double, Discrete::kInline>(weights + i * Discrete::kInline, Discrete::kInline),
-                         static_cast<std::size_t>(states.high) + 1);
-      }
+      using Few = std::span<const double, Discrete::kInline>;
+      const auto size = static_cast<std::size_t>(states.high) + 1;
+      runtime::WithWidest([&] {
+        for (Index i = 0; i < count; ++i)
+          all.emplace_back(Unchecked{}, Few(weights + i * Few::extent, Few::extent), size);
+      });
     }
   }
   for (Index position = first + std::ssize(all); position < first + count; ++position)

@@ -119,6 +119,7 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
     const Interval states = variable.type == ir::Type::kInt ? data.states[block.variable] : Interval{0, 1};
     plans.push_back({.states = variable.type < ir::Type::kReal ? static_cast<int>(states.high - states.low) + 1 : 0,
                      .covariance = variable.family == ir::Family::kVectorGaussian,
+                     .counts = variable.family == ir::Family::kDirichlet || variable.family == ir::Family::kBeta,
                      .kept = variable.kept,
                      .recorded = block.recorded,
                      .sequential = block.sequential,

@@ -40,8 +40,9 @@ constexpr std::array<Settings, 4> kMaxProductAttempts{{{.step = 1, .accelerate =
 /// Past this many states, EP's messages to a Dirichlet take far more memory than the data.
 constexpr int kWidestProjectedDirichlet = 64;
 
+/// Reading the clock would take a third of a tiny run, so of those only one in a few is timed.
 constexpr double kTinyRunSeconds = 2e-6;
-constexpr int kTimedTinyRuns = 64;
+constexpr int kUntimedTinyRuns = 63;
 
 ir::FactorGraph Lowered(const ir::FactorGraph& model, ir::Inference inference, double& seconds) {
   const Stopwatch stopwatch;
@@ -296,6 +297,7 @@ void Session::AimAtEvidence(Location where) {
 }
 
 void Session::Update(bool evidence, Location where) {
+  repeats_left_ = 0;
   if (TryQuadrature(where)) return;
   if (evidence) AimAtEvidence(where);
   try {
@@ -304,6 +306,9 @@ void Session::Update(bool evidence, Location where) {
       if (!workshop_.options.checkpoint.empty()) checkpointing.emplace(workshop_.options, snapshot_, where);
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
+      if (workshop_.report.run_seconds < kTinyRunSeconds && data_.reaches.empty() &&
+          target_.inference < ir::Inference::kVariational)
+        repeats_left_ = kUntimedTinyRuns;
     }
   } catch (const std::bad_alloc&) {
     program_.reset();
@@ -348,11 +353,8 @@ void Session::Run(Location where) {
   report.run_seconds = std::exchange(binding_seconds_, 0);
   for (std::size_t attempt = 0; attempt < attempts_.size();) {
     if (!program_) Compile(where);
-    // Reading the clock would take a third of a tiny run, so of those only one in a few is timed.
-    const bool timed = !bound_ || run_seconds_ > kTinyRunSeconds || report.runs % kTimedTinyRuns == 0;
-    const std::optional<Stopwatch> stopwatch = timed ? std::optional(Stopwatch()) : std::nullopt;
-    std::optional<runtime::History::Recording> recording;
-    if (timed) recording.emplace(history_);
+    const Stopwatch stopwatch;
+    const runtime::History::Recording recording(history_);
     if (!bound_) program_->Bind(data_, cavities_);
     bound_ = true;
     if (target_.inference >= ir::Inference::kVariational) {
@@ -363,8 +365,7 @@ void Session::Run(Location where) {
       if (ending_.kind > runtime::Ending::Kind::kCutShort) ThrowUnfinished(program_->source, ending_, where);
     }
     const bool left_range = program_->Run(attempts_[attempt], status_);
-    if (stopwatch) run_seconds_ = stopwatch->Seconds();
-    report.run_seconds += run_seconds_;
+    report.run_seconds += stopwatch.Seconds();
 
     if (left_range && !target_.log_weights) {
       target_.log_weights = true;

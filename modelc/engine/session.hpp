@@ -56,7 +56,9 @@ class Session {
   }
   /// By elimination if that does better, for the whole model or for the variable `loose`, and otherwise as above.
   void SolveAll(bool evidence, int loose, Location where);
-  bool IsSolvedExactly(int variable) const { return solved_ && graph_.variables[variable].exact; }
+  /// After an exact answer of messages: whether the variable has one for the present data, at no more cost than a tiny
+  /// run. That is the path of online updates, which take some 100 ns each.
+  bool SolveQuickly(int variable) { return graph_.variables[variable].exact && (solved_ || Repeat()); }
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
@@ -208,6 +210,7 @@ class Session {
   bool AllowsElimination() const;
   void Compile(Location where);
   void Run(Location where);
+  bool Repeat();
   /// Gives more states to each unbounded integer whose last state has weight, or to all. Returns whether it did.
   bool ReachFurther(bool all);
 
@@ -251,6 +254,7 @@ class Session {
   bool checked_ = false;
   bool bound_ = false;
   bool solved_ = false;
+  int repeats_left_ = 0;  // The runs that may be made just as the latest was, without a look at the clock.
   ir::Exactness exactness_;
   std::unique_ptr<ExactProgram> exact_;
   std::vector<bool> informed_;  // By variable.
@@ -281,9 +285,19 @@ class Session {
   bool integration_failed_ = false;  // On the data as it was last checked.
 
   double binding_seconds_ = 0;
-  double run_seconds_ = 0;
   unsigned slighted_ = 0;
 };
+
+inline bool Session::Repeat() {
+  if (repeats_left_ == 0 || !checked_ || !bound_ || !program_) return false;
+  const bool left_range = program_->Run(attempts_[0], status_);
+  solved_ = !left_range && !status_.imprecise && !status_.improper && !status_.stuck && !status_.iterated &&
+            status_.impossible == kernel::Status::kNone;
+  repeats_left_ = solved_ ? repeats_left_ - 1 : 0;
+  runs += solved_ ? 1 : 0;
+  workshop_.report.runs += solved_ ? 1 : 0;
+  return solved_;
+}
 
 // Inline, as it runs for every question, and a tiny model takes under 100 ns to answer.
 inline bool Session::Watch() {

@@ -24,6 +24,18 @@ MODELC_INLINE double SumLive(T pack, int live) {
   return SumLanes(Select<T>(FirstLanes<T>(live), pack, 0));
 }
 
+/// The sum of the lanes of each, which share their last steps.
+template <typename T>
+MODELC_INLINE Pack<2> SumsOfLanes(T a, T b) {
+  if constexpr (kLanes<T> == 1) {
+    return Pack<2>{a, b};
+  } else if constexpr (kLanes<T> == 2) {
+    return Pack<2>{a[0], b[0]} + Pack<2>{a[1], b[1]};
+  } else {
+    return SumsOfLanes(Folded(a), Folded(b));
+  }
+}
+
 /// A sum revisits its sites backwards, which hides from the CPU that the next batch's follow them.
 template <typename Site>
 MODELC_INLINE void PrefetchAfter(const Site& site) {
@@ -107,7 +119,10 @@ class Shared {
     const Site change = Site::Change(site, fresh);
     site = fresh;
     PrefetchAfter(site);
-    belief_.Multiply({SumLive(change.mean_times_precision, live_), SumLive(change.precision, live_)});
+    const auto live = FirstLanes<T>(live_);
+    const Pack<2> sums =
+        SumsOfLanes(Select<T>(live, change.mean_times_precision, 0), Select<T>(live, change.precision, 0));
+    StorePack(&belief_.mean_times_precision, LoadPack<Pack<2>>(&belief_.mean_times_precision) + sums);
   }
 
  private:

@@ -11,9 +11,7 @@ class Buffer {
   Buffer() = default;
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() {
-    if (memory_.bytes > 0) services->reserve(memory_, 0);
-  }
+  MODELC_INLINE ~Buffer() { memory_.Free(); }
 
   MODELC_INLINE T* Data() const { return static_cast<T*>(memory_.data); }
   MODELC_INLINE Index Size() const { return size_; }
@@ -29,7 +27,7 @@ class Buffer {
     size_ = size;
   }
   /// The same, but it keeps no element, and so never holds two allocations.
-  void Replace(Index size) {
+  [[gnu::noinline]] void Replace(Index size) {
     if (size * kBytes > memory_.bytes) services->reserve(memory_, 0);
     Resize(size);
   }

@@ -24,18 +24,13 @@ class CountPool {
 
   MODELC_INLINE void Weigh(Index value, Each& log_weights) const { Add(log_weights, logs_[value]); }
 
-  /// Each thread takes some eights of the components.
   template <typename Function>
-  MODELC_INLINE void Collect(void* crew, Function rows) {
+  MODELC_INLINE void Collect(void* crew, Index count, Index states, Function rows) {
     sums_.Assign(kValues, {});
-    Share(crew, loop_, kStates / 8, [&](Index first, Index end) {
-      Each* const sums = sums_.Data();
-      rows([=](Index value, const Each& q) { Add(sums[value], q, first, end); });
-      for (int value = 0; value < kValues; ++value) {
-#pragma GCC unroll 1
-        for (Index state = 8 * first; state < 8 * end; ++state) counts_[state].of[value] = sums[value][state];
-      }
+    AddUp(crew, sum_, count, sums_.Data(), kValues, [&](Piece piece, Each* sums) {
+      rows(piece, [=](Index value, const Each& q) { Add(sums[value], q, states); });
     });
+    Transpose(states);
   }
 
   /// The counts hold the weights already.
@@ -48,15 +43,20 @@ class CountPool {
     double stagger[8];  // As in DirichletMoments.
   };
 
-  MODELC_INLINE static void Add(Each& into, const Each& more, Index first = 0, Index end = kStates / 8) {
-    for (int i = static_cast<int>(8 * first); i < 8 * end; i += 8)
-      SetEight(into, i, EightAt(into, i) + EightAt(more, i));
+  MODELC_INLINE static void Add(Each& into, const Each& more, Index states = kStates) {
+    for (int i = 0; i < kStates && i < states; i += 8) SetEight(into, i, EightAt(into, i) + EightAt(more, i));
+  }
+  [[gnu::noinline]] void Transpose(Index states) {
+    for (int value = 0; value < kValues; ++value) {
+#pragma GCC unroll 1
+      for (Index state = 0; state < states; ++state) counts_[state].of[value] = sums_[value][state];
+    }
   }
 
   Buffer<Each> logs_;
   Buffer<Each> sums_;
   Buffer<Row> counts_;
-  SharedLoop loop_{.scans = true};
+  SharedSum sum_;
 };
 
 }  // namespace modelc::kernel

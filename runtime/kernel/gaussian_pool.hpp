@@ -15,7 +15,11 @@ class GaussianPool {
  public:
   using Each = Weights<kStates, double>;
 
-  void Reset() { *this = {}; }
+  void Reset() {
+    __builtin_memset(components_, 0, sizeof components_);
+    __builtin_memset(weights_, 0, sizeof weights_);
+    __builtin_memset(pooled_, 0, sizeof pooled_);
+  }
 
   /// `average_log(x)` is the component's term at a known x, and `message` its natural parameters.
   template <typename Function>
@@ -43,23 +47,13 @@ class GaussianPool {
     }
   }
 
-  /// `rows(add)` calls `add(x, probabilities)` for each observation.
+  /// `rows(piece, add)` calls `add(x, probabilities)` for each observation of the piece. There are about `count` in
+  /// all.
   template <typename Function>
-  MODELC_INLINE void Collect(Function rows) {
-    Sums sums[kBlocks]{};
-    rows([&](const Column<kSize>& x, const Each& q) {
-      for (int block = 0; block < kBlocks; ++block) {
-        const T weight = Lanes(q, block);
-        const T* centre = components_[block].centre;
-        sums[block].weight += weight;
-        for (int i = 0; i < kSize; ++i) {
-          const T gap = weight * (x[i] - centre[i]);
-          sums[block].first[i] += gap;
-          for (int j = 0; j <= i; ++j) sums[block].second[i][j] += gap * (x[j] - centre[j]);
-        }
-      }
-    });
-    for (int block = 0; block < kBlocks; ++block) Summarise(block, sums[block]);
+  MODELC_INLINE void Collect(void* crew, Index count, Index /*states*/, Function rows) {
+    Sums totals[kBlocks]{};
+    AddUp(crew, sum_, count, totals, kBlocks, [&](Piece piece, Sums* part) { CollectPiece(piece, rows, part); });
+    for (int block = 0; block < kBlocks; ++block) Summarise(block, totals[block]);
   }
 
   double Weight(Index state) const { return weights_[state]; }
@@ -86,6 +80,24 @@ class GaussianPool {
     return Gather<T>([&](int lane) { return weights[block * kWidth + lane]; });
   }
 
+  template <typename Function>
+  MODELC_INLINE void CollectPiece(Piece piece, Function rows, Sums* part) const {
+    Sums sums[kBlocks]{};
+    rows(piece, [&](const Column<kSize>& x, const Each& q) {
+      for (int block = 0; block < kBlocks; ++block) {
+        const T weight = Lanes(q, block);
+        const T* centre = components_[block].centre;
+        sums[block].weight += weight;
+        for (int i = 0; i < kSize; ++i) {
+          const T gap = weight * (x[i] - centre[i]);
+          sums[block].first[i] += gap;
+          for (int j = 0; j <= i; ++j) sums[block].second[i][j] += gap * (x[j] - centre[j]);
+        }
+      }
+    });
+    __builtin_memcpy(part, sums, sizeof sums);
+  }
+
   [[gnu::noinline]] void Set(Index state, const Column<kSize>& centre, const Square<kSize>& precision, double peak) {
     Components& some = components_[state / kWidth];
     const Index lane = state % kWidth;
@@ -96,7 +108,7 @@ class GaussianPool {
     }
   }
 
-  [[gnu::noinline]] void Summarise(int block, Sums sums) {
+  [[gnu::noinline]] void Summarise(int block, const Sums& sums) {
 #pragma GCC unroll 1
     for (int lane = 0; lane < kWidth; ++lane) {
       const double weight = weights_[block * kWidth + lane] = sums.weight[lane];
@@ -114,6 +126,7 @@ class GaussianPool {
   Components components_[kBlocks];
   double weights_[kStates];
   VectorMoments<kSize> pooled_[kStates];
+  SharedSum sum_;
 };
 
 }  // namespace modelc::kernel

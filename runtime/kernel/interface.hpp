@@ -99,6 +99,7 @@ struct Memory {
   Index bytes = 0;  ///< Zero unless it owns them.
 
   void Borrow(void* other);
+  void Free();
 };
 
 /// `count` rows of one kernel, from `first`, forwards or backwards. For a SIMD kernel they are batches of rows.
@@ -173,6 +174,37 @@ struct SharedLoop {
   unsigned calls = 0;
 };
 
+/// One of the pieces into which a sum over rows is cut. They depend on the data, and never on the threads.
+struct Piece {
+  Index number;
+  Index count;
+
+  /// Its share of the indices below `size`.
+  MODELC_INLINE Step Of(Index size) const {
+    const Index first = size * number / count;
+    return {0, static_cast<int>(first), static_cast<int>(size * (number + 1) / count - first), 1};
+  }
+};
+
+/// A sum whose pieces can run on any threads.
+struct SharedSum {
+  SharedLoop loop;
+  Memory parts;
+
+  SharedSum() = default;
+  SharedSum(const SharedSum&) = delete;
+  SharedSum& operator=(const SharedSum&) = delete;
+  ~SharedSum() { parts.Free(); }
+};
+
+/// `count` rows of `capacity` log weights, of which the first `states` count.
+struct LogRows {
+  double* logs;
+  Index count;
+  Index capacity;
+  Index states;
+};
+
 using Stretch = void (*)(void* program, const void* lead, Index first, Index end, Status& status);
 
 /// The precompiled part of the runtime. A sweep calls it only to factorise, to integrate and to solve a loopy case
@@ -192,6 +224,11 @@ struct Services {
   void (*share)(void* crew, SharedLoop& loop, Index count, void* closure, void (*work)(void*, Index, Index));
   /// The same for stretches that need scratch space and a status. `work` gets an instance of the program for those.
   void (*delegate)(void* crew, Index count, Status& status, Stretch work);
+  /// Adds a sum over `rows` to the `width` numbers of `total`. `work(closure, piece, part)` adds one piece to `part`.
+  void (*add_up)(void* crew, SharedSum& sum, Index rows, double* total, Index width, void* closure,
+                 void (*work)(void*, Piece, double*));
+  /// Writes each row's probabilities, and if `tops` is set its greatest log weight. It spoils the logs.
+  void (*exponentiate)(const LogRows& rows, double* chances, double* tops);
   const Algebra* algebra;
   const Integration* integration;
 };
@@ -212,8 +249,12 @@ struct ProgramInterface {
 /// Set once, by the first program that a library creates.
 inline const Services* services = nullptr;
 
-[[gnu::noinline]] inline void Memory::Borrow(void* other) {
+[[gnu::noinline]] inline void Memory::Free() {
   if (bytes > 0) services->reserve(*this, 0);
+}
+
+[[gnu::noinline]] inline void Memory::Borrow(void* other) {
+  Free();
   data = other;
 }
 
@@ -221,6 +262,15 @@ template <typename Work>
 MODELC_INLINE void Share(void* crew, SharedLoop& loop, Index count, Work work) {
   services->share(crew, loop, count, &work,
                   [](void* closure, Index first, Index end) { (*static_cast<Work*>(closure))(first, end); });
+}
+
+/// Adds to `count` values made of doubles. `work(piece, part)` adds one piece of the rows to the values at `part`.
+template <typename Total, typename Work>
+MODELC_INLINE void AddUp(void* crew, SharedSum& sum, Index rows, Total* total, Index count, Work work) {
+  services->add_up(crew, sum, rows, reinterpret_cast<double*>(total), count * Index{sizeof(Total) / sizeof(double)},
+                   &work, [](void* closure, Piece piece, double* part) {
+                     (*static_cast<Work*>(closure))(piece, reinterpret_cast<Total*>(part));
+                   });
 }
 
 /// Runs the method `kStretch` of a generated class on stretches that cover the numbers below `count`.

@@ -3,7 +3,7 @@
 // What programs for VMP and Gibbs sampling are built from. Both update one element at a time from the expectations of
 // its neighbours. VMP then stores the element's expectations, and Gibbs sampling those of a draw.
 
-#include "modelc/runtime/kernel/buffer.hpp"
+#include "modelc/runtime/kernel/chances.hpp"
 #include "modelc/runtime/kernel/discrete_belief.hpp"
 #include "modelc/runtime/kernel/scalar_families.hpp"
 
@@ -99,6 +99,13 @@ struct Sweeping {
   Random random{};
 };
 
+/// What the engine has changed behind a program's back.
+enum class Change : unsigned char {
+  kNothing,
+  kBeliefs,       ///< The natural parameters of continuous variables, without their expectations.
+  kExpectations,  ///< Of any variables.
+};
+
 /// Of the slices of each entry of one element. Zero stands for a first guess.
 template <int kEntries>
 struct Widths {
@@ -111,30 +118,7 @@ struct MeanFieldBase : ProgramBase, Sweeping {
   Totals totals = kStale;  ///< How much of the stored sums is up to date.
   int latest_block = -1;   ///< That of the latest update, unless the engine has made a change since.
 
-  /// The probabilities of the first `count` states. None is tiny unless it is zero, so that products do not underflow.
-  template <int kStates>
-  MODELC_INLINE Weights<kStates, double> Exponentiate(const Weights<kStates, double>& logs, Index count,
-                                                      Index element) const {
-    constexpr int kWidth = kStates < 8 ? kStates : 8;
-    using T = Pack<kWidth>;
-    const auto at = [&](int i) {
-      return Select<T>(FirstLanes<T>(static_cast<int>(count) - i), Gather<T>([&](int lane) { return logs[i + lane]; }),
-                       -kInfinity);
-    };
-    T tops = at(0);
-    for (int i = kWidth; i < kStates && i < count; i += kWidth) tops = Max(at(i), tops);
-    const double top = MaxLanes(tops);
-    if (scores != nullptr) [[unlikely]] {
-      scores[element] = top;
-    }
-    Weights<kStates, double> q{};
-    for (int i = 0; i < kStates && i < count; i += kWidth) {
-      const T gap = at(i) - top;
-      const T weights = Select<T>(gap < 1e-10 * kImpossible, 0, Exp(Max(gap, -200.0)));
-      __builtin_memcpy(&q[i], &weights, sizeof weights);
-    }
-    return Normalised(q);
-  }
+  MODELC_INLINE double* ScoreOf(Index element) const { return scores != nullptr ? scores + element : nullptr; }
 
   template <int kStates>
   Weights<kStates, double> Choose(const Weights<kStates, double>& q) const {
@@ -267,7 +251,7 @@ struct BlockView {
 };
 
 template <typename Belief, typename Expectations>
-void ExpectAll(Buffer<Belief>& beliefs, Buffer<Expectations>& expectations) {
+[[gnu::noinline]] void ExpectAll(Buffer<Belief>& beliefs, Buffer<Expectations>& expectations) {
 #pragma GCC unroll 1
   for (Index i = 0; i < beliefs.Size(); ++i) expectations[i] = Expect(NaturalIn(beliefs[i]));
 }
@@ -323,9 +307,8 @@ struct MeanFieldInterface {
   /// Lists the rows, and says where each block is.
   Sweeping* (*prepare)(void* program, BlockView* blocks, Status& status);
   void (*update)(void* program, int block);
-  /// Has everything that follows from the expectations worked out again. If `from_beliefs`, the continuous variables'
-  /// expectations are too.
-  void (*refresh)(void* program, bool from_beliefs);
+  /// Has the stored sums worked out again, and whatever else follows from the change.
+  void (*refresh)(void* program, Change change);
   /// The lower bound, or for a sample the log of the joint density.
   double (*bound)(void* program);
 };
@@ -342,7 +325,7 @@ inline constexpr MeanFieldInterface kMeanFieldOf{
       return &self;
     },
     [](void* program, int block) { static_cast<Program*>(program)->Update(block); },
-    [](void* program, bool from_beliefs) { static_cast<Program*>(program)->Refresh(from_beliefs); },
+    [](void* program, Change change) { static_cast<Program*>(program)->Refresh(change); },
     [](void* program) { return static_cast<Program*>(program)->Bound(); }};
 
 }  // namespace modelc::kernel

@@ -101,15 +101,21 @@ MODELC_INLINE bool Any(Mask mask) {
   }
 }
 
+/// The sum of the two halves.
+template <typename T>
+MODELC_INLINE Pack<kLanes<T> / 2> Folded(T pack) {
+  using Half = Pack<kLanes<T> / 2>;
+  return Gather<Half>([&](int lane) { return pack[lane]; }) +
+         Gather<Half>([&](int lane) { return pack[lane + kLanes<Half>]; });
+}
+
 /// The sum of the lanes, added pairwise.
 template <typename T>
 MODELC_INLINE double SumLanes(T pack) {
   if constexpr (kLanes<T> == 1) {
     return pack;
   } else {
-    using Half = Pack<kLanes<T> / 2>;
-    return SumLanes(Gather<Half>([&](int lane) { return pack[lane]; }) +
-                    Gather<Half>([&](int lane) { return pack[lane + kLanes<Half>]; }));
+    return SumLanes(Folded(pack));
   }
 }
 

@@ -90,7 +90,7 @@ MODELC_INLINE Weights<kStates, W> Product(const Weights<kStates, W>& a, const We
 
 template <int kStates>
 MODELC_INLINE Pack<8> EightAt(const Weights<kStates, double>& a, int first) {
-  return Gather<Pack<8>>([&](int lane) { return a[first + lane]; });
+  return LoadPack<Pack<8>>(&a[first]);
 }
 template <int kStates>
 MODELC_INLINE void SetEight(Weights<kStates, double>& a, int first, Pack<8> eight) {
@@ -109,7 +109,13 @@ Weights<kStates, W> Power(Weights<kStates, W> a, double power) {
 template <int kStates, typename W>
 MODELC_INLINE Weights<kStates, W> Quotient(const Weights<kStates, W>& a, const Weights<kStates, W>& b) {
   Weights<kStates, W> result;
-  for (int i = 0; i < kStates; ++i) result[i] = a[i] / Select<W>(b[i] == W{}, 1.0, b[i]);
+  const auto divide = []<typename T>(T x, T y)
+                          __attribute__((always_inline)) { return x / Select<T>(y == T{}, 1.0, y); };
+  if constexpr (__is_same(W, double) && kStates >= 8) {
+    for (int i = 0; i < kStates; i += 8) SetEight(result, i, divide(EightAt(a, i), EightAt(b, i)));
+  } else {
+    for (int i = 0; i < kStates; ++i) result[i] = divide(a[i], b[i]);
+  }
   return result;
 }
 

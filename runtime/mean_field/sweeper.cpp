@@ -13,6 +13,7 @@ namespace modelc::runtime {
 namespace {
 
 using kernel::BlockView;
+using kernel::Change;
 using kernel::Index;
 
 /// Even a seeded start merges two components now and then, so VMP takes more while they are cheap.
@@ -91,14 +92,14 @@ void Sweeper::Start() {
   }
   shared_->starting = false;
   sweeps_ = 0;
-  if (moved) Refresh(/*from_beliefs=*/false);
+  if (moved) Refresh(Change::kExpectations);
 }
 
 void Sweeper::Sweep() {
   for (const int block : order_) Update(block);
   ++sweeps_;
   // Most rounding comes of the large steps at the start.
-  if (sweeps_ == 2 || sweeps_ % kSweepsBetweenSums == 0) Refresh(/*from_beliefs=*/false);
+  if (sweeps_ == 2 || sweeps_ % kSweepsBetweenSums == 0) Refresh(Change::kNothing);
 }
 
 void Sweeper::LeadWithDiscrete() {
@@ -111,7 +112,7 @@ void Sweeper::LeadWithDiscrete() {
 }
 
 void Sweeper::UpdateContinuous() {
-  Refresh(/*from_beliefs=*/false);
+  Refresh(Change::kExpectations);
   for (const int block : order_) {
     if (plans[block].states == 0 && !plans[block].recorded) Update(block);
   }
@@ -199,7 +200,7 @@ void Sweeper::Restore(const State& state) {
       next += part.size();
     }
   }
-  Refresh(/*from_beliefs=*/false);
+  Refresh(Change::kExpectations);
 }
 
 Ending::Kind Sweeper::Soundness(double bound) {

@@ -12,6 +12,7 @@ namespace modelc::runtime {
 struct BlockPlan {
   int states = 0;           ///< Zero for a continuous variable.
   bool covariance = false;  ///< Whether its belief has one.
+  bool counts = false;      ///< Whether its natural parameters are counts less one, as a Dirichlet's are.
   bool kept = false;
   bool recorded = false;
   bool sequential = false;
@@ -57,7 +58,7 @@ class Sweeper {
   void Adapt(bool adapting) { shared_->adapting = adapting; }
 
   double Bound() { return interface_.bound(program_); }
-  void Refresh(bool from_beliefs) { interface_.refresh(program_, from_beliefs); }
+  void Refresh(kernel::Change change) { interface_.refresh(program_, change); }
   void Save(State& state) const;
   void Restore(const State& state);
   /// kConverged, unless the bound shows that something is broken.

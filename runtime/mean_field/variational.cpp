@@ -57,7 +57,7 @@ class Ascent {
     convergence_.Extrapolate(continuous_, all_continuous_);
     convergence_.NoteJump(seen_, all_seen_);
     if (!convergence_.Looks().Improper()) {
-      sweeper_.Refresh(/*from_beliefs=*/true);
+      sweeper_.Refresh(kernel::Change::kBeliefs);
       sweeper_.Sweep();
       const double bound = sweeper_.Bound();
       if (bound >= bound_ - 1e-13 * std::abs(bound_)) {

@@ -70,6 +70,11 @@ class BlockEmitter {
  private:
   void Elements() {
     Scatter();
+    if (!own_.IsContinuous() && !own_.Arguments().empty() && !block_.sequential && !block_.recorded &&
+        !program_.sampling) {
+      out_.Line("ChanceQueue<{}> {}({}.Data(), scores);", spelling_.Capacity(block_.variable),
+                queue_ = spelling_.identifiers.Local("queue"), expected_);
+    }
     Context plates;
     for (const Expr& index : own_.Arguments()) plates.push_back(Plate(index.Id()));
     if (block_.apart) out_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(own_[0]), first_, end_);
@@ -89,6 +94,7 @@ class BlockEmitter {
     if (plates.empty()) out_.Close();
     nest.Leave();
     if (block_.apart) out_.Close();
+    if (!queue_.empty()) out_.Line("{}.Flush();", queue_);
   }
 
   Role RoleOf(const Touch& touch) const { return program_.terms[touch.term].role; }
@@ -197,6 +203,7 @@ class BlockEmitter {
     });
     out_.Close();
     out_.Close();
+    out_.Line("{}.Tighten();", panel_);
   }
 
   /// Has the panel follow the element if it has `moved`, and adds its energy to `sum`.
@@ -207,6 +214,7 @@ class BlockEmitter {
       const std::string term = terms_.Forward(program_.terms[score_->term].root.inputs[1].inputs[0]);
       out_.Line("{}.Set({});", panel_, term);
     });
+    out_.Line("{}.Follow();", panel_);
     out_.Close();
     out_.Line("{} += Penalised({}.AverageLog());", sum, panel_);
   }
@@ -243,7 +251,28 @@ class BlockEmitter {
     });
   }
   void SendAll(const std::vector<const Touch*>& touches) {
-    for (const Touch* touch : touches) Send(*touch, [&] { return natural_; });
+    for (const Touch* touch : touches) {
+      AddRows(*touch, natural_, [&](const std::string& sum) { Send(*touch, [&] { return sum; }); });
+    }
+  }
+
+  /// `rows(sum)` writes the loop that adds a touch's rows to `sum`. Those of a single variable are cut into pieces.
+  void AddRows(const Touch& touch, const std::string& total, const std::function<void(const std::string&)>& rows) {
+    const Term& term = program_.terms[touch.term];
+    const bool is_cut =
+        own_.Arguments().empty() && !program_.sampling && !touch.defines && touch.reach == Touch::Reach::kDirect;
+    const std::optional<std::string> size = is_cut ? rows_.SizeToCut(term, touch.context) : std::nullopt;
+    if (!size) return rows(total);
+    const std::string shared = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_sum");
+    const std::string piece = spelling_.identifiers.Local("piece");
+    const std::string part = spelling_.identifiers.Local("part");
+    const std::string sum = spelling_.identifiers.Local("sum");
+    spelling_.members.Line("SharedSum {};", shared);
+    out_.Open("AddUp(crew, {0}, {1}, &{2}, 1, [&](Piece {3}, decltype({2})* {4})", shared, *size, total, piece, part);
+    out_.Line("auto {} = *{};", sum, part);
+    rows_.InPiece(piece, [&] { rows(sum); });
+    out_.Line("*{} = {};", part, sum);
+    out_.Close(");");
   }
 
   std::vector<const Touch*> Scattered() const {
@@ -338,7 +367,8 @@ class BlockEmitter {
   void Conclude() {
     if (!own_.IsContinuous()) {
       const std::string count = spelling_.Spell(spelling_.graph.CountStates(own_));
-      const std::string chances = fmt::format("Exponentiate({}, {}, {})", natural_, count, element_);
+      if (!queue_.empty()) return out_.Line("{}.Put({}, {}, {});", queue_, element_, natural_, count);
+      const std::string chances = fmt::format("ChancesOf({}, {}, ScoreOf({}))", natural_, count, element_);
       return Store(program_.sampling ? "Choose(" + chances + ")" : chances);
     }
     if (!program_.sampling) out_.Line("{} = {};", SumAt(element_), natural_);
@@ -375,8 +405,10 @@ class BlockEmitter {
           WeighScores(moved, sum);
           continue;
         }
-        rows_.Of(*touch, [&](const std::string& weight) {
-          out_.Line("{} += {};", sum, Weighted(weight, terms_.AverageLog(program_.terms[touch->term])));
+        AddRows(*touch, sum, [&](const std::string& into) {
+          rows_.Of(*touch, [&](const std::string& weight) {
+            out_.Line("{} += {};", into, Weighted(weight, terms_.AverageLog(program_.terms[touch->term])));
+          });
         });
       }
     }
@@ -424,6 +456,7 @@ class BlockEmitter {
   std::string expected_;
   std::string element_;
   std::string natural_;
+  std::string queue_;  // Of discrete elements, if they can wait for their probabilities.
   std::string first_;  // Of the stretch of first indices that a thread updates.
   std::string end_;
   // The touch that goes through a panel, if any, is one of these.

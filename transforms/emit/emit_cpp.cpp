@@ -152,12 +152,14 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     methods_.Blank();
     methods_.Open("MODELC_METHOD void {}(const Program* main_program, Index {}, Index {}) __restrict", name, first,
                   end);
-    std::set<int> touched;
+    std::set<std::string> touched;
     for (const Routine& routine : loop.routines) {
-      for (const Port& port : program_.messages.kernels[routine.kernel].ports) touched.insert(port.element.Id());
+      for (const Port& port : program_.messages.kernels[routine.kernel].ports)
+        touched.insert(spelling_.Name(port.element.Id()));
+      if (const std::optional<std::string> kept = routines_.KeptSites(routine)) touched.insert(*kept);
     }
-    for (const int variable : touched)
-      methods_.Line("if (main_program != nullptr) {0}.Borrow(main_program->{0}.Data());", spelling_.Name(variable));
+    for (const std::string& buffer : touched)
+      methods_.Line("if (main_program != nullptr) {0}.Borrow(main_program->{0}.Data());", buffer);
     methods_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(plate.expr), first, end);
     routines_.Emit(methods_, loop, program_.messages.scopes[0], {plate});
     methods_.Close();

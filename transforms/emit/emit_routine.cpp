@@ -31,6 +31,7 @@ void RoutineEmitter::Begin(CodeWriter& out, const Routine& routine) {
   number_ = routine.kernel;
   kernel_ = &spelling_.program.messages.kernels[routine.kernel];
   commented_ = kNone;
+  KeptSites(routine);
   cases_.clear();
   values_ = {};
 }
@@ -107,6 +108,7 @@ void RoutineEmitter::Run(const std::vector<Instruction>& instructions) {
       case Code::kRead:
       case Code::kReadBySite:
       case Code::kReadByResend:
+      case Code::kReadByKept:
         Read(instruction);
         break;
       case Code::kSend:
@@ -114,6 +116,10 @@ void RoutineEmitter::Run(const std::vector<Instruction>& instructions) {
         break;
       case Code::kAbsorb:
         out_->Line("{}.Absorb({}, status, {});", Belief(port), Message(kernel_->ports[port].slot), kernel_->statement);
+        break;
+      case Code::kKeep:
+        out_->Line("{}.Replace({} = {{}}, {}, status, {});", Belief(port), KeptSite(),
+                   Message(kernel_->ports[port].slot), kernel_->statement);
         break;
       case Code::kReplace:
         out_->Line("{}.Replace({}, {}, status, {});", Belief(port), sites_[port], Message(kernel_->ports[port].slot),
@@ -158,14 +164,31 @@ const std::string& RoutineEmitter::Belief(int port) {
   return name;
 }
 
+std::optional<std::string> RoutineEmitter::KeptSites(const Routine& routine) {
+  const auto uses = [](const Instruction& each) { return each.code == Code::kKeep || each.code == Code::kReadByKept; };
+  if (std::ranges::none_of(routine.instructions, uses)) return std::nullopt;
+  std::string& name = kept_[routine.kernel];
+  if (name.empty()) {
+    const Kernel& kernel = spelling_.program.messages.kernels[routine.kernel];
+    name = spelling_.Declare(kernel.ports[1 - kernel.parent].element.Id(), "_to_parent",
+                             spelling_.BeliefType(kernel.ports[kernel.parent].element.Id()) + "::Site");
+  }
+  return name;
+}
+
+std::string RoutineEmitter::KeptSite() {
+  return fmt::format("{}[{}]", kept_.at(number_), spelling_.Position(kernel_->ports[1 - kernel_->parent].element));
+}
+
 void RoutineEmitter::Read(const Instruction& instruction) {
   const Port& port = kernel_->ports[instruction.port];
   const std::string& belief = Belief(instruction.port);
   const std::string name = spelling_.identifiers.Local("from_" + spelling_.Name(port.element.Id()));
   values_.cavities[instruction.port] = name;
   if (instruction.code == Code::kRead) return out_->Line("const auto {} = {}.Whole();", name, belief);
-  const std::string site = instruction.code == Code::kReadBySite
-                               ? sites_[instruction.port]
+  const std::string site = instruction.code == Code::kReadBySite ? sites_[instruction.port]
+                           : instruction.code == Code::kReadByKept
+                               ? KeptSite()
                                : fmt::format("{}.SiteOf({})", belief, Message(port.slot));
   out_->Line("const auto {} = {}.Without({}{});", name, belief, site, port.defines ? "" : ", status");
 }
@@ -288,7 +311,7 @@ void RoutineEmitter::Terms(const Instruction& instruction) {
                            sum.IsTilted() ? spelling_.MessageType(sum.arguments[1].Id())
                                           : fmt::format("{}Partial<Pack<{}>>", spelling_.Owner(*sum.op), lanes),
                            scratch);
-    spelling_.bindings.Line("{}.Resize({});", scratch, spelling_.Input({Input::Kind::kRangeSize, sum.range}));
+    spelling_.bindings.Line("{}.Replace({});", scratch, spelling_.Input({Input::Kind::kRangeSize, sum.range}));
   }
   if (adds && !sum.IsTilted()) {
     values_.sums[number] = spelling_.identifiers.Local("running_sum");

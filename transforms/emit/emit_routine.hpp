@@ -25,6 +25,9 @@ class RoutineEmitter {
   /// Writes a loop of a tree or a chain, inside the regions that are `open`.
   void Emit(CodeWriter& out, const ir::Loop& loop, const Scope& scope, const Context& open);
 
+  /// The buffer in which a routine of a tree keeps or finds the messages to its parent, if it does.
+  std::optional<std::string> KeptSites(const Routine& routine);
+
  private:
   /// The names of what has been computed so far.
   struct Values {
@@ -49,6 +52,7 @@ class RoutineEmitter {
 
   void Comment(const Factor& factor);
   const std::string& Belief(int port);
+  std::string KeptSite();
   /// The message from an argument to its factor.
   std::string Incoming(Slot slot);
   const std::string& Message(Slot slot) { return values_.messages.at({slot.factor, slot.index}); }
@@ -56,6 +60,7 @@ class RoutineEmitter {
   Spelling& spelling_;
   std::map<std::tuple<int, int, int>, std::string> matrices_;
   std::map<std::pair<int, int>, std::string> scratch_;
+  std::map<int, std::string> kept_;  // By kernel.
 
   ExprMap<std::string> registers_;  // Of the loop being written.
 

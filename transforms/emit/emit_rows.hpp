@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "modelc/transforms/emit/emit_term.hpp"
@@ -22,6 +23,11 @@ class RowEmitter {
   /// The rows that touch the element at the variable's own indices, or all of them if they are scattered.
   void Of(const Touch& touch, const Body& body);
 
+  /// Has `rows` write loops that cover only the `Piece` of that name. Rows that cannot be cut go to the first piece.
+  void InPiece(const std::string& piece, const std::function<void()>& rows);
+  /// The size of the plate by which the rows of a term would be cut, or nothing.
+  std::optional<std::string> SizeToCut(const Term& term, const Context& context) const;
+
   /// Statements that list the rows which `Of` has needed.
   CodeWriter listings{2};
 
@@ -35,6 +41,7 @@ class RowEmitter {
   TermEmitter& terms_;
   CodeWriter& out_;
   const MeanFieldProgram& program_;
+  std::string piece_;
   std::map<std::string, std::string> lists_;  // By what they hold.
 };
 

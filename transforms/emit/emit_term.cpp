@@ -120,7 +120,7 @@ std::string TermEmitter::Forward(const Node& node) {
   if (row.empty()) {
     row = spelling_.identifiers.Member("terms");
     spelling_.members.Line("Buffer<{}> {};", TypeOf(spelling_, node.expr, node.family), row);
-    spelling_.bindings.Line("{}.Resize({});", row, spelling_.Input({Input::Kind::kRangeSize, node.range}));
+    spelling_.bindings.Line("{}.Replace({});", row, spelling_.Input({Input::Kind::kRangeSize, node.range}));
   }
   Nest nest(spelling_, out_, {});
   nest.Enter({Plate(node.range)});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "modelc/transforms/emit/emit_block.hpp"
 
@@ -93,10 +94,14 @@ class UpdatesEmitter {
     OpenMethod("Finds the moments of each component's share of the observations.",
                fmt::format("void Pool{}()", number));
     const std::string add = spelling_.identifiers.Local("add");
-    out_.Open("{}.Collect({}[&](auto {})", terms_.Pool(number), term.PoolsCounts() ? "crew, " : "", add);
-    rows_.All(term, {term.context.begin(), term.context.end() - 1}, kNone, [&](const std::string& /*weight*/) {
-      out_.Line("{}({}, {}[{}]);", add, terms_.Observation(term), terms_.Expectations(selector.Id()),
-                spelling_.Position(selector));
+    const std::string piece = spelling_.identifiers.Local("piece");
+    const std::string& chances = terms_.Expectations(selector.Id());
+    out_.Open("{}.Collect(crew, {}.Size(), {}, [&](Piece {}, auto {})", terms_.Pool(number), chances,
+              spelling_.Spell(spelling_.graph.CountStates(selector)), piece, add);
+    rows_.InPiece(piece, [&] {
+      rows_.All(term, {term.context.begin(), term.context.end() - 1}, kNone, [&](const std::string& /*weight*/) {
+        out_.Line("{}({}, {}[{}]);", add, terms_.Observation(term), chances, spelling_.Position(selector));
+      });
     });
     out_.Close(");");
     out_.Close();
@@ -126,14 +131,15 @@ class UpdatesEmitter {
   }
 
   void EmitRefresh() {
-    OpenMethod("Follows a change that the engine has made.", "void Refresh(bool from_beliefs)");
+    OpenMethod("Follows a change that the engine has made.", "void Refresh(Change cause)");
     for (int i = 0; i < std::ssize(program_.blocks) && !program_.sampling; ++i) {
       const int variable = program_.blocks[i].variable;
       if (IsContinuous(i))
-        out_.Line("if (from_beliefs) ExpectAll({}, {});", spelling_.Naturals(variable), terms_.Expectations(variable));
+        out_.Line("if (cause == Change::kBeliefs) ExpectAll({}, {});", spelling_.Naturals(variable),
+                  terms_.Expectations(variable));
     }
     for (int i = 0; i < std::ssize(program_.terms); ++i) {
-      if (program_.terms[i].role == Role::kPool) out_.Line("Pool{}();", i);
+      if (program_.terms[i].role == Role::kPool) out_.Line("if (cause == Change::kExpectations) Pool{}();", i);
     }
     out_.Line("totals = kStale;");
     out_.Line("latest_block = -1;");
@@ -145,19 +151,35 @@ class UpdatesEmitter {
       out_.Blank();
       return out_.Line("static double Bound() {{ return __builtin_nan(\"\"); }}  // Nothing has asked for it.");
     }
-    OpenMethod(program_.sampling ? "The log density of the sample." : "The lower bound on the log evidence.",
-               "double Bound()");
+    const std::string piece = spelling_.identifiers.Member("bound_piece");
+    OpenMethod(program_.sampling ? "A piece of the log density of the sample."
+                                 : "A piece of the lower bound on the log evidence.",
+               fmt::format("double BoundOf(Piece {})", piece));
     const std::string bound = spelling_.identifiers.Local("bound");
-    out_.Line("if (totals < kFresh) Resum();");
+    std::set<std::string> sizes{"0"};
     out_.Line("CompensatedSum {};", bound);
     for (const Term& term : program_.terms) {
       if (term.role != Role::kFactor && (term.role != Role::kEntropy || program_.sampling)) continue;
-      rows_.All(term, term.context, kNone, [&](const std::string& weight) {
-        const std::string value = terms_.AverageLog(term);
-        out_.Line("{}.Append({}{}{});", bound, weight, weight.empty() ? "" : " * ", value);
+      sizes.insert("(" + rows_.SizeToCut(term, term.context).value_or("0") + ")");
+      rows_.InPiece(piece, [&] {
+        rows_.All(term, term.context, kNone, [&](const std::string& weight) {
+          const std::string value = terms_.AverageLog(term);
+          out_.Line("{}.Append({}{}{});", bound, weight, weight.empty() ? "" : " * ", value);
+        });
       });
     }
     out_.Line("return {}.Value();", bound);
+    out_.Close();
+
+    const std::string sum = spelling_.identifiers.Member("bound_sum");
+    const std::string part = spelling_.identifiers.Local("part");
+    spelling_.members.Line("SharedSum {};", sum);
+    out_.Open("double Bound()");
+    out_.Line("if (totals < kFresh) Resum();");
+    out_.Line("double {} = 0;", bound);
+    out_.Line("AddUp(crew, {0}, {1}, &{2}, 1, [this](Piece {3}, double* {4}) {{ *{4} = BoundOf({3}); }});", sum,
+              fmt::join(sizes, " + "), bound, piece, part);
+    out_.Line("return {};", bound);
     out_.Close();
   }
 

@@ -18,7 +18,7 @@ constexpr std::string_view kKeywords =
     "volatile wchar_t while xor xor_eq ";
 /// The names that generated code uses for itself.
 constexpr std::string_view kReserved =
-    " adapting arrays beliefs block blocks crew from_beliefs lane latest_block live main_program numbers once random "
+    " adapting arrays beliefs block blocks cause crew lane latest_block live main_program numbers once random "
     "row scores "
     "settings starting status step steps task totals ";
 

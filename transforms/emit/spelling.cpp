@@ -167,7 +167,7 @@ const std::string& Spelling::Entrance(int variable, int depth) {
 std::string Spelling::Declare(int variable, const char* suffix, const std::string& type) {
   const std::string name = *suffix == '\0' ? Name(variable) : identifiers.Member(Name(variable) + suffix);
   members.Line("Buffer<{}> {};", type, name);
-  bindings.Line("{}.Resize({});", name,
+  bindings.Line("{}.Replace({});", name,
                 graph.variables[variable].dimensions.empty() ? "1" : Input({Input::Kind::kElementCount, variable}));
   return name;
 }

@@ -12,8 +12,18 @@ using Code = Instruction::Code;
 
 std::string Print(const LoopProgram& program, const Kernel& kernel, const std::vector<Instruction>& instructions,
                   std::size_t indent) {
-  constexpr std::array kWords{"read",    "read without site", "read without message", "send",  "absorb into",
-                              "replace", "add terms",         "revisit terms",        "weigh", "weigh root",
+  constexpr std::array kWords{"read",
+                              "read without site",
+                              "read without message",
+                              "read without kept message",
+                              "send",
+                              "absorb into",
+                              "keep for",
+                              "replace",
+                              "add terms",
+                              "revisit terms",
+                              "weigh",
+                              "weigh root",
                               "tilt"};
   const FactorGraph& graph = program.messages.graph;
   std::string text;
@@ -58,7 +68,7 @@ bool WritesOnlyWhatItSent(const Kernel& kernel, const std::vector<Instruction>& 
   std::vector<Slot> sent;
   return std::ranges::all_of(instructions, [&](const Instruction& instruction) {
     if (instruction.code == Code::kSend) sent.push_back(instruction.slot);
-    const bool writes = instruction.code == Code::kAbsorb || instruction.code == Code::kReplace;
+    const bool writes = instruction.code >= Code::kAbsorb && instruction.code <= Code::kReplace;
     return (!writes || std::ranges::find(sent, kernel.ports[instruction.port].slot) != sent.end()) &&
            WritesOnlyWhatItSent(kernel, instruction.body);
   });

@@ -30,8 +30,10 @@ struct Instruction {
     kRead,          ///< The whole belief of `port`, to which the kernel has sent nothing yet.
     kReadBySite,    ///< Its belief without the stored site.
     kReadByResend,  ///< Its belief without the message that the kernel sent, which has just been computed again.
+    kReadByKept,    ///< Its belief without the message that the kernel sent and kept.
     kSend,          ///< The message from the factor to its argument `slot`.
     kAbsorb,        ///< Multiplies that message into the belief of `port`.
+    kKeep,          ///< The same, and stores it for the way back.
     kReplace,       ///< The same, in place of the stored site.
     kAddTerms,      ///< Runs `body` for each term of the sum `slot`, and adds them up.
     kRevisitTerms,  ///< Runs `body` for each term again, last first.

@@ -20,6 +20,13 @@ std::string Print(const FactorGraph& graph, const Node& node) {
 
 }  // namespace
 
+bool Term::NeedsScratch() const {
+  bool has_row = false;
+  VisitNodes(root,
+             [&](const Node& node, const std::vector<int>& /*path*/) { has_row |= node.kind == Node::Kind::kRow; });
+  return has_row;
+}
+
 const Node& NodeAt(const Node& root, std::span<const int> path) {
   const Node* node = &root;
   for (const int input : path) node = &node->inputs[input];

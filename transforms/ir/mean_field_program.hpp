@@ -53,6 +53,8 @@ struct Term {
   bool defines = false;
   int pool = kNone;  ///< For the components' half of a pooled term, the other half. Its last plate runs over them.
 
+  /// Whether its rows take turns with one buffer, and so cannot run side by side.
+  bool NeedsScratch() const;
   /// For either half of a pooled term: whether its observations are discrete, and not Gaussian.
   bool PoolsCounts() const {
     return !root.inputs[0].expr.IsContinuous() && root.inputs[1].family == Family::kDirichlet;

@@ -85,6 +85,20 @@ class RoutineWriter {
     }
   }
 
+  /// A message from one vector to another takes a factorisation, which costs more than its storage. It is stored by the
+  /// element that the kernel defines.
+  bool IsKept(int port) const {
+    if (port != kernel_.parent || (phase_ != Phase::kCollect && phase_ != Phase::kDistribute) ||
+        kernel_.ports.size() != 2)
+      return false;
+    const Port& child = kernel_.ports[1 - port];
+    const auto is_vector = [&](const Port& each) {
+      return graph_.FamilyOf(each.element) == Family::kVectorGaussian && !each.along && each.sum == kNone;
+    };
+    return std::ranges::all_of(kernel_.ports, is_vector) && child.defines && !kernel_.approximate &&
+           child.element == graph_.ElementOf(child.element.Id());
+  }
+
   /// A case's evidence is the average under the cavities, of which only the definition of a real is a port's term.
   bool Weighs(int port) const {
     const Port& weighed = kernel_.ports[port];
@@ -100,7 +114,7 @@ class RoutineWriter {
     for (const bool weighing : {false, true}) {
       for (int port = 0; port < std::ssize(kernel_.ports); ++port) {
         if (kernel_.ports[port].sum != sum || !(weighing ? Weighs(port) : Writes(port))) continue;
-        const Code write = phase_ == Phase::kSweep ? Code::kReplace : Code::kAbsorb;
+        const Code write = phase_ == Phase::kSweep ? Code::kReplace : IsKept(port) ? Code::kKeep : Code::kAbsorb;
         block_.instructions.push_back({weighing ? Code::kWeighPort : write, port});
       }
     }
@@ -130,7 +144,9 @@ class RoutineWriter {
   void Read(int port) {
     if (block_.read.contains(port)) return;
     Code code = phase_ == Phase::kSweep || phase_ == Phase::kWeigh ? Code::kReadBySite : Code::kRead;
-    if (phase_ == Phase::kDistribute && port == kernel_.parent) {
+    if (phase_ == Phase::kDistribute && IsKept(port)) {
+      code = Code::kReadByKept;
+    } else if (phase_ == Phase::kDistribute && port == kernel_.parent) {
       Send(kernel_.ports[port].slot);
       code = Code::kReadByResend;
     }

@@ -185,14 +185,11 @@ class UpdatePlanner {
     if (has_panel && rank == 1) return false;
     return std::ranges::all_of(block.touches, [&](const Touch& touch) {
       const Term& term = program_.terms[touch.term];
-      bool has_row = false;
-      VisitNodes(term.root,
-                 [&](const Node& node, const std::vector<int>& /*path*/) { has_row |= node.kind == Node::Kind::kRow; });
       const auto is_other = [&](const Touch& other) {
-        return other.term == touch.term && other.element != touch.element;
+        return other.term == touch.term && other.element[0] != touch.element[0];
       };
       const bool in_sum = touch.context.size() > term.context.size();
-      return !has_row && (has_panel || !in_sum) && std::ranges::none_of(block.touches, is_other);
+      return !term.NeedsScratch() && (has_panel || !in_sum) && std::ranges::none_of(block.touches, is_other);
     });
   }
 
