@@ -13,12 +13,12 @@ namespace modelc::operators {
 /// log(a) + v a = m + v / 2 - level for each term, and sum(a) = 1. So one number determines them all.
 struct DiscreteSoftmaxMeanField {
   static double AverageLog(double sample, const kernel::GaussianMoments* terms, Index count) {
-    double level = -kernel::kInfinity;
+    double level = kernel::kInfinity;
     return Solve(sample, terms, count, level);
   }
 
   static kernel::GaussianNatural ToTerm(Index i, double sample, const kernel::GaussianMoments* terms, Index count) {
-    double level = -kernel::kInfinity;
+    double level = kernel::kInfinity;
     Solve(sample, terms, count, level);
     const double share = kernel::Min(Share(terms[i], level), 1);
     return Slope(i, sample, terms[i], share, share);
@@ -45,7 +45,7 @@ struct DiscreteSoftmaxMeanField {
 
     [[gnu::noinline]] void Tighten() {
       Total([&](Block& block, const Moments<T>* terms, Summand* summands) {
-        Solve(block.sample, terms, count_, block.level);
+        Solve(block.sample, terms, count_, block.level, /*last_move=*/1e-4);  // The bound is flat in a there.
         for (Index i = 0; i < count_; ++i) summands[i].share = kernel::Min(Share(terms[i], block.level), 1);
         Rebase(block, terms, summands);
       });
@@ -57,7 +57,7 @@ struct DiscreteSoftmaxMeanField {
       next_ = 0;
     }
     MODELC_INLINE void Set(const kernel::GaussianMoments& term) {
-      Store(terms_[next_ / kWidth * count_ + term_], next_ % kWidth, term);
+      Store(terms_[(next_ >> kWidthBits) * count_ + term_], next_ & (kWidth - 1), term);
       ++next_;
     }
     [[gnu::noinline]] void Follow() {
@@ -79,13 +79,14 @@ struct DiscreteSoftmaxMeanField {
       }
     }
     MODELC_INLINE kernel::GaussianNatural Next() {
-      const kernel::GaussianBelief<T>& messages = blocks_[next_ / kWidth].message;
-      const Index lane = next_++ % kWidth;
-      return {messages.mean_times_precision[lane], messages.precision[lane]};
+      const kernel::GaussianBelief<T>& messages = blocks_[next_ >> kWidthBits].message;
+      const double* lane = reinterpret_cast<const double*>(&messages) + (next_++ & (kWidth - 1));
+      return {lane[0], lane[kWidth]};
     }
 
    private:
-    static constexpr int kWidth = 8;
+    static constexpr int kWidthBits = 3;
+    static constexpr int kWidth = 1 << kWidthBits;
     using T = kernel::Pack<kWidth>;
 
     struct Block {
@@ -147,7 +148,7 @@ struct DiscreteSoftmaxMeanField {
     }
     [[gnu::noinline]] void Extend(Index block, Index count) {
       count_ = count;
-      if (block == blocks_.Size()) blocks_.Append({.level = kernel::Splat<T>(-kernel::kInfinity)});
+      if (block == blocks_.Size()) blocks_.Append({.level = kernel::Splat<T>(kernel::kInfinity)});
       terms_.Resize((block + 1) * count);
       summands_.Resize(terms_.Size());
       __builtin_memset(&terms_[block * count], 0, count * sizeof(Moments<T>));
@@ -208,16 +209,16 @@ struct DiscreteSoftmaxMeanField {
   /// Moves `level` to its root, and returns the average log. It runs Newton's method on the log of the sum of the
   /// shares, which is a line for points. No share passes 1, and some share reaches 1 / count, which brackets the root.
   template <typename T>
-  [[gnu::noinline]] static T Solve(const T& sample, const Moments<T>* terms, Index count, T& level) {
+  [[gnu::noinline]] static T Solve(const T& sample, const Moments<T>* terms, Index count, T& level, double last_move = 3e-7) {
     T low = kernel::Splat<T>(-kernel::kInfinity);
     T high = low;
     T chosen = low;
     for (Index i = 0; i < count; ++i) {
       low = kernel::Max(low, terms[i].mean - 0.5 * terms[i].variance);
-      high = kernel::Max(high, terms[i].mean + 0.5 * terms[i].variance);
+      high = kernel::Max(high, terms[i].mean + (0.5 - 1 / static_cast<double>(count)) * terms[i].variance);
       chosen = kernel::Select<T>(sample == static_cast<double>(i), terms[i].mean, chosen);
     }
-    high += static_cast<double>(64 - __builtin_clzll(count | 1));  // At least log(count).
+    high += kernel::Log(static_cast<double>(count));  // The root itself where the terms are alike.
     for (int step = 0;; ++step) {
       level = kernel::Min(kernel::Max(level, low), high);
       T sum{};
@@ -232,7 +233,7 @@ struct DiscreteSoftmaxMeanField {
       const T move = kernel::Log(sum) * sum / slope;
       level += move;
       // The move squares its own error. Meanwhile the squares fall by twice what the slope lacks of the sum.
-      if (step == 100 || !kernel::Any(kernel::Abs(move) > 3e-7))
+      if (step == 100 || !kernel::Any(kernel::Abs(move) > last_move))
         return chosen - (level + 0.5 * squares - move * (sum - slope));
     }
   }
