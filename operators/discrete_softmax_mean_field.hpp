@@ -209,7 +209,8 @@ struct DiscreteSoftmaxMeanField {
   /// Moves `level` to its root, and returns the average log. It runs Newton's method on the log of the sum of the
   /// shares, which is a line for points. No share passes 1, and some share reaches 1 / count, which brackets the root.
   template <typename T>
-  [[gnu::noinline]] static T Solve(const T& sample, const Moments<T>* terms, Index count, T& level, double last_move = 3e-7) {
+  [[gnu::noinline]] static T Solve(const T& sample, const Moments<T>* terms, Index count, T& level,
+                                   double last_move = 3e-7) {
     T low = kernel::Splat<T>(-kernel::kInfinity);
     T high = low;
     T chosen = low;
@@ -220,7 +221,7 @@ struct DiscreteSoftmaxMeanField {
     }
     high += kernel::Log(static_cast<double>(count));  // The root itself where the terms are alike.
     for (int step = 0;; ++step) {
-      level = kernel::Min(kernel::Max(level, low), high);
+      level = kernel::Min(high, kernel::Max(low, level));  // In this order, a NaN from a refused jump is forgotten.
       T sum{};
       T slope{};
       T squares{};

@@ -3,7 +3,9 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 
+#include "modelc/runtime/packing.hpp"
 #include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/widest.hpp"
 
@@ -14,6 +16,14 @@ struct Anderson::History {
   Eigen::MatrixXd residuals;
   Eigen::MatrixXd gram;
   Eigen::Index seen = 0;
+
+  /// The columns that have been written.
+  auto Filled() {
+    const auto of = [&](Eigen::MatrixXd& ring) {
+      return std::span(ring.data(), ring.rows() * std::min(seen, ring.cols()));
+    };
+    return std::tuple(of(states), of(residuals), of(gram));
+  }
 };
 
 Anderson::Anderson() : history_(std::make_unique<History>()) {}
@@ -24,6 +34,21 @@ void Anderson::Reset(std::size_t state_size, std::size_t residual_size, int dept
   history_->residuals.resize(static_cast<Eigen::Index>(residual_size), depth);
   history_->gram.setZero(depth, depth);
   history_->seen = 0;
+}
+
+void Anderson::Save(std::string& bytes) const {
+  History& history = *history_;
+  detail::Pack(bytes, history.states.rows(), history.residuals.rows(), history.states.cols(), history.seen,
+               history.Filled());
+}
+
+void Anderson::Restore(std::string_view& bytes) {
+  std::array<Eigen::Index, 3> sizes{};
+  detail::Unpack(bytes, sizes);
+  Reset(sizes[0], sizes[1], static_cast<int>(sizes[2]));
+  detail::Unpack(bytes, history_->seen);
+  auto filled = history_->Filled();
+  detail::Unpack(bytes, filled);
 }
 
 std::span<double> Anderson::NextState() {

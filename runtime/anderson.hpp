@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace modelc::runtime {
 
@@ -23,6 +24,10 @@ class Anderson {
   /// If other processes hold the rest of the state and the residual, `add_up` sums some numbers over all of them.
   std::span<const double> Mix(std::span<const double> residual,
                               const std::function<void(std::span<double>)>& add_up = nullptr);
+
+  /// Appends the history.
+  void Save(std::string& bytes) const;
+  void Restore(std::string_view& bytes);
 
   int threads = 1;
 

@@ -1,7 +1,5 @@
 #include "modelc/runtime/bookmark.hpp"
 
-#include "modelc/runtime/mean_field/sweeper.hpp"
-
 namespace modelc::runtime {
 
 Shelf*& Shelf::Current() {
@@ -47,22 +45,6 @@ bool Bookmark::Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, c
   RestoreState(cycle, touched, state);
   sweeps = kept;
   return true;
-}
-
-int Bookmark::Resume(Sweeper& sweeper) {
-  if (Shelf::Current() == nullptr) return 0;
-  Sweeper::State state;
-  sweeper.Save(state);
-  const int kept = Open(state, 0);
-  if (kept > 0) sweeper.Restore(state);
-  return kept;
-}
-
-void Bookmark::Pass(const Sweeper& sweeper, int sweeps) {
-  if (!IsDue()) return;
-  Sweeper::State state;
-  sweeper.Save(state);
-  Store(state, sweeps);
 }
 
 }  // namespace modelc::runtime

@@ -11,8 +11,6 @@
 
 namespace modelc::runtime {
 
-class Sweeper;
-
 /// Where the iterations of one problem keep their states.
 class Shelf {
  public:
@@ -44,11 +42,6 @@ class Bookmark {
 
   /// Before each sweep of EP, when `sweeps` are done. Returns whether it has moved the cycle and `sweeps` on.
   bool Pass(const kernel::Cycle& cycle, const TouchedBeliefs& touched, const kernel::Settings& settings, int& sweeps);
-
-  /// After VMP has started. Returns the number of sweeps by which it has moved the sweeper on.
-  int Resume(Sweeper& sweeper);
-  /// After each of its sweeps.
-  void Pass(const Sweeper& sweeper, int sweeps);
 
  private:
   /// Replaces the early state by the kept one, and returns its number of sweeps. Returns zero if none is kept.

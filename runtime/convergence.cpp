@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "modelc/runtime/crew.hpp"
 #include "modelc/runtime/history.hpp"
+#include "modelc/runtime/packing.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -93,20 +93,25 @@ bool Convergence::WantsExtrapolation(const kernel::Settings& settings) {
     progress.extrapolating = slow || swinging;
     progress.gain = slow ? GainAt(progress.slower) : 1;
   }
+  // An ascent's jumps are checked, so it can try them on a plateau too, where its steps do not shrink.
+  if (!progress.extrapolating && progress.monotone && progress.sweeps >= kSlowSweeps) {
+    progress.extrapolating = true;
+    progress.gain = std::min(GainAt(progress.slower), kSlack);
+  }
   if (!progress.extrapolating && progress.sweeps > 2) last_moves_ = monitor_.Moves();
   return progress.extrapolating;
 }
 
-void Convergence::Extrapolate(const Cycle& state, const TouchedBeliefs& touched) {
+std::span<const double> Convergence::Mix(std::size_t size, const std::function<void(std::span<double>)>& save,
+                                         int threads) {
   if (!progress_.has_history || (!progress_.monotone && progress_.step.norm > 30 * progress_.best_norm)) {
-    const std::size_t size = StateSize(state, touched);
     const std::size_t depth = std::clamp(kHistoryBytes / (sizeof(double) * size + 1), kLeastDepth, kMostDepth);
     anderson_.Reset(size, monitor_.Moves().size(), static_cast<int>(depth));
     progress_.has_history = true;
   }
-  anderson_.threads = ThreadsOf(state);
-  SaveState(state, touched, anderson_.NextState());
-  RestoreState(state, touched, anderson_.Mix(monitor_.Moves()));
+  anderson_.threads = threads;
+  save(anderson_.NextState());
+  return anderson_.Mix(monitor_.Moves());
 }
 
 // The jump estimates the distance to the fixed point, so its ratio to the step estimates the gain.
@@ -115,9 +120,14 @@ void Convergence::NoteJump(const Cycle& seen, const TouchedBeliefs& touched) {
   if (!monitor_.Improper()) progress_.gain = std::max(progress_.gain, 1 + jump / progress_.step.norm);
 }
 
-void Convergence::Forget(const Cycle& seen, const TouchedBeliefs& touched) {
-  progress_.has_history = false;
-  monitor_.Look(seen, touched);
+void Convergence::Save(std::string& bytes) const {
+  detail::Pack(bytes, monitor_, progress_, last_moves_);
+  anderson_.Save(bytes);
+}
+
+void Convergence::Restore(std::string_view& bytes) {
+  detail::Unpack(bytes, monitor_, progress_, last_moves_);
+  anderson_.Restore(bytes);
 }
 
 }  // namespace modelc::runtime

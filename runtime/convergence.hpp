@@ -21,18 +21,21 @@ class Convergence {
   void Start(const kernel::Cycle& seen, const TouchedBeliefs& touched, bool monotone = false);
   /// Looks at the result of a sweep. It is hopeless if a belief is NaN.
   Verdict Judge(const kernel::Cycle& seen, const TouchedBeliefs& touched, const kernel::Settings& settings);
-  /// After a verdict to go on: whether `Extrapolate` is now worth its cost.
+  /// After a verdict to go on: whether `Mix` is now worth its cost.
   bool WantsExtrapolation(const kernel::Settings& settings);
-  /// Moves `state` on. The caller then calls `NoteJump`.
-  void Extrapolate(const kernel::Cycle& state, const TouchedBeliefs& touched);
+  /// Has `save` write the state, and returns where to jump from it. The caller then calls `NoteJump`.
+  std::span<const double> Mix(std::size_t size, const std::function<void(std::span<double>)>& save, int threads = 1);
   void NoteJump(const kernel::Cycle& seen, const TouchedBeliefs& touched);
-  /// Forgets the sweeps that extrapolation has seen, and looks again.
-  void Forget(const kernel::Cycle& seen, const TouchedBeliefs& touched);
+  /// After a jump has been taken back.
+  void LookAgain(const kernel::Cycle& seen, const TouchedBeliefs& touched) { monitor_.Look(seen, touched); }
   /// Follows the iteration afresh from a state that a checkpoint has put in place.
   void Resume(const kernel::Cycle& seen, const TouchedBeliefs& touched) {
     progress_ = {.monotone = progress_.monotone};
-    Forget(seen, touched);
+    LookAgain(seen, touched);
   }
+  /// Appends all that it knows.
+  void Save(std::string& bytes) const;
+  void Restore(std::string_view& bytes);
 
   /// How many iterations like this one the run has. Their cost counts together.
   int peers = 1;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "modelc/runtime/crew.hpp"
+
 namespace modelc::runtime {
 
 using kernel::Settings;
@@ -52,7 +54,8 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
     return false;
   }
   if (!near && convergence_.WantsExtrapolation(settings)) {
-    convergence_.Extrapolate(*cycle_, *touched_);
+    const auto save = [&](std::span<double> state) { SaveState(*cycle_, *touched_, state); };
+    RestoreState(*cycle_, *touched_, convergence_.Mix(StateSize(*cycle_, *touched_), save, ThreadsOf(*cycle_)));
     convergence_.NoteJump(*cycle_, *touched_);
     // Mixing multiplies the rounding in each plain belief's sum of sites by the gain, and the slow mode does so again.
     status.imprecise |=

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "modelc/runtime/cycle_state.hpp"
@@ -31,6 +32,8 @@ class Monitor {
   bool Improper() const { return improper_; }
   /// The number, across fields, of a Gaussian belief whose variance has been shrinking without end, or -1.
   kernel::Index Collapsed() const { return collapsed_; }
+
+  auto Tie() { return std::tie(values_, moves_, field_moves_, history_, worst_gain_, looks_, improper_, collapsed_); }
 
  private:
   /// Some elements of one field, at which one thread looks.

@@ -131,7 +131,8 @@ std::string DigestOf(const EngineOptions& options) {
 
 std::string ModelShelf::KeyOf(std::span<const double> early) {
   if (problem_.empty()) problem_ = DigestOf(model_) + DigestOf(options_);
-  return Digest(problem_ + Digest(BytesOf(early)));
+  const std::string key = Digest(problem_ + Digest(BytesOf(early)));
+  return holds_journal_ ? Digest(Release() + key) : key;
 }
 
 std::vector<double> ModelShelf::Find(const std::string& key) {
@@ -143,12 +144,8 @@ void ModelShelf::Store(const std::string& key, std::span<const double> state) {
 }
 
 std::unique_ptr<runtime::Shelf> ShelfOfJournal(const EngineOptions& options, const Snapshot& model, Location where) {
-  struct ShelfOfRelease final : ModelShelf {
-    using ModelShelf::ModelShelf;
-    std::string KeyOf(std::span<const double> early) override { return Digest(Release() + ModelShelf::KeyOf(early)); }
-  };
   if (options.checkpoint.empty()) return nullptr;
-  return std::make_unique<ShelfOfRelease>(options, model, where);
+  return std::make_unique<ModelShelf>(options, model, /*holds_journal=*/true, where);
 }
 
 }  // namespace modelc::detail

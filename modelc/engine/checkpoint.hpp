@@ -44,8 +44,13 @@ std::string DigestOf(const EngineOptions& options);
 /// The engine's checkpoint, for the runs of one model. It holds the file in memory only while it reads or writes it.
 class ModelShelf : public runtime::Shelf {
  public:
-  ModelShelf(const EngineOptions& options, const Snapshot& model, Location where)
-      : Shelf(options.checkpoint_seconds), options_(options), model_(model), where_(where) {}
+  /// No other release can follow a journal, so a shelf that `holds_journal` has keys of its release.
+  ModelShelf(const EngineOptions& options, const Snapshot& model, bool holds_journal, Location where)
+      : Shelf(options.checkpoint_seconds),
+        options_(options),
+        model_(model),
+        holds_journal_(holds_journal),
+        where_(where) {}
 
   std::string KeyOf(std::span<const double> early) override;
   std::vector<double> Find(const std::string& key) override;
@@ -54,18 +59,19 @@ class ModelShelf : public runtime::Shelf {
  private:
   const EngineOptions options_;
   const Snapshot& model_;
+  bool holds_journal_;
   Location where_;
   std::string problem_;
 };
 
-/// For a journal, which no other release can follow. Null if the engine has no checkpoint.
+/// Null if the engine has no checkpoint.
 std::unique_ptr<runtime::Shelf> ShelfOfJournal(const EngineOptions& options, const Snapshot& model, Location where);
 
 /// While it lives, the iterations on this thread use it.
 class Checkpointing final : public ModelShelf {
  public:
-  Checkpointing(const EngineOptions& options, const Snapshot& model, Location where)
-      : ModelShelf(options, model, where), outer_(std::exchange(Current(), this)) {}
+  Checkpointing(const EngineOptions& options, const Snapshot& model, bool holds_journal, Location where)
+      : ModelShelf(options, model, holds_journal, where), outer_(std::exchange(Current(), this)) {}
   ~Checkpointing() override { Current() = outer_; }
 
  private:

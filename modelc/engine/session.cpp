@@ -303,7 +303,8 @@ void Session::Update(bool evidence, Location where) {
   try {
     if (!solved_ && !(may_join_ && RunJointly(where))) {
       std::optional<Checkpointing> checkpointing;
-      if (!workshop_.options.checkpoint.empty()) checkpointing.emplace(workshop_.options, snapshot_, where);
+      if (!workshop_.options.checkpoint.empty())
+        checkpointing.emplace(workshop_.options, snapshot_, target_.inference == ir::Inference::kVariational, where);
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
       if (workshop_.report.run_seconds < kTinyRunSeconds && data_.reaches.empty() &&
