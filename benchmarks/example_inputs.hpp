@@ -6,7 +6,7 @@
 namespace bench {
 
 /// The file NAME.csv in that folder, for a workload of example_workloads.cpp. It is simulated first if it is missing,
-/// so that a peer can read the same rows.
-std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::string_view name);
+/// with `scale` times the usual rows, so that a peer can read the same ones.
+std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::string_view name, int scale);
 
 }  // namespace bench

@@ -11,7 +11,7 @@ using namespace modelc;
 
 template <typename... Types>
 auto Read(const Request& request) {
-  return ReadColumns<Types...>(ExampleInput(request.inputs, request.workload));
+  return ReadColumns<Types...>(ExampleInput(request.inputs, request.workload, request.scale));
 }
 
 Range Over(const std::vector<int>& indices) { return Range(std::ranges::max(indices) + 1); }
@@ -172,7 +172,7 @@ void Skills(const Request& request) {
 /// Softmax regression by VMP.
 void Classes(const Request& request) {
   constexpr int kWidth = 6;
-  Table table(ExampleInput(request.inputs, request.workload), 1 + kWidth);
+  Table table(ExampleInput(request.inputs, request.workload, request.scale), 1 + kWidth);
   std::vector<int> labels;
   std::vector<Vector> features;
   while (labels.size() < table.Rows()) {

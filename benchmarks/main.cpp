@@ -9,7 +9,7 @@
 namespace {
 
 int Usage() {
-  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto] [threads=N]\nworkloads:";
+  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto] [threads=N] [scale=N]\nworkloads:";
   for (const bench::Workload& workload : bench::Workloads()) std::cerr << ' ' << workload.name;
   std::cerr << '\n';
   return 2;
@@ -18,16 +18,21 @@ int Usage() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  constexpr std::string_view kMeans = "means=";
-  constexpr std::string_view kThreads = "threads=";
   if (argc < 3) return Usage();
   bench::Request request{.inputs = argv[1], .workload = argv[2]};
   for (const std::string_view option : std::span(argv, argc).subspan(3)) {
-    request.is_automatic |= option == "auto";
-    if (option.starts_with(kThreads)) request.threads = std::stoi(std::string(option.substr(kThreads.size())));
-    if (option == "auto" || option.starts_with(kThreads)) continue;
-    if (!option.starts_with(kMeans) || option == kMeans) return Usage();
-    request.means_file = option.substr(kMeans.size());
+    const std::string value(option.substr(option.find('=') + 1));
+    if (option == "auto") {
+      request.is_automatic = true;
+    } else if (option.starts_with("threads=")) {
+      request.threads = std::stoi(value);
+    } else if (option.starts_with("scale=")) {
+      request.scale = std::stoi(value);
+    } else if (option.starts_with("means=") && !value.empty()) {
+      request.means_file = value;
+    } else {
+      return Usage();
+    }
   }
 
   const auto workloads = bench::Workloads();

@@ -22,6 +22,7 @@ struct Request {
   std::filesystem::path means_file;  ///< Empty if the means are not wanted.
   bool is_automatic = false;         ///< The engine chooses the algorithm.
   int threads = 1;
+  int scale = 1;  ///< Of an input that has to be simulated.
 };
 
 struct Measurement {

@@ -43,46 +43,40 @@ struct DiscreteSoftmaxMeanField {
       for (Index i = 0; i < count; ++i) Store(terms_[block * count + i], lane, terms[i]);
     }
 
-    [[gnu::noinline]] void Tighten() {
-      Total([&](Block& block, const Moments<T>* terms, Summand* summands) {
+    [[gnu::noinline]] void Tighten(void* crew) {
+      Total(crew, [&](Block& block, const Moments<T>* terms, Summand* summands) {
         Solve(block.sample, terms, count_, block.level, /*last_move=*/1e-4);  // The bound is flat in a there.
         for (Index i = 0; i < count_; ++i) summands[i].share = kernel::Min(Share(terms[i], block.level), 1);
         Rebase(block, terms, summands);
       });
     }
 
-    /// `Set` then replaces that term of each row in turn, and `Follow` takes that in.
-    void Change(Index term) {
+    /// Picks the term that the next three are about, and counts the rows from the first again.
+    void Aim(Index term) {
       term_ = term;
       next_ = 0;
     }
-    MODELC_INLINE void Set(const kernel::GaussianMoments& term) {
-      Store(terms_[(next_ >> kWidthBits) * count_ + term_], next_ & (kWidth - 1), term);
-      ++next_;
+    MODELC_INLINE void Set(Index row, const kernel::GaussianMoments& term) {
+      Store(terms_[(row >> kWidthBits) * count_ + term_], row & (kWidth - 1), term);
     }
-    [[gnu::noinline]] void Follow() {
-      Total([&](const Block& block, const Moments<T>* terms, Summand* summands) {
+    /// Takes in what has been set.
+    [[gnu::noinline]] void Follow(void* crew) {
+      Total(crew, [&](const Block& block, const Moments<T>* terms, Summand* summands) {
         Weigh(terms[term_], block.base, summands[term_]);
       });
     }
+    MODELC_INLINE kernel::GaussianNatural Message(Index row) const {
+      const Index place = (row >> kWidthBits) * count_ + term_;
+      const auto of = [&](const T& pack) { return reinterpret_cast<const double*>(&pack)[row & (kWidth - 1)]; };
+      const Block& block = blocks_[row >> kWidthBits];
+      return Slope<double>(term_, of(block.sample), {of(terms_[place].mean), of(terms_[place].variance)},
+                           of(summands_[place].share), of(summands_[place].weight) / of(block.sum));
+    }
+    /// For rows that no one plate numbers.
+    MODELC_INLINE Index NextRow() { return next_++; }
 
     /// The sum over the rows.
     double AverageLog() const { return average_log_; }
-
-    /// `Next` then gives the message to that term of each row in turn.
-    [[gnu::noinline]] void Aim(Index term) {
-      next_ = 0;
-      for (Index i = 0; i * kWidth < rows_; ++i) {
-        Block& block = blocks_[i];
-        const Summand& summand = summands_[i * count_ + term];
-        block.message = Slope(term, block.sample, terms_[i * count_ + term], summand.share, summand.weight / block.sum);
-      }
-    }
-    MODELC_INLINE kernel::GaussianNatural Next() {
-      const kernel::GaussianBelief<T>& messages = blocks_[next_ >> kWidthBits].message;
-      const double* lane = reinterpret_cast<const double*>(&messages) + (next_++ & (kWidth - 1));
-      return {lane[0], lane[kWidth]};
-    }
 
    private:
     static constexpr int kWidthBits = 3;
@@ -94,7 +88,6 @@ struct DiscreteSoftmaxMeanField {
       T level;
       T base;  // Of the exponents.
       T sum;   // Of the weights.
-      kernel::GaussianBelief<T> message;
     };
     struct Summand {
       T share;
@@ -134,12 +127,16 @@ struct DiscreteSoftmaxMeanField {
     }
     /// Calls `visit` on each block, and works the average log out again.
     template <typename Visit>
-    MODELC_INLINE void Total(Visit visit) {
+    MODELC_INLINE void Total(void* crew, Visit visit) {
       average_log_ = 0;
-      for (Index i = 0; i * kWidth < rows_; ++i) {
-        visit(blocks_[i], &terms_[i * count_], &summands_[i * count_]);
-        average_log_ += AverageLog(i);
-      }
+      kernel::AddUp(crew, sum_, rows_, &average_log_, 1, [&](kernel::Piece piece, double* part) {
+        double sum = 0;
+        for (const Index i : piece.Of((rows_ + kWidth - 1) / kWidth)) {
+          visit(blocks_[i], &terms_[i * count_], &summands_[i * count_]);
+          sum += AverageLog(i);
+        }
+        *part = sum;
+      });
     }
 
     MODELC_INLINE static void Store(Moments<T>& terms, Index lane, const kernel::GaussianMoments& term) {
@@ -162,6 +159,7 @@ struct DiscreteSoftmaxMeanField {
     Index term_ = 0;
     Index next_ = 0;
     double average_log_ = 0;
+    kernel::SharedSum sum_;
   };
 
   static constexpr Function kFunction{.name = "DiscreteOfSoftmax",

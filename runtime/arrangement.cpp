@@ -259,7 +259,7 @@ std::optional<Division> Arrangement::TryToDivide(const Cycle& cycle, std::span<R
   for (RowGroup& group : groups) {
     if (!group.chain) group.FindShared(cycle, degrees, mark_);
   }
-  std::optional<Division> islands = FindIslands(cycle, groups);
+  std::optional<Division> islands = FindIslands(cycle, groups, degrees);
   return islands ? std::move(islands) : Divide(cycle, groups, degrees, ThreadsOf(cycle));
 }
 

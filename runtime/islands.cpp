@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <numeric>
 
 namespace modelc::runtime {
 namespace {
 
 constexpr double kLargestShare = 1.0 / 8;
+constexpr double kSureShare = 0.5;  // Of the sites.
 // In nanoseconds of a sweep. An island needs a few parts for each lane, unless they fill batches by themselves.
 constexpr double kLeastIsland = 5e3;
 constexpr double kFullIsland = 2e5;
@@ -14,13 +16,14 @@ constexpr int kPartsOfLane = 2;
 
 class Surveyor {
  public:
-  Surveyor(const kernel::Cycle& cycle, std::span<const RowGroup> groups)
-      : groups_(groups), parts_(cycle.belief_count), work_(cycle.belief_count) {
+  Surveyor(const kernel::Cycle& cycle, std::span<const RowGroup> groups, std::span<const int> degrees)
+      : groups_(groups), parts_(cycle.belief_count), work_(cycle.belief_count), sites_(degrees.begin(), degrees.end()) {
     for (const kernel::Rows* rows : cycle.kernels) lanes_ = std::max(lanes_, rows->traits.lanes);
   }
 
-  /// Gives up as soon as one part is too large.
+  /// Gives up as soon as one part is too large. Its beliefs' sites show that long before all their rows are seen.
   bool Join() {
+    const double most_sites = kSureShare * std::accumulate(sites_.begin(), sites_.end(), 0.0);
     const double most = kLargestShare * NanosecondsOf(groups_);
     for (const RowGroup& group : groups_) {
       for (int unit = 0; unit < group.units; ++unit) {
@@ -32,11 +35,12 @@ class Surveyor {
           const int other = RootOf(belief);
           if (other == root) continue;
           work += work_[other];
+          const int sites = sites_[root] + sites_[other];
           parts_.link<std::size_t>(root, other);
-          root = RootOf(root);
+          sites_[root = RootOf(root)] = sites;
         }
         work_[root] = work;
-        if (work > most) return false;
+        if (work > most || sites_[root] > most_sites) return false;
       }
     }
     return true;
@@ -82,6 +86,7 @@ class Surveyor {
   std::span<const RowGroup> groups_;
   boost::disjoint_sets_with_storage<> parts_;
   std::vector<double> work_;  // Of each part, at its root.
+  std::vector<int> sites_;    // The same.
   int lanes_ = 1;
   int count_ = 1;
   int open_parts_ = 0;
@@ -90,10 +95,11 @@ class Surveyor {
 
 }  // namespace
 
-std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups) {
+std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups,
+                                    std::span<const int> degrees) {
   const auto is_chain = [](const RowGroup& group) { return group.chain && group.units > 0; };
   if (cycle.unlisted.Size() > 0 || std::ranges::any_of(groups, is_chain)) return std::nullopt;
-  Surveyor surveyor(cycle, groups);
+  Surveyor surveyor(cycle, groups, degrees);
   if (!surveyor.Join()) return std::nullopt;
   Division division = surveyor.Gather();
   if (division.stage_ends[0] < 2) return std::nullopt;

@@ -8,6 +8,7 @@
 namespace modelc::runtime {
 
 /// One stage, whose tasks are the islands. Returns nothing if one part is much of the cycle.
-std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups);
+std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups,
+                                    std::span<const int> degrees);
 
 }  // namespace modelc::runtime

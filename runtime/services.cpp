@@ -1,14 +1,12 @@
 #include "modelc/runtime/services.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
-#include <memory>
 #include <new>
 
 #include "modelc/runtime/algebra.hpp"
 #include "modelc/runtime/fixed_point.hpp"
+#include "modelc/runtime/huge_pages.hpp"
 #include "modelc/runtime/integration.hpp"
 #include "modelc/runtime/mean_field/chances.hpp"
 
@@ -21,12 +19,6 @@ using kernel::Index;
 FixedPoint& SolverOf(Cycle& cycle) {
   if (cycle.solver == nullptr) cycle.solver = new FixedPoint();
   return *static_cast<FixedPoint*>(cycle.solver);
-}
-
-/// Large arrays then take far fewer page faults and TLB misses. It is only advice, so failure is harmless.
-void AdviseHugePages(void* data, std::size_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
-  if (std::align(kHugePage, kHugePage, data, bytes) != nullptr) madvise(data, bytes - bytes % kHugePage, MADV_HUGEPAGE);
 }
 
 void Reserve(kernel::Memory& memory, Index bytes) {

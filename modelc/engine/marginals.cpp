@@ -8,6 +8,7 @@
 
 #include "modelc/engine/bounds.hpp"
 #include "modelc/runtime/algebra.hpp"
+#include "modelc/runtime/huge_pages.hpp"
 #include "modelc/runtime/widest.hpp"
 
 namespace modelc::detail {
@@ -215,7 +216,7 @@ Discrete Marginals::One(Index position) const {
 template <typename Distribution>
 std::vector<Distribution> Marginals::Many(Index first, Index count) const {
   std::vector<Distribution> all;
-  all.reserve(count);
+  runtime::ReserveInHugePages(all, count);
   // The common cases, as loops that do nothing else.
   if constexpr (std::is_same_v<Distribution, Gaussian>) {
     if (data_ == nullptr && beliefs_->format == Format::kGaussian) {
@@ -225,6 +226,11 @@ std::vector<Distribution> Marginals::Many(Index first, Index count) const {
         if (!(belief.precision > 0)) break;
         all.emplace_back(Unchecked{}, belief.mean_times_precision * variance, variance);
       }
+    }
+  } else if constexpr (std::is_same_v<Distribution, Bernoulli>) {
+    if (data_ == nullptr && beliefs_->format == Format::kOdds) {
+      for (const double odds : std::span(static_cast<const double*>(beliefs_->data) + first, count))
+        all.push_back(Bernoulli::FromOdds({}, odds));
     }
   } else if constexpr (std::is_same_v<Distribution, Discrete>) {
     const Interval states = session_->Bound().states[variable_];

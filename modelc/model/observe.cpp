@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "modelc/model/recorder.hpp"
+#include "modelc/runtime/huge_pages.hpp"
 #include "modelc/runtime/kernel/pack.hpp"
 
 namespace modelc::detail {
@@ -107,7 +108,7 @@ void Flatten(const Rows& rows, const T& filler, std::vector<Stored>& values, std
   std::size_t count = 0;
   for (const std::size_t length : rows.lengths.back()) count += length;
   values.clear();
-  values.reserve(count);
+  runtime::ReserveInHugePages(values, count);
   present.clear();
   for (const void* row : rows.innermost) {
     if (!rows.optional) {

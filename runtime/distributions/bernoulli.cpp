@@ -15,13 +15,6 @@ Bernoulli::Bernoulli(double prob_true, Location where) : prob_true_(prob_true), 
   RequireProbability(prob_true, "the probability of a Bernoulli", where);
 }
 
-Bernoulli Bernoulli::FromOdds(Unchecked /*tag*/, double odds) {
-  Bernoulli result;
-  result.prob_false_ = 1 / (1 + odds);
-  result.prob_true_ = odds > 1e100 ? 1 : odds * result.prob_false_;
-  return result;
-}
-
 Bernoulli Bernoulli::FromLogOdds(double log_odds, Location where) {
   if (std::isnan(log_odds)) throw ValueError(where, "the log odds of a Bernoulli are NaN", "give a number");
   Bernoulli result = FromOdds({}, std::exp(log_odds));

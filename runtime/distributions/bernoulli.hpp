@@ -15,7 +15,12 @@ class Bernoulli : public dist::Family<Bernoulli, bool> {
   Bernoulli(Unchecked /*tag*/, double prob_true, double prob_false) : prob_true_(prob_true), prob_false_(prob_false) {}
 
   static Bernoulli FromLogOdds(double log_odds, Location where = std::source_location::current());
-  static Bernoulli FromOdds(Unchecked /*tag*/, double odds);
+  static Bernoulli FromOdds(Unchecked /*tag*/, double odds) {
+    Bernoulli result;
+    result.prob_false_ = 1 / (1 + odds);
+    result.prob_true_ = odds > 1e100 ? 1 : odds * result.prob_false_;
+    return result;
+  }
   static Bernoulli Uniform() { return {}; }
   static Bernoulli PointMass(bool value) { return Bernoulli(value ? 1 : 0); }
 

@@ -57,10 +57,17 @@ class Buffer {
     Resize(size_ + 1);
     Data()[size_ - 1] = value;
   }
+  MODELC_INLINE bool HasRoom(Index more) const { return (size_ + more) * kBytes <= memory_.bytes; }
+  MODELC_INLINE void MakeRoom(Index more) {
+    if (!HasRoom(more)) services->reserve(memory_, (size_ + more) * kBytes);
+  }
+  /// Appends where there is room.
   template <int kCount>
-  MODELC_INLINE void Append(const T* values) {
-    Resize(size_ + kCount);
-    for (int i = 0; i < kCount; ++i) Data()[size_ - kCount + i] = values[i];
+  MODELC_INLINE void Put(const T* values) {
+    T* const out = end();
+    size_ += kCount;
+#pragma GCC unroll 16
+    for (int i = 0; i < kCount; ++i) out[i] = values[i];
   }
 
  private:

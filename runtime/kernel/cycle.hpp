@@ -46,11 +46,22 @@ struct Rows {
   /// Ends a row. The first `kTouches` values are further beliefs that it touches, and the rest are its columns.
   template <int kTouches = 0, typename... Values>
   [[gnu::noinline]] void Add(Values... values) {
+    constexpr Index kColumns = sizeof...(values) - kTouches;
+    if (!touched.HasRoom(kTouches) || !columns.HasRoom(kColumns) || !ends.HasRoom(1)) [[unlikely]] {
+      Grow(kTouches, kColumns);
+      return Add<kTouches>(values...);  // So that the usual path saves no registers round a call.
+    }
     // Unlike a fold expression, a list has no limit on its length.
     const int all[]{static_cast<int>(values)..., 0};
-    touched.template Append<kTouches>(all);
-    columns.template Append<sizeof...(values) - kTouches>(all + kTouches);
-    ends.Append(static_cast<int>(touched.Size()));
+    touched.template Put<kTouches>(all);
+    columns.template Put<kColumns>(all + kTouches);
+    const auto end = static_cast<int>(touched.Size());
+    ends.template Put<1>(&end);
+  }
+  [[gnu::noinline]] void Grow(Index touches, Index more_columns) {
+    touched.MakeRoom(touches);
+    columns.MakeRoom(more_columns);
+    ends.MakeRoom(1);
   }
   /// Rows, or batches once a SIMD kernel is arranged.
   Index Size() const { return traits.lanes == 1 ? ends.Size() : counts.Size(); }

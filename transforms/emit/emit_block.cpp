@@ -186,6 +186,15 @@ class BlockEmitter {
                             indices.begin());
   }
 
+  /// Whether one plate numbers the panel's rows, so that they can be visited in any order.
+  bool HasPlainScores() const {
+    const Context& context = program_.terms[score_->term].context;
+    return ScorePlace() == 0 && context.size() == 1 && context[0].kind == Region::Kind::kPlate;
+  }
+  std::string ScoreRow() const {
+    return HasPlainScores() ? spelling_.Spell(score_->context[0].expr) : panel_ + ".NextRow()";
+  }
+
   void FillScores() {
     const Term& term = program_.terms[score_->term];
     std::vector<Expr> indices = own_.Arguments();
@@ -203,18 +212,20 @@ class BlockEmitter {
     });
     out_.Close();
     out_.Close();
-    out_.Line("{}.Tighten();", panel_);
+    out_.Line("{}.Tighten(crew);", panel_);
   }
 
   /// Has the panel follow the element if it has `moved`, and adds its energy to `sum`.
   void WeighScores(const std::string& moved, const std::string& sum) {
     out_.Open("if ({})", moved);
-    out_.Line("{}.Change({});", panel_, spelling_.Spell(own_[ScorePlace()]));
-    rows_.Of(*score_, [&](const std::string& /*weight*/) {
-      const std::string term = terms_.Forward(program_.terms[score_->term].root.inputs[1].inputs[0]);
-      out_.Line("{}.Set({});", panel_, term);
+    out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
+    AddRows(*score_, sum, [&](const std::string& /*sum*/) {
+      rows_.Of(*score_, [&](const std::string& /*weight*/) {
+        const std::string term = terms_.Forward(program_.terms[score_->term].root.inputs[1].inputs[0]);
+        out_.Line("{}.Set({}, {});", panel_, ScoreRow(), term);
+      });
     });
-    out_.Line("{}.Follow();", panel_);
+    out_.Line("{}.Follow(crew);", panel_);
     out_.Close();
     out_.Line("{} += Penalised({}.AverageLog());", sum, panel_);
   }
@@ -229,7 +240,6 @@ class BlockEmitter {
     const Term& term = program_.terms[touch.term];
     if (&touch == weight_)
       return out_.Line("Accumulate({}, {}.To({}, {}[{}].mean));", into(), panel_, LastIndex(), expected_, element_);
-    if (&touch == score_) out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
     const auto send = [&](const std::string& weight) {
       if (term.role == Role::kPool)
         return out_.Line("{}.Weigh({}, {});", terms_.Pool(touch.term), terms_.Observation(term), into());
@@ -239,7 +249,8 @@ class BlockEmitter {
       }
       if (touch.reach == Touch::Reach::kListed)
         terms_.stand_ins[touch.element] = fmt::format("{}[{}]", expected_, element_);
-      const std::string message = terms_.Message(term, touch.path, &touch == score_ ? panel_ + ".Next()" : "");
+      const std::string message =
+          terms_.Message(term, touch.path, &touch == score_ ? fmt::format("{}.Message({})", panel_, ScoreRow()) : "");
       terms_.stand_ins.clear();
       out_.Line("Accumulate({}, {}{}{});", into(), message, weight.empty() ? "" : ", ", weight);
     };
@@ -252,16 +263,22 @@ class BlockEmitter {
   }
   void SendAll(const std::vector<const Touch*>& touches) {
     for (const Touch* touch : touches) {
+      if (touch == score_) out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
       AddRows(*touch, natural_, [&](const std::string& sum) { Send(*touch, [&] { return sum; }); });
     }
   }
 
-  /// `rows(sum)` writes the loop that adds a touch's rows to `sum`. Those of a single variable are cut into pieces.
+  /// Whether each element hears all the indices of the touch's first plate, in any order.
+  bool CanCut(const Touch& touch) const {
+    if (block_.apart || program_.sampling || touch.defines || touch.context.empty()) return false;
+    if (&touch == score_) return HasPlainScores();
+    return touch.reach == Touch::Reach::kDirect && !program_.terms[touch.term].NeedsScratch() &&
+           std::ranges::count(touch.element.Arguments(), touch.context[0].expr) == 0;
+  }
+
+  /// `rows(sum)` writes the loop that adds a touch's rows to `sum`. It is cut into pieces if it can be.
   void AddRows(const Touch& touch, const std::string& total, const std::function<void(const std::string&)>& rows) {
-    const Term& term = program_.terms[touch.term];
-    const bool is_cut =
-        own_.Arguments().empty() && !program_.sampling && !touch.defines && touch.reach == Touch::Reach::kDirect;
-    const std::optional<std::string> size = is_cut ? rows_.SizeToCut(term, touch.context) : std::nullopt;
+    const std::optional<std::string> size = CanCut(touch) ? rows_.SizeToCut(touch.context) : std::nullopt;
     if (!size) return rows(total);
     const std::string shared = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_sum");
     const std::string piece = spelling_.identifiers.Local("piece");
@@ -270,7 +287,7 @@ class BlockEmitter {
     spelling_.members.Line("SharedSum {};", shared);
     out_.Open("AddUp(crew, {0}, {1}, &{2}, 1, [&](Piece {3}, decltype({2})* {4})", shared, *size, total, piece, part);
     out_.Line("auto {} = *{};", sum, part);
-    rows_.InPiece(piece, [&] { rows(sum); });
+    rows_.InPiece(piece, touch.context, [&] { rows(sum); });
     out_.Line("*{} = {};", part, sum);
     out_.Close(");");
   }

@@ -39,27 +39,26 @@ void RowEmitter::Weigh(const Region& gate, std::vector<std::string>& weights) {
   weights.push_back(chance);
 }
 
-void RowEmitter::InPiece(const std::string& piece, const std::function<void()>& rows) {
-  piece_ = piece;
+void RowEmitter::InPiece(const std::string& piece, const Context& context, const std::function<void()>& rows) {
+  piece_ = SizeToCut(context) ? piece : "";
+  if (!piece_.empty()) return rows();
+  out_.Open("if ({}.number == 0)", piece);
   rows();
-  piece_.clear();
+  out_.Close();
 }
 
-std::optional<std::string> RowEmitter::SizeToCut(const Term& term, const Context& context) const {
-  if (context.empty() || context[0].kind != Region::Kind::kPlate || term.NeedsScratch()) return std::nullopt;
+std::optional<std::string> RowEmitter::SizeToCut(const Context& context) const {
+  if (context.empty() || context[0].kind != Region::Kind::kPlate) return std::nullopt;
   return spelling_.Spell(spelling_.graph.ranges[context[0].expr.Id()].size);
 }
 
 void RowEmitter::Open(const Term& term, const Context& context, std::size_t first, const std::vector<Expr>& bound,
                       int unweighted, std::vector<std::string> weights, const Body& body) {
   if (const std::string piece = std::exchange(piece_, {}); !piece.empty()) {
-    const std::optional<std::string> size = SizeToCut(term, context);
-    size ? out_.Open("for (const Index {} : {}.Of({}))", spelling_.Spell(context[0].expr), piece, *size)
-         : out_.Open("if ({}.number == 0)", piece);
-    Open(term, context, size ? 1 : 0, bound, unweighted, std::move(weights), body);
-    out_.Close();
-    piece_ = piece;
-    return;
+    out_.Open("for (const Index {} : {}.Of({}))", spelling_.Spell(context[0].expr), piece,
+              SizeToCut(context).value_or(""));
+    Open(term, context, 1, bound, unweighted, std::move(weights), body);
+    return out_.Close();
   }
   Nest nest(spelling_, out_, {});
   Context open;

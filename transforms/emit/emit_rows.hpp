@@ -23,10 +23,11 @@ class RowEmitter {
   /// The rows that touch the element at the variable's own indices, or all of them if they are scattered.
   void Of(const Touch& touch, const Body& body);
 
-  /// Has `rows` write loops that cover only the `Piece` of that name. Rows that cannot be cut go to the first piece.
-  void InPiece(const std::string& piece, const std::function<void()>& rows);
-  /// The size of the plate by which the rows of a term would be cut, or nothing.
-  std::optional<std::string> SizeToCut(const Term& term, const Context& context) const;
+  /// Has `rows` write one loop that covers only the `Piece` of that name. Unless `context` starts with a plate, the
+  /// first piece has all.
+  void InPiece(const std::string& piece, const Context& context, const std::function<void()>& rows);
+  /// The size of that plate, if there is one.
+  std::optional<std::string> SizeToCut(const Context& context) const;
 
   /// Statements that list the rows which `Of` has needed.
   CodeWriter listings{2};

@@ -98,7 +98,7 @@ class UpdatesEmitter {
     const std::string& chances = terms_.Expectations(selector.Id());
     out_.Open("{}.Collect(crew, {}.Size(), {}, [&](Piece {}, auto {})", terms_.Pool(number), chances,
               spelling_.Spell(spelling_.graph.CountStates(selector)), piece, add);
-    rows_.InPiece(piece, [&] {
+    rows_.InPiece(piece, term.context, [&] {
       rows_.All(term, {term.context.begin(), term.context.end() - 1}, kNone, [&](const std::string& /*weight*/) {
         out_.Line("{}({}, {}[{}]);", add, terms_.Observation(term), chances, spelling_.Position(selector));
       });
@@ -156,12 +156,13 @@ class UpdatesEmitter {
                                  : "A piece of the lower bound on the log evidence.",
                fmt::format("double BoundOf(Piece {})", piece));
     const std::string bound = spelling_.identifiers.Local("bound");
-    std::set<std::string> sizes{"0"};
+    std::set<std::string> sizes{"(0)"};
     out_.Line("CompensatedSum {};", bound);
     for (const Term& term : program_.terms) {
       if (term.role != Role::kFactor && (term.role != Role::kEntropy || program_.sampling)) continue;
-      sizes.insert("(" + rows_.SizeToCut(term, term.context).value_or("0") + ")");
-      rows_.InPiece(piece, [&] {
+      const Context cut = term.NeedsScratch() ? Context() : term.context;
+      sizes.insert("(" + rows_.SizeToCut(cut).value_or("0") + ")");
+      rows_.InPiece(piece, cut, [&] {
         rows_.All(term, term.context, kNone, [&](const std::string& weight) {
           const std::string value = terms_.AverageLog(term);
           out_.Line("{}.Append({}{}{});", bound, weight, weight.empty() ? "" : " * ", value);
