@@ -99,6 +99,24 @@ struct CountGain {
   }
 };
 
+/// The EP message to a Dirichlet that gains a count with those probabilities.
+template <int kStates>
+MODELC_INLINE kernel::DirichletMessage<kStates> GainCount(const kernel::DirichletMessage<kStates>& cavity,
+                                                          const Weights<kStates, double>& gains, bool keep_proper) {
+  const Weights<kStates, double> counts = cavity.Counts();
+  return CountGain<double>::Of(Total(counts), Total(gains), Total(Product(counts, counts)),
+                               Total(Product(counts, gains)), Total(Product(gains, gains)))
+      .Over(counts, gains, keep_proper);
+}
+
+template <typename W, int kStates>
+MODELC_INLINE Weights<kStates, W> MeanChances(const kernel::DirichletMessage<kStates>& probabilities) {
+  const Weights<kStates, double> means = Normalised(probabilities.Counts());
+  Weights<kStates, W> chances;
+  for (int i = 0; i < kStates; ++i) chances[i] = W(means[i]);
+  return chances;
+}
+
 /// A random sample under EP.
 struct DiscreteFromDirichlet {
   template <int kStates, typename W>
@@ -113,10 +131,7 @@ struct DiscreteFromDirichlet {
       if constexpr (kArgument == 0) {
         return chances;
       } else {
-        const Weights<kStates, double> counts = cavity.Counts();
-        return CountGain<double>::Of(Total(counts), Total(posterior), Total(Product(counts, counts)),
-                                     Total(Product(counts, posterior)), Total(Product(posterior, posterior)))
-            .Over(counts, posterior, settings.keep_proper);
+        return GainCount(cavity, posterior, settings.keep_proper);
       }
     }
   };
@@ -125,8 +140,7 @@ struct DiscreteFromDirichlet {
   MODELC_INLINE static Result<kStates, W> Tilt(const Weights<kStates, W>& sample,
                                                const kernel::DirichletMessage<kStates>& probabilities) {
     Result<kStates, W> result;
-    const Weights<kStates, double> means = Normalised(probabilities.Counts());
-    for (int i = 0; i < kStates; ++i) result.chances[i] = W(means[i]);
+    result.chances = MeanChances<W>(probabilities);
     result.log_average = Condition(sample, result.chances, result.posterior);
     result.proper = Proper(probabilities);
     return result;
@@ -215,5 +229,54 @@ struct DiscreteOfChosenRow {
                                   {{"Sample"}, {"Row", Family::kDirichlet, Use::kTerms}, {"Selector", Family::kInt}}};
 };
 MODELC_REGISTER(DiscreteOfChosenRow);
+
+/// The same for a random sample, as in a Markov chain whose transitions are learned.
+struct DiscreteFromChosenRow {
+  template <int kStates, int kCases, typename W>
+  struct Result {
+    Weights<kStates, W> sample;  // Its cavity.
+    Weights<kStates, W> to_sample{};
+    Weights<kCases, W> to_selector{};
+    Weights<kCases, double> posterior;
+    double log_average;
+    bool proper = true;
+
+    template <int kArgument, typename Message>
+    MODELC_INLINE const Message& To(const Message& /*cavity*/, const kernel::Settings& /*settings*/) const {
+      if constexpr (kArgument == 0) {
+        return to_sample;
+      } else {
+        return to_selector;
+      }
+    }
+    MODELC_INLINE kernel::DirichletMessage<kStates> ToTerm(Index i, const kernel::DirichletMessage<kStates>& cavity,
+                                                           const kernel::Settings& settings) const {
+      Weights<kStates, double> given;
+      Condition(sample, MeanChances<W>(cavity), given);
+      return GainCount(cavity, Scaled(given, posterior[i]), settings.keep_proper);
+    }
+  };
+
+  template <int kStates, int kCases, typename W>
+  MODELC_INLINE static Result<kStates, kCases, W> Tilt(const Weights<kStates, W>& sample,
+                                                       kernel::Terms<kernel::DirichletMessage<kStates>> rows,
+                                                       const Weights<kCases, W>& selector) {
+    Result<kStates, kCases, W> result{sample};
+    for (Index i = 0; i < rows.count; ++i) {
+      const Weights<kStates, W> chances = MeanChances<W>(rows[i]);
+      result.to_selector[i] = Total(Product(sample, chances));
+      for (int state = 0; state < kStates; ++state) result.to_sample[state] += selector[i] * chances[state];
+      result.proper &= Proper(rows[i]);
+    }
+    result.log_average = Condition(selector, result.to_selector, result.posterior);
+    return result;
+  }
+
+  static constexpr Factor kFactor{
+      "DiscreteOfChosen",
+      Style::kTilted,
+      {{"Sample", Family::kInt}, {"Row", Family::kDirichlet, Use::kTerms}, {"Selector", Family::kInt}}};
+};
+MODELC_REGISTER(DiscreteFromChosenRow);
 
 }  // namespace modelc::operators

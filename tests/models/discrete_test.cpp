@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <functional>
 #include <modelc/modelc.hpp>
 #include <string>
@@ -167,6 +168,39 @@ TEST_CASE("A table has two discrete parents") {
     check.OneExactSweep();
     check.Evidence(a);
   });
+}
+
+TEST_CASE("One step of a chain whose transitions are learned") {
+  const Range from(3);
+  const auto counts = Observed(std::vector<Vector>(3, Vector{1, 1, 1}), from);
+  const auto start = Observed(Discrete::Uniform(3)), hint = Observed(Discrete::Uniform(3));
+  const VariableArray<Vector> moves(from);
+  ForEach(from, [&] { moves[from] = draw::Dirichlet(counts[from]); });
+  const Variable<int> first = draw::Random(start);
+  const Variable<int> second;
+  Switch(first, [&] { second.SetTo(draw::Discrete(moves[first])); });
+  ConstrainEqualRandom(second, hint);
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  ForSeeds(5, [&](Rng& rng) {
+    const auto rows = Tabulate(3, [&](int) { return Vector(rng.Variances(3)); });
+    const std::vector<double> chances = rng.Simplex(3), weights = rng.Simplex(3);
+    counts.Observe(rows);
+    start.Observe(Discrete(chances));
+    hint.Observe(Discrete(weights));
+    const auto total = [&](int i) { return rows[i][0] + rows[i][1] + rows[i][2]; };
+    const auto joint = [&](int i, int j) { return chances[i] * rows[i][j] / total(i) * weights[j]; };
+    const auto leaving = [&](int i) { return joint(i, 0) + joint(i, 1) + joint(i, 2); };
+    const double evidence = leaving(0) + leaving(1) + leaving(2);
+    for (int i = 0; i < 3; ++i) {
+      const double used = leaving(i) / evidence;
+      CheckClose(engine.Infer<Discrete>(first)[i], used);
+      CheckClose(engine.Infer<Discrete>(second)[i], (joint(0, i) + joint(1, i) + joint(2, i)) / evidence);
+      CheckClose(engine.Infer<Dirichlet>(moves)[i].Mean()[0],
+                 (1 - used) * rows[i][0] / total(i) + (used * rows[i][0] + joint(i, 0) / evidence) / (total(i) + 1));
+    }
+    CheckClose(engine.LogEvidence(first), std::log(evidence));
+  });
+  CHECK(engine.GeneratedSource().find("DiscreteFromChosenRow") != std::string::npos);
 }
 
 TEST_CASE("The number of states crosses size classes between calls") {

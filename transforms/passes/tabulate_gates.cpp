@@ -82,6 +82,9 @@ std::optional<Factor> Choose(FactorGraph& graph, const std::vector<const Factor*
       Reads(factor.arguments[0], state) || std::ranges::count(factor.arguments[1].Arguments(), state) == 0) {
     return std::nullopt;
   }
+  // Two elements of one array may be the same element, which only a gate enters once.
+  if (graph.IsRandom(factor.arguments[0]) && factor.arguments[0].Id() == selector.Id() && !factor.defines)
+    return std::nullopt;
   std::optional<Match> match = MatchForEp(
       graph, {std::string(factor.op->function) + "OfChosen", {factor.arguments[0], factor.arguments[1], selector}});
   if (!match) return std::nullopt;
