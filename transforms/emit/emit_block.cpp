@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
+
+#include "modelc/transforms/emit/emit_scores.hpp"
 
 namespace modelc::ir {
 namespace {
@@ -31,8 +34,7 @@ class BlockEmitter {
     }
     for (const Touch* touch : Touches([](const Touch& each) { return each.reach == Touch::Reach::kScore; })) {
       score_ = touch;
-      spelling_.members.Line("{}Panel {};", spelling_.Owner(*program_.terms[touch->term].root.op),
-                             panel_ = spelling_.identifiers.Member(spelling_.Name(block_.variable) + "_panel"));
+      scores_ = std::make_unique<ScoreEmitter>(spelling, terms, rows, out, number, *touch);
     }
   }
 
@@ -84,8 +86,8 @@ class BlockEmitter {
       FillPanel(plates.back());
     }
     if (score_ != nullptr) {
-      nest.Enter({plates.begin(), plates.begin() + ScorePlace()});
-      FillScores();
+      nest.Enter({plates.begin(), plates.begin() + scores_->Place()});
+      scores_->Fill();
     }
     nest.Enter(plates);
     if (plates.empty()) out_.Open("for (bool once = true; once; once = false)");
@@ -179,55 +181,14 @@ class BlockEmitter {
     out_.Close();
   }
 
-  /// Which of the element's indices picks its term.
-  int ScorePlace() const {
-    const std::vector<Expr>& indices = score_->element.Arguments();
-    return static_cast<int>(std::ranges::find(indices, IndexOf(program_.terms[score_->term].root.inputs[1].range)) -
-                            indices.begin());
-  }
-
-  /// Whether one plate numbers the panel's rows, so that they can be visited in any order.
-  bool HasPlainScores() const {
-    const Context& context = program_.terms[score_->term].context;
-    return ScorePlace() == 0 && context.size() == 1 && context[0].kind == Region::Kind::kPlate;
-  }
-  std::string ScoreRow() const {
-    return HasPlainScores() ? spelling_.Spell(score_->context[0].expr) : panel_ + ".NextRow()";
-  }
-
-  void FillScores() {
-    const Term& term = program_.terms[score_->term];
-    std::vector<Expr> indices = own_.Arguments();
-    std::copy_n(score_->element.Arguments().begin(), ScorePlace(), indices.begin());
-    Touch rows = *score_;
-    rows.context = term.context;
-    rows.element = Expr(Op::kElement, own_.ValueType(), own_.Id(), std::move(indices));
-    // A panel of all the rows is still up to date if nothing else has changed since.
-    out_.Open("if ({})", ScorePlace() == 0 ? fmt::format("starting || latest_block != {}", number_) : "true");
-    out_.Line("{}.Clear({});", panel_, ScorePlace() == 0 ? "starting" : "true");
-    out_.Open("if (!starting)");
-    rows_.Of(rows, [&](const std::string& /*weight*/) {
-      const std::string row = terms_.Forward(term.root.inputs[1]);
-      out_.Line("{}.Add({}, {});", panel_, terms_.Forward(term.root.inputs[0]), row);
-    });
-    out_.Close();
-    out_.Close();
-    out_.Line("{}.Tighten(crew);", panel_);
-  }
-
   /// Has the panel follow the element if it has `moved`, and adds its energy to `sum`.
   void WeighScores(const std::string& moved, const std::string& sum) {
     out_.Open("if ({})", moved);
-    out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
-    AddRows(*score_, sum, [&](const std::string& /*sum*/) {
-      rows_.Of(*score_, [&](const std::string& /*weight*/) {
-        const std::string term = terms_.Forward(program_.terms[score_->term].root.inputs[1].inputs[0]);
-        out_.Line("{}.Set({}, {});", panel_, ScoreRow(), term);
-      });
-    });
-    out_.Line("{}.Follow(crew);", panel_);
+    scores_->Aim();
+    AddRows(*score_, sum, [&](const std::string& /*sum*/) { scores_->SetRows(); });
+    scores_->Follow();
     out_.Close();
-    out_.Line("{} += Penalised({}.AverageLog());", sum, panel_);
+    out_.Line("{} += Penalised({});", sum, scores_->AverageLog());
   }
 
   std::string LastIndex() const { return spelling_.Spell(own_.Arguments().back()); }
@@ -249,8 +210,7 @@ class BlockEmitter {
       }
       if (touch.reach == Touch::Reach::kListed)
         terms_.stand_ins[touch.element] = fmt::format("{}[{}]", expected_, element_);
-      const std::string message =
-          terms_.Message(term, touch.path, &touch == score_ ? fmt::format("{}.Message({})", panel_, ScoreRow()) : "");
+      const std::string message = terms_.Message(term, touch.path, &touch == score_ ? scores_->Message() : "");
       terms_.stand_ins.clear();
       out_.Line("Accumulate({}, {}{}{});", into(), message, weight.empty() ? "" : ", ", weight);
     };
@@ -263,7 +223,7 @@ class BlockEmitter {
   }
   void SendAll(const std::vector<const Touch*>& touches) {
     for (const Touch* touch : touches) {
-      if (touch == score_) out_.Line("{}.Aim({});", panel_, spelling_.Spell(own_[ScorePlace()]));
+      if (touch == score_) scores_->Aim();
       AddRows(*touch, natural_, [&](const std::string& sum) { Send(*touch, [&] { return sum; }); });
     }
   }
@@ -271,7 +231,7 @@ class BlockEmitter {
   /// Whether each element hears all the indices of the touch's first plate, in any order.
   bool CanCut(const Touch& touch) const {
     if (block_.apart || program_.sampling || touch.defines || touch.context.empty()) return false;
-    if (&touch == score_) return HasPlainScores();
+    if (&touch == score_) return scores_->HasPlainRows();
     return touch.reach == Touch::Reach::kDirect && !program_.terms[touch.term].NeedsScratch() &&
            std::ranges::count(touch.element.Arguments(), touch.context[0].expr) == 0;
   }
@@ -479,7 +439,8 @@ class BlockEmitter {
   // The touch that goes through a panel, if any, is one of these.
   const Touch* weight_ = nullptr;
   const Touch* score_ = nullptr;
-  std::string panel_;
+  std::string panel_;                     // Of the weight.
+  std::unique_ptr<ScoreEmitter> scores_;  // Of the score.
 };
 
 }  // namespace
