@@ -118,8 +118,9 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
                                   (target.summands.Size() > kMuchData || target.summands.Groups() > 1) &&
                                   target.summation.conditionals.empty() && !IsRugged(sites_, target.coordinates));
-  if (suits && size <= kMostUnknowns && (is_named || !target.coordinates.has_random_scale) &&
-      FitLaplace(sampler, DensityOf(target), starts))
+  // Each proposal takes time in the square of the unknowns, which must not outweigh the data.
+  const bool is_cheap = !target.coordinates.has_random_scale && size * size <= 4 * target.summands.Size();
+  if (suits && size <= kMostUnknowns && (is_named || is_cheap) && FitLaplace(sampler, DensityOf(target), starts))
     return true;
   if (suits && target.summands.Groups() > 1 && target.effects.size() < size && target.summation.conditionals.empty()) {
     sampler.integral =

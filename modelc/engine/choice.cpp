@@ -54,12 +54,13 @@ ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
 }  // namespace
 
 void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
-  constexpr double kSlowSweep = 0.05;
   constexpr Index kManySoftmaxRows = 500;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
+  // A small model's answer would be tested against samples anyway.
+  const double slow_sweep = session.IsSmall() ? 0.015 : 5;
   const bool is_slow =
-      session.SecondsOfQuadrature() >= kSlowSweep * (session.IsSmall() ? 1 : 100) ||
+      session.SecondsOfQuadrature() >= slow_sweep ||
       (CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers);
   if (!is_slow || session.TryQuadrature(where)) return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.

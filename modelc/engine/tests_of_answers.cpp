@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "modelc/engine/tails.hpp"
 
@@ -36,6 +38,18 @@ std::vector<Moments> MomentsOf(const Marginals& marginals, const ir::Variable& v
   return all;
 }
 
+/// The Monte Carlo error of the variance, relative to it, from batches of successive draws. The chains of the No-U-Turn
+/// sampler know a variance far less well than a mean.
+double ErrorOfVariance(const WeightedSample& sample, double mean, double variance) {
+  constexpr std::size_t kBatches = 64;
+  std::array<double, kBatches> excess{};
+  for (std::size_t i = 0; i < sample.values.size(); ++i) {
+    const double gap = sample.values[i] - mean;
+    excess.at(i * kBatches / sample.values.size()) += sample.weights[i] * (gap * gap / variance - 1);
+  }
+  return std::sqrt(std::inner_product(excess.begin(), excess.end(), excess.begin(), 0.0));
+}
+
 bool Disagree(Moments fit, const WeightedSample& sample, bool is_bool, bool may_have_missed, double errors) {
   constexpr double kHeavyTail = 50;
   const double mean = sample.Mean();
@@ -49,9 +63,10 @@ bool Disagree(Moments fit, const WeightedSample& sample, bool is_bool, bool may_
   // Samples say little of what they have hardly seen.
   if (fit.variance > variance && (may_have_missed || !(kurtosis < kHeavyTail))) return gap > std::sqrt(fit.variance);
   if (variance == 0) return gap > 1e-9 * std::abs(mean);
+  const double error =
+      std::max(std::sqrt((kurtosis - 1) / sample.effective_samples), ErrorOfVariance(sample, mean, variance));
   return gap > std::max(0.03 * std::sqrt(variance), errors * sample.error) ||
-         std::abs(fit.variance / variance - 1) >
-             std::max(0.07, errors * std::sqrt((kurtosis - 1) / sample.effective_samples));
+         std::abs(fit.variance / variance - 1) > std::max(0.07, errors * error);
 }
 
 /// Unrolls the subject, and gives its entries. Nothing if it cannot be sampled.
@@ -120,6 +135,8 @@ void RequireDefinedPrior(SampledSession& session, const Subject& subject, Locati
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
                                             const DrawnVariable& drawn, double errors) {
   if (drawn.lacks_moments) return fmt::format("gives {} moments that it does not have", drawn.name);
+  // The worst of many entries is further off by chance alone.
+  errors = std::sqrt(errors * errors + std::log(std::max(static_cast<double>(drawn.entries.size()), 1.0)));
   for (Index position = drawn.slice.first; position < drawn.slice.end; ++position) {
     const std::span<const WeightedSample> samples = drawn.EntriesOf(position);
     std::vector<Moments> fits;
