@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <limits>
 #include <modelc/modelc.hpp>
 #include <optional>
@@ -165,6 +166,16 @@ TEST_CASE("Probabilities in the data are outside their domain") {
   }
   share.Observe(std::vector{0.4, 0.6});
   CheckClose(engine.Infer<Discrete>(die)[1], 0.6);
+}
+
+TEST_CASE("A function of data gives a negative variance") {
+  InferenceEngine engine;
+  const Variable<double> size = Observed(0.5).Named("size");
+  const Location statement = NextLine();
+  const Variable<double> x = draw::Gaussian(0, Logistic(size) - 0.75);
+  CheckError<ValueError>({{statement}, {"variance", "size"}}, [&] { engine.Infer<Gaussian>(x); });
+  size.Observe(std::log(4.0));
+  CheckGaussian(engine.Infer<Gaussian>(x), 0, 0.05);
 }
 
 TEST_CASE("A literal variance is negative") {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <modelc/modelc.hpp>
+#include <numbers>
 #include <string>
 #include <utility>
 #include <vector>
@@ -119,6 +120,25 @@ TEST_CASE("Each posterior is the next prior, for each type") {
     die_prior.Observe(new_die);
   }
   CHECK(engine.Report().programs == 3);
+}
+
+TEST_CASE("Among thousands of tiny updates, a point mass and a contradiction are still seen") {
+  const Variable<Gaussian> prior = Observed(Gaussian(0, 1));
+  const Variable<double> level = draw::Random(prior);
+  ConstrainPositive(level);
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  for (int step = 1; step <= 3000; ++step) {
+    prior.Observe(Gaussian(0, step));
+    CheckGaussian(engine.Infer<Gaussian>(level), std::sqrt(2 * step / std::numbers::pi),
+                  step * (1 - 2 / std::numbers::pi));
+    if (step % 1000 != 0) continue;
+    prior.Observe(Gaussian::PointMass(step == 1000 ? -1 : 3));
+    if (step == 1000) {
+      CHECK_THROWS_AS(engine.Infer<Gaussian>(level), ContradictionError);
+    } else {
+      CHECK(engine.Infer<Gaussian>(level) == Gaussian::PointMass(3));
+    }
+  }
 }
 
 TEST_CASE("An answer does not depend on the data that came before") {

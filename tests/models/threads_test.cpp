@@ -170,6 +170,26 @@ TEST_CASE("VMP and Gibbs sampling do not depend on the threads") {
              InferFlat(exact, model.level), 0.06);
 }
 
+TEST_CASE("The rows of a softmax are summed in pieces") {
+  constexpr int kRows = 30'000;
+  std::vector<int> labels(kRows);
+  for (int i = 0; i < kRows; ++i) labels[i] = (i % 6 > 0 ? 1 : 0) + (i % 6 > 2 ? 1 : 0);
+  const Range n(kRows), k(3);
+  const auto x = Observed(std::vector(kRows, 1.0), n);
+  const VariableArray<double> weight(k);
+  const VariableArray<int> label(n);
+  ForEach(k, [&] { weight[k] = draw::Gaussian(0, 1); });
+  ForEach(n, [&] {
+    const VariableArray<double> score(k);
+    ForEach(k, [&] { score[k] = weight[k] * x[n]; });
+    label[n] = draw::DiscreteFromLogProbs(score);
+  });
+  label.Observe(labels);
+  const auto got = OnAnyThreads<Gaussian>(weight, {.algorithm = Algorithm::kVariationalMessagePassing, .sweeps = 30});
+  // The labels come as 1 to 2 to 3, and so many rows outweigh the prior.
+  for (const int i : {1, 2}) CheckClose(got[i].Mean() - got[0].Mean(), std::log(i + 1), 1e-3);
+}
+
 TEST_CASE("Separate engines work from separate threads") {
   std::vector<std::vector<Gaussian>> answers(3);
   const auto infer = [](std::vector<Gaussian>& answer) {
