@@ -262,7 +262,7 @@ TEST_CASE("An explanation says why its algorithm was chosen") {
   folder.WriteModel("wide.cpp", R"(void Model() {
   Vector shares = random(Dirichlet::Uniform(100));
   observe(Bernoulli(random(Discrete(shares)) < 50 ? 0.9 : 0.1), true);
-  observe(Bernoulli(random(Discrete(shares)) < 20 ? 0.9 : 0.1), true);
+  observe(Bernoulli(random(Discrete(shares)) < 2 ? 0.9 : 0.001), true);
   infer(shares);
 })");
   CheckHolds(folder.Output({"wide.cpp"}),
