@@ -66,7 +66,11 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
     const Index stretch = size < crowded ? size : (size + lanes - 1) / lanes;
     for (Index offset = 0; offset < stretch; ++offset) {
       for (Index i = offset; i < size; i += stretch) {
-        if (rows.traits.lengths > 0 && i + 1 < size) __builtin_prefetch(TouchedBy(rows, first[i + 1]).data());
+        // A task's rows lie far apart in the list.
+        if (i + 4 < size) {
+          __builtin_prefetch(&rows.ends[first[i + 4]]);
+          __builtin_prefetch(TouchedBy(rows, first[i + 2]).data());
+        }
         place(first[i]);
       }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "modelc/runtime/history.hpp"
 #include "modelc/runtime/packing.hpp"
@@ -28,6 +29,13 @@ constexpr int kPatienceWithSwing = 25;
 /// Sweeps are cheap until they have written this many numbers, which takes a few milliseconds.
 constexpr Index kCheapNumbers = 2'000'000;
 constexpr double kSlack = 1e4;
+/// A leap needs a rate that is clear of 1, and known to within this share of the gap. Unless the leap shrinks the step
+/// by `kGoodLeap`, there are several slow modes, and it is the last.
+constexpr double kSlowestLeap = 0.9;
+constexpr double kDoubtOfRate = 0.25;
+constexpr double kGoodLeap = 0.5;
+constexpr double kLongestLeap = 0.2;
+constexpr double kLeastCosine = 0.9;
 
 Index Numbers(const Cycle& cycle) {
   Index count = 0;
@@ -38,10 +46,15 @@ Index Numbers(const Cycle& cycle) {
 
 double GainAt(double rate) { return rate < 1 ? std::max(1.0, rate / (1 - rate)) : kernel::kInfinity; }
 
+double SweepsLeft(const kernel::Settings& settings, double distance, double rate) {
+  return std::log(settings.tolerance / distance) / std::log(rate);
+}
+
 }  // namespace
 
 void Convergence::Start(const Cycle& seen, const TouchedBeliefs& touched, bool monotone) {
   progress_ = {.monotone = monotone};
+  last_moves_.clear();
   monitor_.Start(seen, touched);
 }
 
@@ -49,16 +62,24 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
                                         const kernel::Settings& settings) {
   Progress& progress = progress_;
   const double last_norm = progress.step.norm;
-  const auto [largest, norm] = progress.step = monitor_.Look(seen, touched);
+  const Monitor::Movement move = monitor_.Look(seen, touched);
+  const double steps = 1 + std::exchange(progress.leap, 0);
+  const auto [largest, norm] = progress.step = {move.largest / steps, move.norm / steps};
   ++progress.sweeps;
   if (Broken()) return Verdict::kHopeless;
   History::Note(progress.sweeps, largest);
 
   // The first sweep's step says nothing of the rate.
   const double rate = progress.sweeps > 1 ? norm / last_norm : 1;
+  if (progress.sweeps == progress.leapt) {
+    progress.leapt_rate = std::min(rate, kSlowestLeap);
+    progress.gain = std::max(progress.gain, GainAt(progress.leapt_rate));
+  }
+  if (progress.leapt > 0 && progress.sweeps == progress.leapt + 1) progress.may_leap = rate < kGoodLeap;
   progress.slower = std::max(rate, progress.rate);
   progress.rate = rate;
-  progress.distance = largest == 0 ? 0 : largest * (progress.extrapolating ? progress.gain : GainAt(progress.slower));
+  const double gain = progress.extrapolating ? progress.gain : std::max(progress.gain, GainAt(progress.slower));
+  progress.distance = largest == 0 ? 0 : largest * gain;
   if (norm < 0.9 * progress.best_norm) {
     progress.best_norm = norm;
     progress.best_sweep = progress.sweeps;
@@ -73,7 +94,8 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   // tolerance. Where sweeps are costly, it may hide kSlack times that.
   const bool cheap = progress.sweeps * Numbers(seen) * peers < kCheapNumbers;
   const bool last = progress.sweeps >= settings.max_sweeps;
-  const bool sure = largest * monitor_.WorstGain() <= settings.tolerance * (cheap ? 1 : kSlack) || idle > 3 || last;
+  progress.hidden = largest * monitor_.WorstGain() / (cheap ? 1 : kSlack);
+  const bool sure = progress.hidden <= settings.tolerance || idle > 3 || last;
   if (progress.distance <= settings.tolerance && sure) return Verdict::kNear;
   const int patience = !cheap && largest > kSwing && settings.step == 1 ? kPatienceWithSwing : kPatience;
   if (!last && (progress.monotone || idle <= std::max(patience, progress.best_sweep))) return Verdict::kGoOn;
@@ -81,17 +103,39 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   return Verdict::kHopeless;
 }
 
+double Convergence::PlanLeap(const kernel::Settings& settings, double cost) {
+  Progress& progress = progress_;
+  // The leap takes a sweep, and so does the look at its result.
+  const auto pays = [&](double rate) {
+    return SweepsLeft(settings, std::max(progress.step.largest * GainAt(rate), progress.hidden), rate) > 2 + cost;
+  };
+  if (!settings.accelerate || progress.extrapolating || !progress.may_leap || last_moves_.empty() ||
+      progress.sweeps < progress.leapt + 2 || !pays(std::min(progress.rate / kLeastCosine, kSlowestLeap)))
+    return 0;
+  // Unlike the ratio of the norms, this is not lowered by faster modes in the earlier step.
+  double rate = progress.step.norm * progress.step.norm / Overlap();
+  if (!(progress.rate / rate > kLeastCosine && rate - progress.rate < kDoubtOfRate * (1 - rate))) return 0;
+  // The first step after a leap holds the modes that it has stirred up.
+  if (progress.sweeps == progress.leapt + 2) rate = std::min(rate, progress.leapt_rate);
+  const double leap = rate / (1 - rate);
+  if (rate > kSlowestLeap || leap * progress.step.largest > kLongestLeap || !pays(rate)) return 0;
+  progress.leapt = progress.sweeps + 1;
+  return progress.leap = leap;
+}
+
+double Convergence::Overlap() const {
+  return std::transform_reduce(last_moves_.begin(), last_moves_.end(), monitor_.Moves().begin(), 0.0);
+}
+
 bool Convergence::WantsExtrapolation(const kernel::Settings& settings) {
   Progress& progress = progress_;
   if (progress.extrapolating || !settings.accelerate) return progress.extrapolating;
   // Growing steps in one direction are an escape from an unstable fixed point, to which mixing would lead back.
-  if (progress.sweeps > 3 && progress.step.largest < 0.5) {
-    const bool slow = progress.slower < 1 &&
-                      std::log(settings.tolerance / progress.distance) / std::log(progress.slower) > kSlowSweeps;
-    const bool swinging = progress.slower >= 1 &&
-                          std::inner_product(last_moves_.begin(), last_moves_.end(), monitor_.Moves().begin(), 0.0) < 0;
+  if (progress.sweeps > std::max(3, progress.leapt + 2) && progress.step.largest < 0.5) {
+    const bool slow = progress.slower < 1 && SweepsLeft(settings, progress.distance, progress.slower) > kSlowSweeps;
+    const bool swinging = progress.slower >= 1 && Overlap() < 0;
     progress.extrapolating = slow || swinging;
-    progress.gain = slow ? GainAt(progress.slower) : 1;
+    if (slow) progress.gain = std::max(progress.gain, GainAt(progress.slower));
   }
   // An ascent's jumps are checked, so it can try them on a plateau too, where its steps do not shrink.
   if (!progress.extrapolating && progress.monotone && progress.sweeps >= kSlowSweeps) {

@@ -21,7 +21,11 @@ class Convergence {
   void Start(const kernel::Cycle& seen, const TouchedBeliefs& touched, bool monotone = false);
   /// Looks at the result of a sweep. It is hopeless if a belief is NaN.
   Verdict Judge(const kernel::Cycle& seen, const TouchedBeliefs& touched, const kernel::Settings& settings);
-  /// After a verdict to go on: whether `Mix` is now worth its cost.
+  /// After a verdict to go on. Where one slow mode is all that is left, its steps are a geometric series. This gives
+  /// the sum of the rest as a multiple of the next step, which the caller must add to that step. It is zero unless that
+  /// would save more than `cost` sweeps.
+  double PlanLeap(const kernel::Settings& settings, double cost);
+  /// After a verdict to go on, and no leap: whether `Mix` is now worth its cost.
   bool WantsExtrapolation(const kernel::Settings& settings);
   /// Has `save` write the state, and returns where to jump from it. The caller then calls `NoteJump`.
   std::span<const double> Mix(std::size_t size, const std::function<void(std::span<double>)>& save, int threads = 1);
@@ -31,6 +35,7 @@ class Convergence {
   /// Follows the iteration afresh from a state that a checkpoint has put in place.
   void Resume(const kernel::Cycle& seen, const TouchedBeliefs& touched) {
     progress_ = {.monotone = progress_.monotone};
+    last_moves_.clear();
     LookAgain(seen, touched);
   }
   /// Appends all that it knows.
@@ -53,13 +58,21 @@ class Convergence {
     double rate = 1;
     double slower = 1;  ///< Of the latest two rates, since one can be a lucky one.
     double distance = 0;
-    double gain = 1;  ///< The largest seen since extrapolation began.
+    double hidden = 0;      ///< The distance that a far slower mode could hide.
+    double gain = 1;        ///< The largest seen since extrapolation or leaps began.
+    double leap = 0;        ///< Of the sweep that is under way.
+    int leapt = 0;          ///< The latest sweep that had one,
+    double leapt_rate = 1;  ///< and the rate that it showed.
+    bool may_leap = true;
     double best_norm = kernel::kInfinity;
     int best_sweep = 0;
     bool extrapolating = false;
     bool has_history = false;
     bool monotone = false;
   };
+
+  /// The inner product of the latest two steps.
+  double Overlap() const;
 
   Monitor monitor_;
   Anderson anderson_;

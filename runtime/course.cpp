@@ -2,34 +2,63 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "modelc/runtime/crew.hpp"
 
 namespace modelc::runtime {
+namespace {
 
 using kernel::Settings;
 using kernel::Status;
 
+/// In sweeps, with and without a copy of the sites.
+constexpr double kCostOfCopiedLeap = 3;
+constexpr double kCostOfOwnLeap = 0.5;
+
+/// Whether a sweep replaces each site once, and all are plain Gaussians.
+bool CanSitesLeap(const kernel::Cycle& cycle) {
+  const auto is_plain = [](const kernel::Field& field) { return field.format == kernel::Format::kGaussian; };
+  const auto returns = [](const kernel::Rows* rows) { return rows->traits.chain || rows->traits.returns; };
+  const auto group = [](const kernel::Rows* rows) { return rows->traits.group; };
+  return std::ranges::all_of(cycle.beliefs, is_plain) && std::ranges::none_of(cycle.kernels, returns) &&
+         std::ranges::adjacent_find(cycle.kernels, {}, group) == cycle.kernels.end();
+}
+
+}  // namespace
+
 void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers) {
   cycle_ = &cycle;
   touched_ = &touched;
-  before_.clear();
+  leap_ = 0;
+  sites_leap_ = CanSitesLeap(cycle);
   own_ = nullptr;
   convergence_.peers = peers;
   convergence_.Start(cycle, touched);
 }
 
-void Course::Prepare(const Settings& settings, int sweeps) {
-  if ((own_ != nullptr ? *own_ : settings).step == 1 || sweeps == 0) return;
-  before_.resize(StateSize(*cycle_, *touched_));
-  SaveState(*cycle_, *touched_, before_);
+void Course::Prepare(const Settings& settings, int sweeps, Status& status) {
+  step_ = sweeps == 0 ? 1 : (own_ != nullptr ? *own_ : settings).step + std::exchange(leap_, 0);
+  if (step_ == 1) return;
+  if (Part() == StatePart::kBeliefs) status.leap = step_ - 1;
+  before_.resize(StateSize(*cycle_, *touched_, Part()));
+  SaveState(*cycle_, *touched_, before_, Part());
+}
+
+void Course::Conclude(Status& status) {
+  if (step_ == 1) return;
+  after_.resize(before_.size());
+  SaveState(*cycle_, *touched_, after_, Part());
+  for (std::size_t i = 0; i < after_.size(); ++i) after_[i] = before_[i] + step_ * (after_[i] - before_[i]);
+  RestoreState(*cycle_, *touched_, after_, Part());
+  status.leap = 0;
+  step_ = 1;
 }
 
 bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& status) {
   using Verdict = Convergence::Verdict;
   constexpr double kSumRounding = 1e-15;
   const Settings& settings = own_ != nullptr ? *own_ : common;
-  if (!before_.empty()) Damp(settings.step);
   const Verdict verdict = convergence_.Judge(*cycle_, *touched_, settings);
   status.sweeps = std::max(status.sweeps, sweeps);
   status.imprecise |= convergence_.Broken();
@@ -53,7 +82,9 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
     if ((!near && settings.sweeps == 0) || status.improper || convergence_.Looks().Improper()) Fail(status);
     return false;
   }
-  if (!near && convergence_.WantsExtrapolation(settings)) {
+  if (!near && settings.step == 1)
+    leap_ = convergence_.PlanLeap(settings, sites_leap_ ? kCostOfOwnLeap : kCostOfCopiedLeap);
+  if (!near && leap_ == 0 && convergence_.WantsExtrapolation(settings)) {
     const auto save = [&](std::span<double> state) { SaveState(*cycle_, *touched_, state); };
     RestoreState(*cycle_, *touched_, convergence_.Mix(StateSize(*cycle_, *touched_), save, ThreadsOf(*cycle_)));
     convergence_.NoteJump(*cycle_, *touched_);
@@ -62,13 +93,6 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
         kSumRounding * std::pow(convergence_.Gain(), 2) > settings.tolerance && Has(*cycle_, kernel::Format::kGaussian);
   }
   return true;
-}
-
-void Course::Damp(double step) {
-  after_.resize(before_.size());
-  SaveState(*cycle_, *touched_, after_);
-  for (std::size_t i = 0; i < after_.size(); ++i) after_[i] = before_[i] + step * (after_[i] - before_[i]);
-  RestoreState(*cycle_, *touched_, after_);
 }
 
 void Course::Fail(Status& status) const {

@@ -23,7 +23,8 @@ using kernel::Index;
 /// `careful(site, place)` for each careful site. Careful beliefs are no part of the state, since their sites update
 /// them. Returns the length of the state.
 template <typename Plain, typename Careful>
-Index VisitState(const Cycle& cycle, const TouchedBeliefs& touched, int threads, Plain plain, Careful careful) {
+Index VisitState(const Cycle& cycle, const TouchedBeliefs& touched, StatePart part, int threads, Plain plain,
+                 Careful careful) {
   Index place = 0;
   const auto visit = [&](const Field& field, Index first_element, Index elements) {
     double* numbers = static_cast<double*>(field.data) + first_element * field.width;
@@ -33,6 +34,7 @@ Index VisitState(const Cycle& cycle, const TouchedBeliefs& touched, int threads,
     place += elements * field.width;
   };
   for (const Field& field : cycle.sites) {
+    if (part == StatePart::kBeliefs) break;
     if (field.format != Format::kCarefulGaussian) {
       visit(field, 0, field.count);
       continue;
@@ -120,13 +122,13 @@ bool HasInterchangeableStates(const Field& field) {
   return false;
 }
 
-std::size_t StateSize(const Cycle& cycle, const TouchedBeliefs& touched) {
-  return VisitState(cycle, touched, 1, [](Format, std::span<double>, Index) {}, [](auto&, Index) {});
+std::size_t StateSize(const Cycle& cycle, const TouchedBeliefs& touched, StatePart part) {
+  return VisitState(cycle, touched, part, 1, [](Format, std::span<double>, Index) {}, [](auto&, Index) {});
 }
 
-void SaveState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<double> state) {
+void SaveState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<double> state, StatePart part) {
   VisitState(
-      cycle, touched, ThreadsOf(cycle),
+      cycle, touched, part, ThreadsOf(cycle),
       [&](Format format, std::span<double> values, Index place) {
         if (IsLinearWeight(format)) {
           TakeLogs(values, state.data() + place);
@@ -140,9 +142,9 @@ void SaveState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<doub
       });
 }
 
-void RestoreState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<const double> state) {
+void RestoreState(const Cycle& cycle, const TouchedBeliefs& touched, std::span<const double> state, StatePart part) {
   VisitState(
-      cycle, touched, ThreadsOf(cycle),
+      cycle, touched, part, ThreadsOf(cycle),
       [&](Format format, std::span<double> values, Index place) {
         const double* in = state.data() + place;
         if (format == Format::kGaussian || format == Format::kNatural) {

@@ -2,6 +2,7 @@
 
 // Views of a cycle's messages as plain vectors, whatever their families.
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace modelc::runtime {
 /// For each field of beliefs, the elements that the cycle touches.
 using TouchedBeliefs = std::vector<std::vector<int>>;
 
+enum class StatePart : std::uint8_t { kAll, kBeliefs };
+
 TouchedBeliefs AllOf(const kernel::Cycle& cycle);
 /// Whether some of its beliefs have that format.
 bool Has(const kernel::Cycle& cycle, kernel::Format format);
@@ -21,13 +24,15 @@ bool Has(const kernel::Cycle& cycle, kernel::Format format);
 bool HasInterchangeableStates(const kernel::Field& field);
 
 /// The length of the vector of all sites and touched beliefs.
-std::size_t StateSize(const kernel::Cycle& cycle, const TouchedBeliefs& touched);
+std::size_t StateSize(const kernel::Cycle& cycle, const TouchedBeliefs& touched, StatePart part = StatePart::kAll);
 
 /// Copies that vector out. It holds natural parameters and log weights, in which a belief is the sum of its sites, so
 /// any affine combination of two such vectors is again consistent.
-void SaveState(const kernel::Cycle& cycle, const TouchedBeliefs& touched, std::span<double> state);
+void SaveState(const kernel::Cycle& cycle, const TouchedBeliefs& touched, std::span<double> state,
+               StatePart part = StatePart::kAll);
 
 /// Copies it back in. Entries that are not finite, which stand for zeros and certainties, are left as they were.
-void RestoreState(const kernel::Cycle& cycle, const TouchedBeliefs& touched, std::span<const double> state);
+void RestoreState(const kernel::Cycle& cycle, const TouchedBeliefs& touched, std::span<const double> state,
+                  StatePart part = StatePart::kAll);
 
 }  // namespace modelc::runtime

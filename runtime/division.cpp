@@ -51,10 +51,11 @@ class Tournament {
   int CountParts() const { return parts_; }
   /// That of a row which touches those parts, or `Tasks()` if they are more than two.
   int TaskOf(Parts touched) const {
-    const int low = std::countr_zero(touched) >> shift_;
-    const int high = (kMostParts - 1 - std::countl_zero(touched)) >> shift_;
     const Parts one = ~Parts{0} >> (kMostParts - (1 << shift_));
-    return (touched & ~(one << (low << shift_) | one << (high << shift_))) == 0 ? tasks_[low][high] : Tasks();
+    const int low = std::countr_zero(touched) >> shift_;
+    const Parts rest = touched & ~(one << (low << shift_));
+    const int high = std::countr_zero(rest != 0 ? rest : touched) >> shift_;
+    return (rest & ~(one << (high << shift_))) == 0 ? tasks_[low][high] : Tasks();
   }
 
   std::vector<int> stage_ends;

@@ -96,6 +96,7 @@ void FixedPoint::Start(const Cycle& cycle) {
 }
 
 bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status) {
+  if (sweeps_ > 0 && islands_.empty()) course_.Conclude(status);
   if (status.impossible != Status::kNone || status.stuck) return false;
   if (sweeps_ == 0) {
     if (status.imprecise) return false;
@@ -118,7 +119,7 @@ bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status)
   }
   if (islands_.empty()) {
     if (bookmark_.Pass(cycle, arrangement_.Touched(), settings, sweeps_)) course_.Resume();
-    course_.Prepare(settings, sweeps_);
+    course_.Prepare(settings, sweeps_, status);
   }
   status.improper = false;
   ++sweeps_;
@@ -154,9 +155,10 @@ bool FixedPoint::AdvanceIslands(const Cycle& cycle, const Settings& settings, St
     for (int sweeps = sweeps_; sweeps < until; ++sweeps) {
       if (part.impossible != Status::kNone || part.stuck || !island->course.Judge(settings, sweeps, false, part))
         return island.reset();
-      island->course.Prepare(settings, sweeps);
+      island->course.Prepare(settings, sweeps, part);
       part.improper = false;
       crew.interface.help(helper.get(), crew.lead, {{steps.data(), steps.data() + steps.size()}, beliefs.data()}, part);
+      island->course.Conclude(part);
     }
     island->improper = std::exchange(part.improper, false);
   });

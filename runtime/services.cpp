@@ -44,8 +44,10 @@ const kernel::Services& HostServices() {
                     kernel::Status& status) { return SolverOf(cycle).Advance(cycle, settings, status); },
       .release = [](Cycle& cycle) { delete static_cast<FixedPoint*>(cycle.solver); },
       .initialise = [](Cycle& cycle) { return SolverOf(cycle).Initialise(cycle); },
-      .share = [](void* crew, kernel::SharedLoop& loop, Index count, void* closure,
-                  void (*work)(void*, Index, Index)) { static_cast<Crew*>(crew)->Share(loop, count, closure, work); },
+      .share =
+          [](void* crew, kernel::SharedLoop& loop, Index count, void* closure, void (*work)(void*, Index, Index)) {
+            crew == nullptr ? work(closure, 0, count) : static_cast<Crew*>(crew)->Share(loop, count, closure, work);
+          },
       .delegate = [](void* crew, Index count, kernel::Status& status,
                      kernel::Stretch work) { static_cast<Crew*>(crew)->Delegate(count, status, work); },
       .add_up =

@@ -52,10 +52,11 @@ void BoundData::Refresh() {
   for (const int variable : used_) {
     const Variable& described = graph.variables[variable];
     const auto [example, first] = examples.try_emplace(described.dimensions, variable);
-    if (first || !described.IsRandom()) {
+    if (first || described.source == Variable::Source::kDerived) {
       LayOut(variable);
     } else {
       layouts_[variable] = layouts_[example->second];
+      for (std::size_t d = 0; d < described.dimensions.size(); ++d) CheckShape(variable, d);
     }
     shapes[variable] = described.source == Variable::Source::kObserved ? DataOf(variable).shape : operators::Shape{};
   }

@@ -60,22 +60,22 @@ class Scattered {
   MODELC_INLINE Message Without(const Site& site) const { return Load().Without(site); }
   MODELC_INLINE Message Without(const Site& site, Status& status) const { return Load().Without(site, status); }
 
-  MODELC_INLINE void Replace(Site& site, const Message& message, Status& /*status*/, int /*statement*/) const {
-    const Site fresh = Site::SiteOf(message);
-    const auto live = FirstLanes<T>(live_);
-    if constexpr (Site::kFormat == Format::kOdds) {
-      const T odds = Select<T>(live, Site::Change(site, fresh).odds, 1);
-#pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes<T>; ++lane) at_[lane]->Multiply({odds[lane]});
+  MODELC_INLINE void Replace(Site& site, const Message& message, Status& status, int /*statement*/) const {
+    if constexpr (Site::kFormat == Format::kGaussian) {
+      Add(__builtin_bit_cast(Pair, Site::Exchange(site, message, status)));
     } else {
-      const auto before = __builtin_bit_cast(Pair, site);
-      const auto after = __builtin_bit_cast(Pair, fresh);
-      const T first = Select<T>(live, after.first - before.first, 0);
-      const T second = Select<T>(live, after.second - before.second, 0);
+      const Site fresh = Site::SiteOf(message);
+      if constexpr (Site::kFormat == Format::kOdds) {
+        const T odds = Select<T>(FirstLanes<T>(live_), Site::Change(site, fresh).odds, 1);
 #pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes<T>; ++lane) Numbers(lane) += Pack<2>{first[lane], second[lane]};
+        for (int lane = 0; lane < kLanes<T>; ++lane) at_[lane]->Multiply({odds[lane]});
+      } else {
+        const auto before = __builtin_bit_cast(Pair, site);
+        const auto after = __builtin_bit_cast(Pair, fresh);
+        Add({after.first - before.first, after.second - before.second});
+      }
+      site = fresh;
     }
-    site = fresh;
     PrefetchAfter(site);
   }
 
@@ -88,6 +88,13 @@ class Scattered {
   typedef Pack<2> Unaligned __attribute__((aligned(8), may_alias));  // NOLINT(modernize-use-using)
 
   MODELC_INLINE Unaligned& Numbers(int lane) const { return *reinterpret_cast<Unaligned*>(at_[lane]); }
+  MODELC_INLINE void Add(const Pair& change) const {
+    const auto live = FirstLanes<T>(live_);
+    const T first = Select<T>(live, change.first, 0);
+    const T second = Select<T>(live, change.second, 0);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < kLanes<T>; ++lane) Numbers(lane) += Pack<2>{first[lane], second[lane]};
+  }
   MODELC_INLINE Site Load() const {
     if constexpr (Site::kFormat == Format::kOdds) {
       return {Gather<T>([&](int lane) { return at_[lane]->odds; })};
@@ -114,10 +121,8 @@ class Shared {
   MODELC_INLINE Message Without(const Site& site) const { return Load().Without(site); }
   MODELC_INLINE Message Without(const Site& site, Status& status) const { return Load().Without(site, status); }
 
-  MODELC_INLINE void Replace(Site& site, const Message& message, Status& /*status*/, int /*statement*/) const {
-    const Site fresh = Site::SiteOf(message);
-    const Site change = Site::Change(site, fresh);
-    site = fresh;
+  MODELC_INLINE void Replace(Site& site, const Message& message, Status& status, int /*statement*/) const {
+    const Site change = Site::Exchange(site, message, status);
     PrefetchAfter(site);
     const auto live = FirstLanes<T>(live_);
     const Pack<2> sums =

@@ -146,7 +146,9 @@ struct Cycle {
   /// Makes `count` flat sites.
   template <typename Site>
   [[gnu::noinline]] void AddSites(Buffer<Site>& buffer, Index count, SiteOwner owner) {
-    buffer.Assign(count, Site{});
+    buffer.Replace(count);
+    SharedLoop loop;
+    Share(crew, loop, count, [&buffer](Index first, Index end) { buffer.Fill(Site{}, first, end); });
     owners.Append(owner);
     sites.Append(FieldOf</*kShown=*/false>(buffer));
   }

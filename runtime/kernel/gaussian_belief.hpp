@@ -48,6 +48,14 @@ struct GaussianBelief {
   MODELC_INLINE static Site Change(const Site& from, const Site& to) {
     return {to.mean_times_precision - from.mean_times_precision, to.precision - from.precision};
   }
+  /// Stores the message in the site, and returns the change to its belief.
+  MODELC_INLINE static Site Exchange(Site& site, const Message& message, const Status& status) {
+    const Site fresh = SiteOf(message);
+    const Site change = Change(site, fresh);
+    site = {fresh.mean_times_precision + status.leap * change.mean_times_precision,
+            fresh.precision + status.leap * change.precision};
+    return change;
+  }
   MODELC_INLINE void Multiply(const Site& site) {
     mean_times_precision += site.mean_times_precision;
     precision += site.precision;
@@ -58,9 +66,7 @@ struct GaussianBelief {
     Check(status);
   }
   MODELC_INLINE void Replace(Site& site, const Message& message, Status& status, int /*statement*/) {
-    const Site fresh = SiteOf(message);
-    Multiply(Change(site, fresh));
-    site = fresh;
+    Multiply(Exchange(site, message, status));
     Check(status);
   }
 

@@ -37,6 +37,9 @@ struct Status {
   double distance = 0;
   int unsettled[3] = {kNone, kNone, kNone};  ///< The variables that moved most in a stuck cycle.
   double log_evidence = 0;
+  /// During a leap, a plain Gaussian site goes beyond its new message by this multiple of its change. The runtime
+  /// moves the beliefs as far after the sweep.
+  double leap = 0;
 
   void RuleOut(int statement) {
     if (impossible == kNone) impossible = statement;
@@ -220,7 +223,7 @@ struct Services {
   /// Called before the beliefs are multiplied by their initial values, which are divided out after the first sweep.
   /// Returns false if there is nothing to iterate, and so nothing to initialise.
   bool (*initialise)(Cycle& cycle);
-  /// Calls `work(closure, first, end)` on stretches that cover the numbers below `count`.
+  /// Calls `work(closure, first, end)` on stretches that cover the numbers below `count`. With no crew there is one.
   void (*share)(void* crew, SharedLoop& loop, Index count, void* closure, void (*work)(void*, Index, Index));
   /// The same for stretches that need scratch space and a status. `work` gets an instance of the program for those.
   void (*delegate)(void* crew, Index count, Status& status, Stretch work);

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <modelc/modelc.hpp>
+#include <numeric>
 #include <vector>
 
 #include "models/support/checks.hpp"
@@ -99,6 +100,32 @@ TEST_CASE("The tolerance bounds the distance to the fixed point, not the last st
     InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation, .tolerance = tolerance});
     CheckMarginals(InferFlat(engine, league.Skill()), expected, 10 * tolerance);
   }
+}
+
+TEST_CASE("A leap skips the slow mode of two correlated weights") {
+  constexpr int kRows = 3000;
+  const Range n(kRows);
+  const auto u = Data<double>(n), v = Data<double>(n);
+  const auto a = draw::Gaussian(0, 1), b = draw::Gaussian(0, 1);
+  const VariableArray<double> y(n);
+  ForEach(n, [&] { y[n] = draw::Gaussian(a * u[n] + b * v[n], 1); });
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  ForSeeds(4, [&](Rng& rng) {
+    const auto us = rng.Reals(kRows);
+    const auto vs = Tabulate(kRows, [&](int i) { return us[i] + 0.6 * rng.Real(); });
+    const auto ys = Tabulate(kRows, [&](int i) { return us[i] - vs[i] + rng.Real(); });
+    u.Observe(us);
+    v.Observe(vs);
+    y.Observe(ys);
+    const auto dot = [](const auto& p, const auto& q) {
+      return std::inner_product(p.begin(), p.end(), q.begin(), 0.0);
+    };
+    const double uu = 1 + dot(us, us), uv = dot(us, vs), vv = 1 + dot(vs, vs), determinant = uu * vv - uv * uv;
+    CheckClose(engine.Infer<Gaussian>(a).Mean(), (vv * dot(us, ys) - uv * dot(vs, ys)) / determinant, kIterated);
+    CheckClose(engine.Infer<Gaussian>(b).Mean(), (uu * dot(vs, ys) - uv * dot(us, ys)) / determinant, kIterated);
+    // Plain sweeps shrink the error by about 0.75, and so would need 50.
+    CHECK(engine.Report().sweeps < 2);
+  });
 }
 
 }  // namespace

@@ -267,8 +267,13 @@ void CycleEmitter::EmitListing() {
     for (const CycleMember::Copy& copy : member.copies)
       out_.Line("{}.Replace({}.Size() * {});", copy.name, member.sites[copy.port].name, member.lanes);
     if (member.copies.empty()) continue;
-    out_.Line("for (Index row = 0; row < {}.Size(); ++row) Copy{}({});", member.rows, member.number,
+    const std::string loop = spelling_.identifiers.Member("copy_loop");
+    spelling_.members.Line("SharedLoop {};", loop);
+    const std::string first = spelling_.identifiers.Local("first"), end = spelling_.identifiers.Local("end");
+    out_.Open("Share({}.crew, {}, {}.Size(), [&](Index {}, Index {})", cycle_, loop, member.rows, first, end);
+    out_.Line("for (Index row = {}; row < {}; ++row) Copy{}({});", first, end, member.number,
               spelling_.Parameters(scope_.context, false, "row"));
+    out_.Close(");");
   }
   out_.Line("return steps;");
   out_.Close();
