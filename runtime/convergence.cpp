@@ -36,6 +36,7 @@ constexpr double kDoubtOfRate = 0.25;
 constexpr double kGoodLeap = 0.5;
 constexpr double kLongestLeap = 0.2;
 constexpr double kLeastCosine = 0.9;
+constexpr Index kLargeState = 100'000;
 
 Index Numbers(const Cycle& cycle) {
   Index count = 0;
@@ -103,11 +104,12 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   return Verdict::kHopeless;
 }
 
-double Convergence::PlanLeap(const kernel::Settings& settings, double cost) {
+double Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, bool copies) {
   Progress& progress = progress_;
-  // The leap takes a sweep, and so does the look at its result.
+  // The leap takes a sweep, and so does the look at its result. A copy of the sites costs about as much again.
+  const double cost = copies ? 5 : 2.5;
   const auto pays = [&](double rate) {
-    return SweepsLeft(settings, std::max(progress.step.largest * GainAt(rate), progress.hidden), rate) > 2 + cost;
+    return SweepsLeft(settings, std::max(progress.step.largest * GainAt(rate), progress.hidden), rate) > cost;
   };
   if (!settings.accelerate || progress.extrapolating || !progress.may_leap || last_moves_.empty() ||
       progress.sweeps < progress.leapt + 2 || !pays(std::min(progress.rate / kLeastCosine, kSlowestLeap)))
@@ -119,6 +121,8 @@ double Convergence::PlanLeap(const kernel::Settings& settings, double cost) {
   if (progress.sweeps == progress.leapt + 2) rate = std::min(rate, progress.leapt_rate);
   const double leap = rate / (1 - rate);
   if (rate > kSlowestLeap || leap * progress.step.largest > kLongestLeap || !pays(rate)) return 0;
+  // Over a long way mixing does better, unless its copies are what costs most.
+  if ((copies || Numbers(seen) < kLargeState) && SweepsLeft(settings, progress.distance, rate) > kSlowSweeps) return 0;
   progress.leapt = progress.sweeps + 1;
   return progress.leap = leap;
 }

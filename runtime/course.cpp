@@ -12,10 +12,6 @@ namespace {
 using kernel::Settings;
 using kernel::Status;
 
-/// In sweeps, with and without a copy of the sites.
-constexpr double kCostOfCopiedLeap = 3;
-constexpr double kCostOfOwnLeap = 0.5;
-
 /// Whether a sweep replaces each site once, and all are plain Gaussians.
 bool CanSitesLeap(const kernel::Cycle& cycle) {
   const auto is_plain = [](const kernel::Field& field) { return field.format == kernel::Format::kGaussian; };
@@ -82,8 +78,7 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
     if ((!near && settings.sweeps == 0) || status.improper || convergence_.Looks().Improper()) Fail(status);
     return false;
   }
-  if (!near && settings.step == 1)
-    leap_ = convergence_.PlanLeap(settings, sites_leap_ ? kCostOfOwnLeap : kCostOfCopiedLeap);
+  if (!near && settings.step == 1) leap_ = convergence_.PlanLeap(*cycle_, settings, /*copies=*/!sites_leap_);
   if (!near && leap_ == 0 && convergence_.WantsExtrapolation(settings)) {
     const auto save = [&](std::span<double> state) { SaveState(*cycle_, *touched_, state); };
     RestoreState(*cycle_, *touched_, convergence_.Mix(StateSize(*cycle_, *touched_), save, ThreadsOf(*cycle_)));
