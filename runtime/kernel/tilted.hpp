@@ -96,4 +96,12 @@ struct Outcomes {
   }
 };
 
+/// State i of the result is state i + `shift` of `a`, or has the weight `rest` if there is none.
+template <int kTo, int kFrom, typename W>
+Weights<kTo, W> Renumbered(const Weights<kFrom, W>& a, Index shift, W rest) {
+  Weights<kTo, W> result;
+  for (Index i = 0; i < kTo; ++i) result[i] = i + shift >= 0 && i + shift < kFrom ? a[i + shift] : rest;
+  return result;
+}
+
 }  // namespace modelc::kernel

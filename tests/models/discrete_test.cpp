@@ -227,6 +227,47 @@ TEST_CASE("The number of states crosses size classes between calls") {
   }
 }
 
+TEST_CASE("A draw from a Dirichlet shares its variable with other states") {
+  const Range other(2);
+  const auto values = Data<int>(other);
+  const auto shares = draw::Dirichlet(Vector{1, 2, 3});
+  const auto coin = draw::Bernoulli(0.5);
+  const auto pick = draw::DiscreteUniform(other);
+  const Variable<int> b;
+  If(coin, [&] { b.SetTo(draw::Discrete(shares)); }).Else([&] { Switch(pick, [&] { b.SetTo(values[pick]); }); });
+  ConstrainTrue(b != 1);
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  for (const std::vector<int>& others : {std::vector{1, 11}, std::vector{-2, 1}}) {
+    CAPTURE(others[0]);
+    values.Observe(others);
+    // The constraint holds for 4 in 6 of the draws, and for one of the two values.
+    CheckClose(engine.Infer<Bernoulli>(coin).ProbTrue(), 4.0 / 7);
+    CheckClose(engine.Infer<Dirichlet>(shares).Mean()[1], 4.0 / 7 * 2 / 7 + 3.0 / 7 * 2 / 6);
+    CheckClose(engine.LogEvidence(coin), std::log(7.0 / 12));
+  }
+}
+
+TEST_CASE("Draws from a Dirichlet follow its size down, and stand beside negative elements") {
+  for (const Algorithm algorithm : {Algorithm::kExpectationPropagation, Algorithm::kVariationalMessagePassing}) {
+    const Range t(2);
+    const auto counts = Observed(Vector{1, 1});
+    const auto shares = draw::Dirichlet(counts);
+    const auto low = Observed(0);
+    const VariableArray<int> x(t);
+    ForEach(t, [&] {
+      If(t == 0, [&] { x[t] = draw::Discrete(shares); }).Else([&] { x[t] = draw::DiscreteUniform(Range(4)) + low; });
+      ConstrainTrue(x[t] == 1);
+    });
+    InferenceEngine engine({.algorithm = algorithm});
+    for (const auto& [states, lowest] : {std::pair(12, 0), std::pair(3, 0), std::pair(3, -2)}) {
+      CAPTURE(states);
+      counts.Observe(Vector(std::vector(states, 1.0)));
+      low.Observe(lowest);
+      CheckClose(engine.Infer<Dirichlet>(shares).Mean()[1], 2.0 / (states + 1), kIterated);
+    }
+  }
+}
+
 TEST_CASE("A variable used twice by one operator is one variable") {
   const Variable<bool> coin = draw::Bernoulli(0.3);
   const Variable<int> die = draw::Discrete({0.2, 0.3, 0.5});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "modelc/transforms/emit/emit_table.hpp"
+#include "modelc/transforms/emit/own_states.hpp"
 
 namespace modelc::ir {
 
@@ -210,6 +211,8 @@ std::string RoutineEmitter::Incoming(Slot slot) {
 std::string RoutineEmitter::Call(const Factor& factor, Slot slot) {
   if (factor.IsTilted()) {
     const std::string& tilted = values_.tilts.at(slot.factor);
+    if (const auto states = OwnStates::Of(spelling_, *factor.op, factor.arguments); states && slot.index == 0)
+      return states->ToVariable(fmt::format("{}.To<0>({}, settings)", tilted, states->ToOperator(Incoming(slot))));
     if (!factor.IsSum() || slot.index != 1)
       return fmt::format("{}.To<{}>({}, settings)", tilted, slot.index, Incoming(slot));
     return fmt::format("{}.ToTerm({}, {}, settings)", tilted, spelling_.Index(factor.range), Incoming(slot));
@@ -259,6 +262,8 @@ void RoutineEmitter::Tilt(int number) {
       arguments.push_back(Incoming({number, i}));
     }
   }
+  if (const auto states = OwnStates::Of(spelling_, *factor.op, factor.arguments))
+    arguments[0] = states->ToOperator(arguments[0]);
   if (factor.op->has_cautious_tilt) arguments.emplace_back("settings.keep_proper");
   const std::string& name = values_.tilts[number] = spelling_.identifiers.Local("tilted");
   out_->Line("const auto {} = {}({});", name, method, fmt::join(arguments, ", "));

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
+#include "modelc/transforms/emit/own_states.hpp"
+
 namespace modelc::ir {
 
 using Kind = Node::Kind;
@@ -12,6 +16,11 @@ std::string TypeOf(const Spelling& spelling, const Expr& expr, Family family) {
   if (!IsContinuous(family)) return fmt::format("Weights<{}, double>", spelling.Capacity(expr.Id()));
   return fmt::format("{}Moments{}", family == Family::kVectorGaussian ? "Vector" : NameOf(family),
                      spelling.SizeArgument(expr, family));
+}
+
+std::optional<OwnStates> StatesOf(Spelling& spelling, const Node& node) {
+  if (node.kind != Kind::kOperator || node.family != Family::kKnown || node.inputs.size() != 2) return std::nullopt;
+  return OwnStates::Of(spelling, *node.op, std::array{node.inputs[0].expr, node.inputs[1].expr});
 }
 
 }  // namespace
@@ -139,6 +148,8 @@ std::string TermEmitter::AverageLog(const Term& term) {
     return fmt::format("Entropy(NaturalIn({0}[{2}]), {1}[{2}])", spelling_.Naturals(id), Expectations(id), position);
   }
   if (root.kind != Kind::kOperator) return fmt::format("Penalised({})", Forward(root));
+  if (StatesOf(spelling_, root))
+    return fmt::format("Penalised(Total(Product({}, {})))", Forward(root.inputs[0]), Backward(root, 0, ""));
   return fmt::format("Penalised({}AverageLog({}))", spelling_.Owner(*root.op), fmt::join(Inputs(root), ", "));
 }
 
@@ -156,8 +167,11 @@ std::string TermEmitter::Backward(const Node& node, int input, const std::string
   std::vector<std::string> arguments = Inputs(node, argument.use == operators::Use::kExact ? input : kNone);
   if (!message.empty()) arguments.insert(arguments.begin(), message);
   if (target.kind == Kind::kRow) arguments.insert(arguments.begin(), spelling_.Index(target.range));
-  return fmt::format("{}To{}{}({})", spelling_.Owner(*node.op), argument.name,
-                     spelling_.SizeArgument(target.expr, target.family), fmt::join(arguments, ", "));
+  const std::optional<OwnStates> states = StatesOf(spelling_, node);
+  if (states && input > 0) arguments[0] = states->ToOperator(arguments[0]);
+  const std::string call = fmt::format("{}To{}{}({})", spelling_.Owner(*node.op), argument.name,
+                                       spelling_.SizeArgument(target.expr, target.family), fmt::join(arguments, ", "));
+  return states && input == 0 ? states->ToVariable(call, "kImpossible") : call;
 }
 
 std::string TermEmitter::Message(const Term& term, const std::vector<int>& path, const std::string& from_root) {
