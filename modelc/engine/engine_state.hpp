@@ -37,8 +37,8 @@ class InferenceEngine::State {
 
   /// Brings the model's answer up to date, for the part `term` of `query`, or with no query for the evidence. Returns
   /// the number of `query`.
-  int Answer(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, const detail::Term* term,
-             Location where) {
+  [[gnu::always_inline]] int Answer(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
+                                    const detail::Term* term, Location where) {
     if (other_ || !latest || latest->ModelVersion() != model->version) [[unlikely]] {
       Recall(*model);
     }
@@ -54,8 +54,8 @@ class InferenceEngine::State {
   }
 
   /// Answers by whichever algorithm is due, into `marginals` or `sampled`. Returns the position of the part `term`.
-  std::size_t Ask(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query, const detail::Term* term,
-                  Location where) {
+  [[gnu::always_inline]] std::size_t Ask(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
+                                         const detail::Term* term, Location where) {
     if (samples_ || replaced_) [[unlikely]] {
       if (IsSampled({query, model, term}, where)) return Sample({query, model, term}, where);
     }
@@ -91,7 +91,7 @@ class InferenceEngine::State {
   void ReportSampled(const InferenceReport& report);
 
   /// Points `marginals` at the variable of the latest answer. Returns the position of its part `term`.
-  std::size_t Select(int variable, const detail::Term* term, Location where) {
+  [[gnu::always_inline]] std::size_t Select(int variable, const detail::Term* term, Location where) {
     sampled = nullptr;
     marginals.Select(*latest, variable, where);
     if (term != nullptr && term->variable->rank > 0)

@@ -63,7 +63,7 @@ InferenceEngine::InferenceEngine(InferenceEngine&& other) noexcept = default;
 InferenceEngine& InferenceEngine::operator=(InferenceEngine&& other) noexcept = default;
 InferenceEngine::~InferenceEngine() = default;
 
-[[gnu::flatten]] std::size_t InferenceEngine::Ask(const detail::Handle& variable, Kind distribution, Location where) {
+std::size_t InferenceEngine::Ask(const detail::Handle& variable, Kind distribution, Location where) {
   const detail::Term& term = *variable.term;
   if (IsDistribution(term.kind) || (IsDistribution(distribution) && ValueKind(distribution) != term.kind)) {
     ThrowWrongFamily(term, distribution, where);

@@ -50,7 +50,7 @@ Distribution Marginals::Proper(Distribution distribution) const {
       "give it a tighter prior");
 }
 
-bool Marginals::IsKnown(Index position) const {
+[[gnu::always_inline]] inline bool Marginals::IsKnown(Index position) const {
   if (data_ == nullptr) return false;
   if (!data_->masked || data_->present[position] != 0) return true;
   if (beliefs_ != nullptr) return false;

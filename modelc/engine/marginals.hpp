@@ -27,7 +27,7 @@ inline Beta BetaOfMoments(double mean, double variance) {
 /// Reads one variable's posteriors out of a solved session. Known elements are point masses.
 class Marginals {
  public:
-  void Select(const Session& session, int variable, Location where) {
+  [[gnu::always_inline]] void Select(const Session& session, int variable, Location where) {
     const BoundData& bound = session.Bound();
     const bool random = bound.graph.variables[variable].IsRandom();
     const Data& data = bound.DataOf(variable);

@@ -58,7 +58,9 @@ class Session {
   void SolveAll(bool evidence, int loose, Location where);
   /// After an exact answer of messages: whether the variable has one for the present data, at no more cost than a tiny
   /// run. That is the path of online updates, which take some 100 ns each.
-  bool SolveQuickly(int variable) { return graph_.variables[variable].exact && (solved_ || Repeat()); }
+  [[gnu::always_inline]] bool SolveQuickly(int variable) {
+    return graph_.variables[variable].exact && (solved_ || Repeat());
+  }
   bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
@@ -136,7 +138,7 @@ class Session {
     return integrated_ ? InnerProgram() : eliminated_ ? &exact_->program : program_.get();
   }
   /// Of a random variable. A rehearsal has none.
-  const kernel::Field* BeliefsOf(int variable) const {
+  [[gnu::always_inline]] const kernel::Field* BeliefsOf(int variable) const {
     if (integrated_) [[unlikely]] {
       return MixedBeliefsOf(variable);
     }
@@ -288,7 +290,7 @@ class Session {
   unsigned slighted_ = 0;
 };
 
-inline bool Session::Repeat() {
+[[gnu::always_inline]] inline bool Session::Repeat() {
   if (repeats_left_ == 0 || !checked_ || !bound_ || !program_) return false;
   const bool left_range = program_->Run(attempts_[0], status_);
   solved_ = !left_range && !status_.imprecise && !status_.improper && !status_.stuck && !status_.iterated &&
@@ -300,7 +302,7 @@ inline bool Session::Repeat() {
 }
 
 // Inline, as it runs for every question, and a tiny model takes under 100 ns to answer.
-inline bool Session::Watch() {
+[[gnu::always_inline]] inline bool Session::Watch() {
   for (WatchedData& watched : watched_) {
     const Data& data = *watched.data;
     if (data.version == watched.version) continue;
