@@ -21,6 +21,13 @@ bool CanSitesLeap(const kernel::Cycle& cycle) {
          std::ranges::adjacent_find(cycle.kernels, {}, group) == cycle.kernels.end();
 }
 
+/// Whether an island can turn to those settings while the generated code keeps the common ones.
+bool CanTurnTo(const Settings* surer, const Settings& common, const kernel::Cycle& cycle) {
+  const auto projects = [](const kernel::Rows* rows) { return rows->traits.approximate; };
+  return surer != nullptr &&
+         (surer->keep_proper == common.keep_proper || std::ranges::none_of(cycle.kernels, projects));
+}
+
 }  // namespace
 
 void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers) {
@@ -65,8 +72,8 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
   if (forest) return false;
   status.iterated = true;
 
-  if (verdict == Verdict::kHopeless && convergence_.peers > 1 && settings.surer != nullptr && settings.sweeps == 0 &&
-      sweeps < settings.max_sweeps && !status.improper) {
+  if (verdict == Verdict::kHopeless && convergence_.peers > 1 && CanTurnTo(settings.surer, common, *cycle_) &&
+      settings.sweeps == 0 && sweeps < settings.max_sweeps && !status.improper) {
     own_ = settings.surer;
     Resume();
     return true;

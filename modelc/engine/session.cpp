@@ -135,9 +135,9 @@ Session::Session(Snapshot snapshot, std::uint64_t model_version, ir::Inference i
     settings.max_sweeps = workshop.options.max_sweeps;
     attempts_.push_back(settings);
   }
-  // Generated code reads these two itself, so they must be the same for all islands.
+  // Generated code reads the jitter itself, so it must be the same for all islands.
   for (Settings* next = &attempts_[1]; next != std::to_address(attempts_.end()); ++next) {
-    if (next->keep_proper == next[-1].keep_proper && next->jitter == next[-1].jitter) next[-1].surer = next;
+    if (next->jitter == next[-1].jitter) next[-1].surer = next;
   }
   for (const NodePtr& node : snapshot_.nodes) {
     if (node->data.observed || node->is_data)
