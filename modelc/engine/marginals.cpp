@@ -50,7 +50,7 @@ Distribution Marginals::Proper(Distribution distribution) const {
       "give it a tighter prior");
 }
 
-[[gnu::always_inline]] inline bool Marginals::IsKnown(Index position) const {
+bool Marginals::IsKnown(Index position) const {
   if (data_ == nullptr) return false;
   if (!data_->masked || data_->present[position] != 0) return true;
   if (beliefs_ != nullptr) return false;
@@ -62,7 +62,7 @@ Distribution Marginals::Proper(Distribution distribution) const {
 
 template <>
 Gaussian Marginals::One(Index position) const {
-  if (IsKnown(position)) return {Unchecked{}, data_->reals[position], 0};
+  if (data_ != nullptr && IsKnown(position)) return {Unchecked{}, data_->reals[position], 0};
   if (beliefs_->format >= Format::kNatural) [[unlikely]] {
     if (beliefs_->format == Format::kNatural) return MatchMoments(position);
     const double* moments = Parameters(position, Family());
