@@ -270,8 +270,9 @@ MODELC_INLINE void Share(void* crew, SharedLoop& loop, Index count, Work work) {
 /// Adds to `count` values made of doubles. `work(piece, part)` adds one piece of the rows to the values at `part`.
 template <typename Total, typename Work>
 MODELC_INLINE void AddUp(void* crew, SharedSum& sum, Index rows, Total* total, Index count, Work work) {
-  services->add_up(crew, sum, rows, reinterpret_cast<double*>(total), count * Index{sizeof(Total) / sizeof(double)},
-                   &work, [](void* closure, Piece piece, double* part) {
+  constexpr Index kWidth = sizeof(Total) / sizeof(double);  // NOLINT(bugprone-sizeof-expression): it may be one.
+  services->add_up(crew, sum, rows, reinterpret_cast<double*>(total), count * kWidth, &work,
+                   [](void* closure, Piece piece, double* part) {
                      (*static_cast<Work*>(closure))(piece, reinterpret_cast<Total*>(part));
                    });
 }
