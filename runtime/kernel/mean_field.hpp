@@ -193,13 +193,19 @@ struct MeanFieldBase : ProgramBase, Sweeping {
 class Listing {
  public:
   [[gnu::noinline]] void Clear() { listed_.Resize(0); }
+  /// A real takes two columns.
   template <typename... Columns>
   MODELC_INLINE void Add(Index key, Columns... columns) {
     const Index end = listed_.Size();
-    listed_.Resize(end + 1 + sizeof...(columns));
+    listed_.Resize(end + (1 + ... + (__is_same(Columns, double) ? 2 : 1)));
     int* out = &listed_[end];
-    *out = static_cast<int>(key);
-    ((*++out = static_cast<int>(columns)), ...);
+    Put(out, key);
+    (Put(out, columns), ...);
+  }
+  MODELC_INLINE static double RealAt(const int* columns) {
+    double real = 0;
+    __builtin_memcpy(&real, columns, sizeof real);
+    return real;
   }
   [[gnu::noinline]] void Sort(Index keys, int columns) {
     starts_.Assign(keys + 2, 0);
@@ -219,6 +225,15 @@ class Listing {
 
  private:
   MODELC_INLINE static int Max(int a, int b) { return a > b ? a : b; }
+  template <typename Value>
+  MODELC_INLINE static void Put(int*& out, Value value) {
+    if constexpr (__is_same(Value, double)) {
+      __builtin_memcpy(out, &value, sizeof value);
+      out += 2;
+    } else {
+      *out++ = static_cast<int>(value);
+    }
+  }
 
   Buffer<int> listed_;
   Buffer<int> sorted_;

@@ -174,10 +174,8 @@ class BlockEmitter {
       out_.Line("{}.Add({}, [&](Index {}) {{ return {}; }});", panel_, to_sum, spelling_.Index(sum.range),
                 terms_.Backward(sum.inputs[0], weight_->path.back(), "GaussianNatural{1, 1}"));
     });
-    Nest nest(spelling_, out_, {});
-    nest.Enter({last});
-    out_.Line("{}.Move({}, {}[{}].mean);", panel_, spelling_.Spell(last.expr), expected_, spelling_.Position(own_));
-    nest.Leave();
+    out_.Line("{}.Close([&](Index {}) {{ return {}[{}].mean; }});", panel_, spelling_.Spell(last.expr), expected_,
+              spelling_.Position(own_));
     out_.Close();
   }
 
@@ -200,7 +198,8 @@ class BlockEmitter {
   void Send(const Touch& touch, const std::function<std::string()>& into) {
     const Term& term = program_.terms[touch.term];
     if (&touch == weight_)
-      return out_.Line("Accumulate({}, {}.To({}, {}[{}].mean));", into(), panel_, LastIndex(), expected_, element_);
+      return out_.Line("Accumulate({}, {}.Withdraw({}, {}[{}].mean));", into(), panel_, LastIndex(), expected_,
+                       element_);
     const auto send = [&](const std::string& weight) {
       if (term.role == Role::kPool)
         return out_.Line("{}.Weigh({}, {});", terms_.Pool(touch.term), terms_.Observation(term), into());
@@ -298,10 +297,9 @@ class BlockEmitter {
   void Store(const std::string& value) {
     const std::vector<const Touch*> deposits = Deposits();
     const std::string before = spelling_.identifiers.Local("before");
-    if (!deposits.empty() || weight_ != nullptr) out_.Line("const auto {} = {}[{}];", before, expected_, element_);
+    if (!deposits.empty()) out_.Line("const auto {} = {}[{}];", before, expected_, element_);
     out_.Line("{}[{}] = {};", expected_, element_, value);
-    if (weight_ != nullptr)
-      out_.Line("{}.Move({}, {}[{}].mean - {}.mean);", panel_, LastIndex(), expected_, element_, before);
+    if (weight_ != nullptr) out_.Line("{}.Return({}, {}[{}].mean);", panel_, LastIndex(), expected_, element_);
     if (deposits.empty()) return;
     const std::string after = spelling_.identifiers.Local("after");
     out_.Line("const auto {} = {}[{}];", after, expected_, element_);

@@ -8,20 +8,28 @@
 namespace modelc::ir {
 namespace {
 
-/// The indices from data by which the `listed` rows of a term reach variables other than `touched`. Rows are visited
-/// out of order, so each would be a miss of the cache if the list did not carry it.
-std::vector<Expr> CarriedIndices(const FactorGraph& graph, const Term& term, const Context& listed, int touched) {
+/// The data by which the `listed` rows of a term reach variables other than `touched`, and their first few reals. Rows
+/// are visited out of order, so each would be a miss of the cache if the list did not carry it.
+std::vector<Expr> CarriedData(const FactorGraph& graph, const Term& term, const Context& listed, int touched) {
+  constexpr int kMostReals = 2;
   const auto is_listed = [&](const Expr& index) {
     return std::ranges::count(listed, Region{Region::Kind::kPlate, index}) > 0;
   };
   std::vector<Expr> carried;
+  const auto offer = [&](const Expr& data) {
+    if (data.Is(Op::kElement) && data == graph.ElementOf(data.Id()) && graph.IsKnown(data) &&
+        std::ranges::all_of(data.Arguments(), is_listed) && std::ranges::count(carried, data) == 0)
+      carried.push_back(data);
+  };
   VisitNodes(term.root, [&](const Node& node, const std::vector<int>& /*path*/) {
-    if (node.kind != Node::Kind::kLeaf || node.expr.Id() == touched) return;
-    for (const Expr& index : node.expr.Arguments()) {
-      if (index.Is(Op::kElement) && index == graph.ElementOf(index.Id()) && graph.IsKnown(index) &&
-          std::ranges::all_of(index.Arguments(), is_listed) && std::ranges::count(carried, index) == 0)
-        carried.push_back(index);
-    }
+    if (node.kind == Node::Kind::kLeaf && node.expr.Id() != touched)
+      std::ranges::for_each(node.expr.Arguments(), offer);
+    if (node.kind != Node::Kind::kKnown) return;
+    Visit(node.expr, [&](const Expr& part) {
+      if (part.ValueType() == Type::kReal && !part.Arguments().empty() &&
+          std::ranges::count(carried, Type::kReal, &Expr::ValueType) < kMostReals)
+        offer(part);
+    });
   });
   return carried;
 }
@@ -88,8 +96,8 @@ void RowEmitter::All(const Term& term, const Context& context, int unweighted, c
   Open(term, context, 0, {}, unweighted, {}, body);
 }
 
-const std::string& RowEmitter::List(const Touch& touch, const Context& listed,
-                                    const std::vector<std::string>& columns) {
+const std::string& RowEmitter::List(const Touch& touch, const Context& listed, const std::vector<std::string>& columns,
+                                    std::size_t width) {
   const std::vector<Expr>& indices = touch.element.Arguments();
   const Expr key(Op::kElement, touch.element.ValueType(), touch.element.Id(),
                  {indices.begin(), indices.begin() + static_cast<int>(touch.keyed)});
@@ -105,7 +113,7 @@ const std::string& RowEmitter::List(const Touch& touch, const Context& listed,
                 fmt::join(columns, ", "));
   nest.Leave();
   listings.Line("{}.Sort({}, {});", name,
-                spelling_.Input({Input::Kind::kRowCount, key.Id(), static_cast<int>(touch.keyed)}), columns.size());
+                spelling_.Input({Input::Kind::kRowCount, key.Id(), static_cast<int>(touch.keyed)}), width);
   return name;
 }
 
@@ -141,20 +149,25 @@ void RowEmitter::Of(const Touch& touch, const Body& body) {
                                                               : spelling_.State(region.expr));
     }
     const std::size_t loops = columns.size();
-    const std::vector<Expr> carried = CarriedIndices(spelling_.graph, term, listed, own.Id());
-    for (const Expr& index : carried) columns.push_back(spelling_.Spell(index));
+    const std::vector<Expr> carried = CarriedData(spelling_.graph, term, listed, own.Id());
+    for (const Expr& data : carried) columns.push_back(spelling_.Spell(data));
+    const std::size_t width = columns.size() + std::ranges::count(carried, Type::kReal, &Expr::ValueType);
     const Expr key(Op::kElement, own.ValueType(), own.Id(),
                    {own.Arguments().begin(), own.Arguments().begin() + static_cast<int>(touch.keyed)});
     const std::string end = spelling_.identifiers.Local("end");
     out_.Open("for (const int *row = {0}.First({1}), *{2} = {0}.End({1}); row != {2}; row += {3})",
-              List(touch, listed, columns), spelling_.Position(key), end, std::max<std::size_t>(columns.size(), 1));
+              List(touch, listed, columns, width), spelling_.Position(key), end, std::max<std::size_t>(width, 1));
     ++braces;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (i >= loops) {
-        const Expr& index = carried[i - loops];
-        columns[i] = spelling_.locals[index] = spelling_.identifiers.Local(spelling_.Name(index.Id()) + "_here");
+    std::size_t column = 0;
+    for (; column < loops; ++column) out_.Line("const Index {} = row[{}];", columns[column], column);
+    for (const Expr& data : carried) {
+      const std::string& name = spelling_.locals[data] =
+          spelling_.identifiers.Local(spelling_.Name(data.Id()) + "_here");
+      if (data.ValueType() == Type::kReal) {
+        out_.Line("const double {} = Listing::RealAt(row + {});", name, std::exchange(column, column + 2));
+      } else {
+        out_.Line("const Index {} = row[{}];", name, column++);
       }
-      out_.Line("const Index {} = row[{}];", columns[i], i);
     }
     for (const Region& region : listed) {
       if (region.kind == Region::Kind::kGate) Weigh(region, weights);

@@ -36,7 +36,9 @@ class RowEmitter {
   void Open(const Term& term, const Context& context, std::size_t first, const std::vector<Expr>& bound, int unweighted,
             std::vector<std::string> weights, const Body& body);
   void Weigh(const Region& gate, std::vector<std::string>& weights);
-  const std::string& List(const Touch& touch, const Context& listed, const std::vector<std::string>& columns);
+  /// The columns take `width` integers.
+  const std::string& List(const Touch& touch, const Context& listed, const std::vector<std::string>& columns,
+                          std::size_t width);
 
   Spelling& spelling_;
   TermEmitter& terms_;
