@@ -28,9 +28,10 @@ struct GaussianBelief {
   T mean_times_precision = -T{};
   T precision = -T{};
 
+  /// Two divisions give the result sooner, and one does less work. Scalar code mostly waits.
+  template <bool kAwaited = kLanes<T> == 1>
   MODELC_INLINE static Site SiteOf(const Message& message) {
-    // A scalar waits on the latency of its division, and a pack on the throughput.
-    if constexpr (kLanes<T> == 1) return {message.location / message.spread, message.weight / message.spread};
+    if constexpr (kAwaited) return {message.location / message.spread, message.weight / message.spread};
     const T scale = 1 / message.spread;
     return {message.location * scale, message.weight * scale};
   }
@@ -38,10 +39,14 @@ struct GaussianBelief {
   MODELC_INLINE Message Without(const Site& site) const { return Change(site, *this).Whole(); }
   MODELC_INLINE Message Without(const Site& site, Status& status) const {
     const Message cavity = Without(site);
-    if (Any(Abs(cavity.weight) < kCancellation * site.precision)) [[unlikely]] {
+    CheckCavity(cavity.weight, site.precision, status);
+    return cavity;
+  }
+  /// Takes the precisions of a cavity and its site.
+  MODELC_INLINE static void CheckCavity(T cavity, T site, Status& status) {
+    if (Any(Abs(cavity) < kCancellation * site)) [[unlikely]] {
       status.imprecise = true;
     }
-    return cavity;
   }
 
   /// What turns `from` into `to` when multiplied in.

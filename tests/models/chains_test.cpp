@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <modelc/modelc.hpp>
 #include <utility>
 #include <vector>
@@ -11,6 +12,26 @@
 
 namespace modelc::test {
 namespace {
+
+TEST_CASE("A long chain keeps its range in any units") {
+  const Range t(2000);
+  const Variable<double> variance = Observed(1.0);
+  const VariableArray<double> x(t), y(t);
+  ForEach(t, [&] {
+    If(t == 0, [&] { x[t] = draw::Gaussian(0, variance); }).Else([&] { x[t] = draw::Gaussian(x[t - 1], variance); });
+    y[t] = draw::Gaussian(x[t], variance);
+  });
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  for (const double unit : {1.0, 1e-40, 1e40}) {
+    variance.Observe(unit * unit);
+    y.Observe(std::vector(2000, 3 * unit));
+    // Each side sends the variance v, for which v = 1 + 1 / (1 + 1 / v), so the middle has 1 / sqrt(5).
+    const Gaussian middle = engine.Infer<Gaussian>(x)[1000];
+    CheckClose(middle.Mean() / unit, 3);
+    CheckClose(middle.Variance() / (unit * unit), 1 / std::sqrt(5));
+    CheckOneExactSweep(engine);
+  }
+}
 
 /// x[t] ~ N(gain[t] * x[t + step], 0.5), starting from the end that has no such neighbour.
 void CheckGaussianChain(int step) {

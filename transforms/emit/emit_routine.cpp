@@ -70,7 +70,11 @@ void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope,
   const Context& whole = kernels[loop.routines.back().kernel].context;
   const Context inside(whole.begin(), std::ranges::find(whole, Plate(loop.chain_range)) + 1);
   const std::string& beliefs = spelling_.Name(current.Id());
-  const std::string type = spelling_.BeliefType(current.Id());
+  std::string type = spelling_.BeliefType(current.Id());
+  if (spelling_.graph.FamilyOf(current) == Family::kGaussian && !spelling_.program.target.careful) {
+    spelling_.headers.insert("runtime/kernel/running_gaussian.hpp");
+    type = "RunningGaussian";
+  }
   const std::string here = registers_[current] = spelling_.identifiers.Local(beliefs + "_here");
   const std::string there = registers_[parent] = spelling_.identifiers.Local(beliefs + "_parent");
   const std::string& index = spelling_.Index(loop.chain_range);
@@ -86,7 +90,7 @@ void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope,
   out.Line("{} {};", type, carried);
   nest.Enter(inside);
   if (!collects) {
-    out.Line("auto {} = {};", here, stored);
+    out.Line("{} {} = {};", type, here, stored);
   } else {
     out.Line("{} {};", type, there);
     if (!fresh) {
