@@ -50,8 +50,7 @@ Distribution Marginals::Proper(Distribution distribution) const {
       "give it a tighter prior");
 }
 
-bool Marginals::IsKnown(Index position) const {
-  if (data_ == nullptr) return false;
+bool Marginals::IsPresent(Index position) const {
   if (!data_->masked || data_->present[position] != 0) return true;
   if (beliefs_ != nullptr) return false;
   throw QueryError(
@@ -62,7 +61,7 @@ bool Marginals::IsKnown(Index position) const {
 
 template <>
 Gaussian Marginals::One(Index position) const {
-  if (data_ != nullptr && IsKnown(position)) return {Unchecked{}, data_->reals[position], 0};
+  if (IsKnown(position)) return {Unchecked{}, data_->reals[position], 0};
   if (beliefs_->format >= Format::kNatural) [[unlikely]] {
     if (beliefs_->format == Format::kNatural) return MatchMoments(position);
     const double* moments = Parameters(position, Family());
@@ -239,7 +238,7 @@ std::vector<Distribution> Marginals::Many(Index first, Index count) const {
       const auto* weights = static_cast<const double*>(beliefs_->data) + first * beliefs_->width;
       using Few = std::span<const double, Discrete::kInline>;
       const auto size = static_cast<std::size_t>(states.high) + 1;
-      runtime::WithWidest([&] {
+      runtime::WithWidest([&]() __attribute__((flatten)) {
         for (Index i = 0; i < count; ++i)
           all.emplace_back(Unchecked{}, Few(weights + i * Few::extent, Few::extent), size);
       });

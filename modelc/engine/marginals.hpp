@@ -51,9 +51,11 @@ class Marginals {
   /// The observed value, or else the one whose entries are `drawn`.
   template <typename T>
   T Value(Index position, const double* drawn) const;
-  bool IsKnown(Index position) const;
+  bool IsKnown(Index position) const { return data_ != nullptr && IsPresent(position); }
 
  private:
+  /// In the data. Throws QueryError for a missing element that nothing defines.
+  bool IsPresent(Index position) const;
   ir::Family Family() const { return session_->Bound().graph.variables[variable_].family; }
   /// Throws QueryError unless the variable's belief is of this family.
   const double* Parameters(Index position, ir::Family family) const;

@@ -12,6 +12,8 @@ namespace modelc::kernel {
 /// fraction, gives the excess d and the variance d (e - d) directly, where both are tiny differences of R's powers.
 template <typename T>
 struct UpperTail {
+  static constexpr double kFarthest = 1e25;  ///< Keeps t^11 finite.
+
   T mean;      ///< E[x] - max(bound, 0).
   T variance;  ///< Var[x].
   T mass;      ///< P(x > bound) exp(max(bound, 0)^2 / 2), which cannot underflow.
@@ -19,6 +21,11 @@ struct UpperTail {
   /// `kBeyondMean` promises that bound >= 0, which saves an exponential.
   template <bool kBeyondMean = false>
   MODELC_INLINE static UpperTail Above(T bound) {
+    return Above<kBeyondMean>(bound, Min(Abs(bound), kFarthest) * Min(Abs(bound), kFarthest));
+  }
+  /// For a caller who knows the square of the bound sooner than the bound.
+  template <bool kBeyondMean = false>
+  MODELC_INLINE static UpperTail Above(T bound, T square) {
     // e = p / q, by weighted least squares, to a relative 1e-13 for all t >= 0.
     constexpr double kP[] = {1.2533141373155763,   1.3385868655801159,     0.7333791714097297,
                              0.26086240633680785,  0.0650420720476428,     0.011587847200710193,
@@ -34,7 +41,7 @@ struct UpperTail {
                              5.809894563458184e-05,
                              2.3755247807527832e-06};
     constexpr double kDensityAtZero = 0.3989422804014327;
-    const T t = Min(Abs(bound), 1e25);  // Keeps t^11 finite.
+    const T t = Min(Abs(bound), kFarthest);
     const T p = Polynomial(kP, t);
     const T q = Polynomial(kQ, t);
     const T a = t * q + p;  // d = q / a
@@ -45,7 +52,7 @@ struct UpperTail {
       return {excess, p * scale - excess * excess, kDensityAtZero * a / b};
     } else {
       const auto beyond = bound > 0;
-      const T density = kDensityAtZero * Exp(Max(-0.5 * t * t, -200.0));
+      const T density = kDensityAtZero * Exp(Max(-0.5 * square, -200.0));
       const T kept = b - density * a;
       const T scale = 1 / Select<T>(beyond, a, kept);
       const T mean = Select<T>(beyond, q, density * b) * scale;
@@ -70,9 +77,10 @@ struct Truncation {
 template <typename T>
 MODELC_INLINE Truncation<T> TruncateBelowZero(const Moments<T>& x) {
   const T deviation = Sqrt(x.variance);
-  const T bound = (-x.mean / x.variance) * deviation;  // The division overlaps the square root.
+  const T slope = x.mean / x.variance;  // The division and the exponential overlap the square root.
+  const T bound = -slope * deviation;
   const T anchor = Max(bound, 0);
-  const auto tail = UpperTail<T>::Above(bound);
+  const auto tail = UpperTail<T>::Above(bound, slope * x.mean);
   return {Max(x.mean, 0) + deviation * tail.mean, tail.variance, tail.mass, -0.5 * anchor * anchor};
 }
 

@@ -55,8 +55,7 @@ MODELC_INLINE W WeightFromLog(T log) {
   if constexpr (__is_same(W, LogWeight)) {
     return LogWeight::FromLog(log);
   } else {
-    const W clamped = Select<W>(log == -kInfinity, 0, Exp(Max(log, -700.0)));
-    return clamped * Select<W>(log < -700.0, clamped, 1);
+    return Exp(Max(log, -700.0)) * Select<W>(log < -700.0, Select<W>(log == -kInfinity, 0, 1e-300), 1);
   }
 }
 
