@@ -3,39 +3,20 @@
 #include <algorithm>
 #include <climits>
 #include <numeric>
-#include <ranges>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "modelc/runtime/batching.hpp"
+#include "modelc/runtime/forest.hpp"
 #include "modelc/runtime/islands.hpp"
 
 namespace modelc::runtime {
 namespace {
 
 using kernel::Cycle;
-using kernel::Format;
 using kernel::Index;
 using kernel::Rows;
 using kernel::Step;
-
-/// Appends a step, or lengthens the last one if this continues it.
-void Extend(std::vector<Step>& steps, int kernel, int row) {
-  if (!steps.empty() && steps.back().kernel == kernel) {
-    Step& last = steps.back();
-    if (last.count == 1 && row == last.first - 1) last.stride = -1;
-    if (row == last.first + last.count * last.stride) {
-      ++last.count;
-      return;
-    }
-  }
-  steps.push_back({kernel, row, 1, 1});
-}
-
-Step Reversed(const Step& step) {
-  return {step.kernel, step.first + (step.count - 1) * step.stride, step.count, -step.stride};
-}
 
 void AddStep(const Cycle& cycle, const Step& step, std::vector<Step>& steps) {
   if (step.count == 0) return;
@@ -72,6 +53,38 @@ int BlockSize(const Cycle& cycle, const RowGroup& group) {
   return group.chain || lanes == 1 ? 1 : size - (size > lanes ? size % lanes : 0);
 }
 
+/// Calls `visit` for each round of each task and then for the rest, with the part of `starts` that it takes and the
+/// list of its steps. `nanoseconds` is the cost of each thing that `starts` counts.
+template <typename Visit>
+void ForPieces(const Division& division, std::span<const int> starts, double nanoseconds,
+               std::span<Stages::Stage> stages, std::vector<Step>& rest, const Visit& visit) {
+  int task = 0;
+  for (std::size_t stage = 0; stage < division.stage_ends.size(); ++stage) {
+    const int first = task;
+    for (; task < division.stage_ends[stage]; ++task) {
+      const auto at = [&](Index round) {
+        return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * round / division.rounds);
+      };
+      for (int round = 0; round < division.rounds; ++round) {
+        Stages::Stage& into = stages[round * division.stage_ends.size() + stage];
+        into.tasks.resize(division.stage_ends[stage] - first);
+        into.nanoseconds += (at(round + 1) - at(round)) * nanoseconds;
+        visit(at(round), at(round + 1), into.tasks[task - first]);
+      }
+    }
+  }
+  visit(starts[task], starts.back(), rest);
+}
+
+/// Adds the steps of one kernel, whose tasks begin at the batches `starts`.
+void AddTasks(const Cycle& cycle, int number, const Division& division, std::span<const int> starts,
+              std::span<Stages::Stage> stages, std::vector<Step>& rest) {
+  const Rows& rows = *cycle.kernels[number];
+  ForPieces(
+      division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes, stages, rest,
+      [&](int first, int end, std::vector<Step>& steps) { AddStep(cycle, {number, first, end - first, 1}, steps); });
+}
+
 }  // namespace
 
 void Arrangement::Arrange(Cycle& cycle) {
@@ -79,10 +92,20 @@ void Arrangement::Arrange(Cycle& cycle) {
   stages_.stages.clear();
   stages_.copied.clear();
   islands_.clear();
-  forest_ = CountDegrees(cycle) <= 0 && PeelForest(cycle);
+  forest_ = false;
+  if (CountDegrees(cycle) <= 0) {
+    std::optional<std::vector<Step>> exact = OrderAsForest(cycle, degree_, mark_);
+    ClearMarks();
+    forest_ = exact.has_value();
+    if (exact) steps_ = std::move(*exact);
+  }
   if (!forest_) OrderCycles(cycle);
   if (steps_.empty() && stages_.stages.empty()) forest_ = true;
   for (const int belief : all_touched_) degree_[belief] = mark_[belief] = 0;
+}
+
+void Arrangement::ClearMarks() {
+  for (const int belief : all_touched_) mark_[belief] = 0;
 }
 
 Index Arrangement::CountDegrees(const Cycle& cycle) {
@@ -115,119 +138,13 @@ Index Arrangement::CountDegrees(const Cycle& cycle) {
   return excess - static_cast<Index>(all_touched_.size());
 }
 
-// Takes away, level by level, the rows that share at most one belief with the rest. A row whose message to that
-// belief would be projected has to wait until it shares none.
-bool Arrangement::PeelForest(Cycle& cycle) {
-  std::vector<Row> all;
-  std::vector<int> shared;
-  for (int k = 0; k < cycle.kernels.Size(); ++k) {
-    for (int row = 0; row < cycle.kernels[k]->ends.Size(); ++row) {
-      int count = 0;
-      for (const int belief : TouchedBy(*cycle.kernels[k], row)) {
-        mark_[belief] ^= static_cast<int>(all.size());  // Once one row is left, this is its number.
-        count += degree_[belief] > 1 ? 1 : 0;
-      }
-      all.push_back({k, row});
-      shared.push_back(count);
-    }
-  }
-
-  std::vector<int> queue;
-  std::vector<bool> queued(all.size());
-  const auto offer = [&](int number) {
-    if (queued[number] || shared[number] > 1) return;
-    const Rows& rows = *cycle.kernels[all[number].kernel];
-    const auto projected = [&](int belief) {
-      const Format format = cycle.beliefs[cycle.FieldNumberOf(belief)].format;
-      return degree_[belief] > 1 &&
-             (format == Format::kGaussian || format == Format::kCarefulGaussian || format == Format::kNatural);
-    };
-    if (shared[number] == 1 && rows.traits.approximate &&
-        std::ranges::any_of(TouchedBy(rows, all[number].index), projected)) {
-      return;
-    }
-    all[number].root = shared[number] == 0;
-    queued[number] = true;
-    queue.push_back(number);
-  };
-  for (int number = 0; number < static_cast<int>(all.size()); ++number) offer(number);
-
-  std::vector<Row> order;
-  std::vector<std::size_t> level_ends;
-  while (order.size() < queue.size()) {
-    for (const std::size_t end = queue.size(); order.size() < end;) {
-      const int number = queue[order.size()];
-      order.push_back(all[number]);
-      for (const int belief : TouchedBy(*cycle.kernels[all[number].kernel], all[number].index)) {
-        mark_[belief] ^= number;
-        if (--degree_[belief] == 1 && mark_[belief] != number) {
-          --shared[mark_[belief]];
-          offer(mark_[belief]);
-        }
-      }
-    }
-    level_ends.push_back(order.size());
-  }
-
-  for (const int belief : all_touched_) mark_[belief] = 0;
-  if (order.size() < all.size()) {
-    for (const Row& row : order) {
-      for (const int belief : TouchedBy(*cycle.kernels[row.kernel], row.index)) ++degree_[belief];
-    }
-    return false;
-  }
-  auto first = order.begin();
-  for (const std::size_t end : level_ends) {
-    const auto last = order.begin() + static_cast<Index>(end);
-    std::ranges::sort(first, last, {}, [&](const Row& row) {
-      const std::span<const int> lengths = LengthsOf(*cycle.kernels[row.kernel], row.index);
-      return std::tuple(row.root, row.kernel, lengths.empty() ? 0 : lengths[0], row.index);
-    });
-    first = last;
-  }
-  OrderForest(cycle, order, level_ends);
-  return true;
-}
-
-// The rows of one level do not depend on each other, so any of them can share a batch.
-void Arrangement::OrderForest(Cycle& cycle, const std::vector<Row>& order, const std::vector<std::size_t>& level_ends) {
-  std::vector<std::vector<int>> batched(cycle.kernels.Size());
-  for (Rows* rows : cycle.kernels) rows->counts.Resize(0);
-  std::vector<Step> back;
-  std::size_t i = 0;
-  for (const std::size_t end : level_ends) {
-    while (i < end) {
-      const Row row = order[i];
-      Rows& rows = *cycle.kernels[row.kernel];
-      int position = row.index;
-      if (rows.traits.lanes == 1) {
-        ++i;
-      } else {
-        position = static_cast<int>(rows.counts.Size());
-        int count = 0;
-        for (; i < end && count < rows.traits.lanes && order[i].kernel == row.kernel && order[i].root == row.root &&
-               std::ranges::equal(LengthsOf(rows, order[i].index), LengthsOf(rows, row.index));
-             ++i) {
-          batched[row.kernel].push_back(order[i].index);
-          ++count;
-        }
-        rows.counts.Append(count);
-      }
-      Extend(steps_, row.kernel, position);
-      if (!row.root) Extend(back, row.kernel, position);
-    }
-  }
-  for (const Step& step : back | std::views::reverse) steps_.push_back(Reversed(step));
-  for (Index k = 0; k < cycle.kernels.Size(); ++k) {
-    if (cycle.kernels[k]->traits.lanes > 1) Transpose(*cycle.kernels[k], batched[k]);
-  }
-}
-
 void Arrangement::OrderCycles(Cycle& cycle) {
   std::vector<RowGroup> groups = GroupsOf(cycle);
-  Division division = TryToDivide(cycle, groups).value_or(Division());
+  Links links;
+  Division division = TryToDivide(cycle, groups, links).value_or(Division());
+  if (division.copied.empty() && !links.empty()) division.copied = links.begin()->second.copied;
   division.groups.resize(groups.size());
-  if (division.islands) NoteIslands(cycle, groups, division);
+  if (!division.islands.empty()) NoteIslands(cycle, division);
   stages_.stages.resize(division.rounds * division.stage_ends.size());
   for (int field = 0; field < std::ssize(division.copied); ++field) {
     if (!division.copied[field]) continue;
@@ -243,101 +160,86 @@ void Arrangement::OrderCycles(Cycle& cycle) {
     if (group.IsLone()) {
       OrderLone(cycle, group, std::move(sorted), divided ? division : undivided);
     } else {
-      OrderInTurns(cycle, group, sorted, divided ? division : undivided);
+      OrderInTurns(cycle, group, sorted, divided ? division : undivided, links);
     }
   }
-  for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
   for (std::size_t i = steps_.size(); i-- > 0;) {
     if (cycle.kernels[steps_[i].kernel]->traits.chain) steps_.push_back(Reversed(steps_[i]));
   }
+  if (!detours_.empty()) TakeDetours();
+  for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
 }
 
-std::optional<Division> Arrangement::TryToDivide(const Cycle& cycle, std::span<RowGroup> groups) {
+void Arrangement::TakeDetours() {
+  StageList& stages = stages_.stages;
+  stages.push_back({{{}}});
+  for (const Step& step : std::exchange(steps_, {})) {
+    const auto detour = detours_.find({step.kernel, (step.stride > 0 ? step : Reversed(step)).first});
+    if (detour == detours_.end()) {
+      stages.back().tasks[0].push_back(step);
+      continue;
+    }
+    StageList own = detour->second;
+    if (step.stride < 0) {
+      std::ranges::reverse(own);
+      for (Stages::Stage& stage : own) {
+        for (std::vector<Step>& task : stage.tasks) std::ranges::transform(task, task.begin(), Reversed);
+      }
+    }
+    std::ranges::move(own, std::back_inserter(stages));
+    stages.push_back({{{}}});
+  }
+  detours_.clear();
+}
+
+std::optional<Division> Arrangement::TryToDivide(const Cycle& cycle, std::span<RowGroup> groups, Links& links) {
   constexpr double kLeastNanoseconds = 1e5;
   if (cycle.crew == nullptr || NanosecondsOf(groups) < kLeastNanoseconds) return std::nullopt;
   std::vector<int> degrees = degree_;
   for (RowGroup& group : groups) {
     if (!group.chain) group.FindShared(cycle, degrees, mark_);
   }
+  for (const RowGroup& group : groups) {
+    if (group.chain && !group.IsLone()) links.merge(DivideLinks(cycle, group, degrees, ThreadsOf(cycle)));
+  }
   std::optional<Division> islands = FindIslands(cycle, groups, degrees);
   return islands ? std::move(islands) : Divide(cycle, groups, degrees, ThreadsOf(cycle));
 }
 
-void Arrangement::NoteIslands(const Cycle& cycle, std::span<const RowGroup> groups, const Division& division) {
+void Arrangement::NoteIslands(const Cycle& cycle, const Division& division) {
   islands_.assign(division.stage_ends[0], TouchedBeliefs(touched_.size()));
-  for (std::size_t g = 0; g < groups.size(); ++g) {
-    const RowGroup& group = groups[g];
-    const auto& [order, starts] = division.groups[g];
-    for (int island = 0; island < std::ssize(islands_); ++island) {
-      for (const int unit : std::span(order).subspan(starts[island], starts[island + 1] - starts[island])) {
-        group.ForEachTouch(cycle, unit, [&](int belief) { mark_[belief] = island; });
-      }
-    }
-  }
   for (int field = 0; field < std::ssize(touched_); ++field) {
     for (const int element : touched_[field])
-      islands_[std::exchange(mark_[cycle.firsts[field] + element], 0)][field].push_back(element);
+      islands_[division.islands[cycle.firsts[field] + element]][field].push_back(element);
   }
-}
-
-template <typename Visit>
-void Arrangement::ForPieces(const Division& division, std::span<const int> starts, double nanoseconds,
-                            const Visit& visit) {
-  int task = 0;
-  for (std::size_t stage = 0; stage < division.stage_ends.size(); ++stage) {
-    const int first = task;
-    for (; task < division.stage_ends[stage]; ++task) {
-      const auto at = [&](Index round) {
-        return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * round / division.rounds);
-      };
-      for (int round = 0; round < division.rounds; ++round) {
-        Stages::Stage& into = stages_.stages[round * division.stage_ends.size() + stage];
-        into.tasks.resize(division.stage_ends[stage] - first);
-        into.nanoseconds += (at(round + 1) - at(round)) * nanoseconds;
-        visit(at(round), at(round + 1), into.tasks[task - first]);
-      }
-    }
-  }
-  visit(starts[task], starts.back(), steps_);
 }
 
 void Arrangement::OrderLone(Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division) {
   Rows& rows = *cycle.kernels[group.first];
   if (group.chain && rows.traits.lanes > 1) sorted = ByIndex(rows);
   const std::vector<int> starts = Batch(rows, std::move(sorted), division.stage_ends, ThreadsOf(cycle));
-  ForPieces(division, starts, group.nanoseconds * rows.traits.lanes, [&](int first, int end, std::vector<Step>& steps) {
-    AddStep(cycle, {group.first, first, end - first, 1}, steps);
-  });
+  AddTasks(cycle, group.first, division, starts, stages_.stages, steps_);
 }
 
 // For each block of units, the kernels run in order and back again, so that the variables private to those units settle
 // before the next block reads what they share. A chain goes back only once it has reached its end.
 void Arrangement::OrderInTurns(Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
-                               const Division& division) {
+                               const Division& division, const Links& links) {
   const int size = BlockSize(cycle, group);
   std::vector<int> block_starts;
   std::vector<std::vector<Step>*> lists;  // Where each block's steps go.
-  ForPieces(division, sorted.starts, group.nanoseconds, [&](int first, int end, std::vector<Step>& steps) {
-    for (; first < end; first += size) {
-      block_starts.push_back(first);
-      lists.push_back(&steps);
-    }
-  });
+  ForPieces(division, sorted.starts, group.nanoseconds, stages_.stages, steps_,
+            [&](int first, int end, std::vector<Step>& steps) {
+              for (; first < end; first += size) {
+                block_starts.push_back(first);
+                lists.push_back(&steps);
+              }
+            });
   block_starts.push_back(group.units);
 
   std::vector<std::vector<int>> starts;
-  for (int k = group.first; k < group.end; ++k) {
-    Division::Sorted rows{{}, {0}};
-    rows.order.reserve(cycle.kernels[k]->ends.Size());
-    for (std::size_t block = 0; block < lists.size(); ++block) {
-      for (int i = block_starts[block]; i < block_starts[block + 1]; ++i) {
-        const int unit = sorted.order[i];
-        for (int row = group.FirstRow(k, unit); row < group.FirstRow(k, unit + 1); ++row) rows.order.push_back(row);
-      }
-      rows.starts.push_back(static_cast<int>(rows.order.size()));
-    }
-    starts.push_back(Batch(*cycle.kernels[k], std::move(rows), {}, 1));
-  }
+  for (int k = group.first; k < group.end; ++k)
+    starts.push_back(BatchBlocks(cycle, group, k, sorted.order, block_starts, links));
 
   for (std::size_t block = 0; block < lists.size(); ++block) {
     std::vector<Step>& steps = *lists[block];
@@ -349,6 +251,43 @@ void Arrangement::OrderInTurns(Cycle& cycle, const RowGroup& group, const Divisi
     }
     for (std::size_t i = steps.size() - 1; !group.chain && i-- > start;) steps.push_back(Reversed(steps[i]));
   }
+}
+
+std::vector<int> Arrangement::BatchBlocks(Cycle& cycle, const RowGroup& group, int number, std::span<const int> units,
+                                          std::span<const int> block_starts, const Links& links) {
+  const int blocks = static_cast<int>(block_starts.size()) - 1;
+  Division::Sorted rows{{}, {0}};
+  rows.order.reserve(cycle.kernels[number]->ends.Size());
+  std::vector<int> stage_ends;
+  std::vector<int> first_stretches{0};  // Of each block. In a chain, a block is one unit.
+  for (int block = 0; block < blocks; ++block) {
+    if (const auto link = links.find({number, block}); link != links.end()) {
+      const auto& [order, starts] = link->second.groups[0];
+      const int first = group.FirstRow(number, block);
+      for (const int row : order) rows.order.push_back(first + row);
+      for (const int start : std::span(starts).subspan(1)) rows.starts.push_back(first + start);
+      for (const int end : link->second.stage_ends) stage_ends.push_back(first_stretches.back() + end);
+    } else {
+      for (const int unit : units.subspan(block_starts[block], block_starts[block + 1] - block_starts[block])) {
+        for (int row = group.FirstRow(number, unit); row < group.FirstRow(number, unit + 1); ++row)
+          rows.order.push_back(row);
+      }
+      rows.starts.push_back(static_cast<int>(rows.order.size()));
+    }
+    first_stretches.push_back(static_cast<int>(rows.starts.size()) - 1);
+    if (!links.empty()) stage_ends.push_back(first_stretches.back());
+  }
+  const std::vector<int> batches = Batch(*cycle.kernels[number], std::move(rows), stage_ends, ThreadsOf(cycle));
+
+  for (const auto& [key, division] : links) {
+    if (key.first != number) continue;
+    const std::span<const int> starts =
+        std::span(batches).subspan(first_stretches[key.second], division.groups[0].starts.size());
+    StageList& stages = detours_[{number, starts[0]}] = StageList(division.rounds * division.stage_ends.size() + 1);
+    AddTasks(cycle, number, division, starts, stages, stages.back().tasks.emplace_back());
+  }
+  for (int& first : first_stretches) first = batches[first];
+  return first_stretches;
 }
 
 // The tasks of one stage mark different beliefs, so they are batched side by side.
@@ -369,7 +308,7 @@ std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::sp
     first = end;
   }
   for (; first < std::ssize(counts); ++first) batch(first);
-  for (const int belief : all_touched_) mark_[belief] = 0;
+  ClearMarks();
 
   std::vector<int> starts{0};
   rows.counts.Resize(0);

@@ -26,31 +26,29 @@ class Arrangement {
   std::vector<TouchedBeliefs>& Islands() { return islands_; }
 
  private:
-  struct Row {
-    int kernel;
-    int index;
-    bool root = false;
-  };
+  using StageList = std::vector<Stages::Stage>;
 
   /// Returns the number of edges between rows and beliefs, less the number of both.
   kernel::Index CountDegrees(const kernel::Cycle& cycle);
-  bool PeelForest(kernel::Cycle& cycle);
-  void OrderForest(kernel::Cycle& cycle, const std::vector<Row>& order, const std::vector<std::size_t>& level_ends);
+  void ClearMarks();
   void OrderCycles(kernel::Cycle& cycle);
-  std::optional<Division> TryToDivide(const kernel::Cycle& cycle, std::span<RowGroup> groups);
-  void NoteIslands(const kernel::Cycle& cycle, std::span<const RowGroup> groups, const Division& division);
+  /// Also adds the chains' large `links`.
+  std::optional<Division> TryToDivide(const kernel::Cycle& cycle, std::span<RowGroup> groups, Links& links);
+  void NoteIslands(const kernel::Cycle& cycle, const Division& division);
   void OrderLone(kernel::Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division);
   void OrderInTurns(kernel::Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
-                    const Division& division);
+                    const Division& division, const Links& links);
+  /// Batches one kernel of a group, block by block. Returns where each block starts, in batches.
+  std::vector<int> BatchBlocks(kernel::Cycle& cycle, const RowGroup& group, int number, std::span<const int> units,
+                               std::span<const int> block_starts, const Links& links);
+  /// Turns the steps into stages, so that those of the divided links can run between them.
+  void TakeDetours();
   /// Batches each stretch of the rows by itself. Returns where each starts, in batches.
   std::vector<int> Batch(kernel::Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads);
-  /// Calls `visit` for each round of each task and then for the rest, with the part of `starts` that it takes and the
-  /// list of its steps. `nanoseconds` is the cost of each thing that `starts` counts.
-  template <typename Visit>
-  void ForPieces(const Division& division, std::span<const int> starts, double nanoseconds, const Visit& visit);
 
   Stages stages_;
   std::vector<kernel::Step> steps_;
+  std::map<std::pair<int, int>, StageList> detours_;  // For the step that has this kernel and first batch.
   bool forest_ = false;
 
   TouchedBeliefs touched_;

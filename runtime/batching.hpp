@@ -13,6 +13,10 @@ inline std::span<const int> TouchedBy(const kernel::Rows& rows, int row) {
   return {rows.touched.Data() + (row == 0 ? 0 : rows.ends[row - 1]), rows.touched.Data() + rows.ends[row]};
 }
 
+inline kernel::Step Reversed(const kernel::Step& step) {
+  return {step.kernel, step.first + (step.count - 1) * step.stride, step.count, -step.stride};
+}
+
 /// How many terms a listed row has in each sum whose length varies. The rows of a batch agree in that.
 inline std::span<const int> LengthsOf(const kernel::Rows& rows, int row) {
   const int* end = rows.columns.Data() + kernel::Index{row + 1} * rows.traits.columns;

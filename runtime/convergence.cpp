@@ -104,7 +104,7 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   return Verdict::kHopeless;
 }
 
-double Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, bool copies) {
+void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, bool copies) {
   Progress& progress = progress_;
   // The leap takes a sweep, and so does the look at its result. A copy of the sites costs about as much again.
   const double cost = copies ? 5 : 2.5;
@@ -113,18 +113,18 @@ double Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings
   };
   if (!settings.accelerate || progress.extrapolating || !progress.may_leap || last_moves_.empty() ||
       progress.sweeps < progress.leapt + 2 || !pays(std::min(progress.rate / kLeastCosine, kSlowestLeap)))
-    return 0;
+    return;
   // Unlike the ratio of the norms, this is not lowered by faster modes in the earlier step.
   double rate = progress.step.norm * progress.step.norm / Overlap();
-  if (!(progress.rate / rate > kLeastCosine && rate - progress.rate < kDoubtOfRate * (1 - rate))) return 0;
+  if (!(progress.rate / rate > kLeastCosine && rate - progress.rate < kDoubtOfRate * (1 - rate))) return;
   // The first step after a leap holds the modes that it has stirred up.
   if (progress.sweeps == progress.leapt + 2) rate = std::min(rate, progress.leapt_rate);
   const double leap = rate / (1 - rate);
-  if (rate > kSlowestLeap || leap * progress.step.largest > kLongestLeap || !pays(rate)) return 0;
+  if (rate > kSlowestLeap || leap * progress.step.largest > kLongestLeap || !pays(rate)) return;
   // Over a long way mixing does better, unless its copies are what costs most.
-  if ((copies || Numbers(seen) < kLargeState) && SweepsLeft(settings, progress.distance, rate) > kSlowSweeps) return 0;
+  if ((copies || Numbers(seen) < kLargeState) && SweepsLeft(settings, progress.distance, rate) > kSlowSweeps) return;
   progress.leapt = progress.sweeps + 1;
-  return progress.leap = leap;
+  progress.leap = leap;
 }
 
 double Convergence::Overlap() const {
@@ -146,7 +146,7 @@ bool Convergence::WantsExtrapolation(const kernel::Settings& settings) {
     progress.extrapolating = true;
     progress.gain = std::min(GainAt(progress.slower), kSlack);
   }
-  if (!progress.extrapolating && progress.sweeps > 2) last_moves_ = monitor_.Moves();
+  if (!progress.extrapolating && progress.sweeps > 2) monitor_.SwapMoves(last_moves_);
   return progress.extrapolating;
 }
 

@@ -21,10 +21,11 @@ class Convergence {
   void Start(const kernel::Cycle& seen, const TouchedBeliefs& touched, bool monotone = false);
   /// Looks at the result of a sweep. It is hopeless if a belief is NaN.
   Verdict Judge(const kernel::Cycle& seen, const TouchedBeliefs& touched, const kernel::Settings& settings);
-  /// After a verdict to go on. Where one slow mode is all that is left, its steps are a geometric series. This gives
-  /// the sum of the rest as a multiple of the next step, which the caller must add to that step, or zero if that does
-  /// not pay. It pays less if the caller `copies` the sites for it.
-  double PlanLeap(const kernel::Cycle& seen, const kernel::Settings& settings, bool copies);
+  /// After a verdict to go on. Where one slow mode is all that is left, its steps are a geometric series, whose rest
+  /// the next sweep can leap over. That pays less if the caller `copies` the sites for it.
+  void PlanLeap(const kernel::Cycle& seen, const kernel::Settings& settings, bool copies);
+  /// The multiple of the next step that the caller must add to it. Zero unless a leap is planned.
+  double Leap() const { return progress_.leap; }
   /// After a verdict to go on, and no leap: whether `Mix` is now worth its cost.
   bool WantsExtrapolation(const kernel::Settings& settings);
   /// Has `save` write the state, and returns where to jump from it. The caller then calls `NoteJump`.

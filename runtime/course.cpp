@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "modelc/runtime/crew.hpp"
 
@@ -33,7 +32,6 @@ bool CanTurnTo(const Settings* surer, const Settings& common, const kernel::Cycl
 void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers) {
   cycle_ = &cycle;
   touched_ = &touched;
-  leap_ = 0;
   sites_leap_ = CanSitesLeap(cycle);
   own_ = nullptr;
   convergence_.peers = peers;
@@ -41,7 +39,7 @@ void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, in
 }
 
 void Course::Prepare(const Settings& settings, int sweeps, Status& status) {
-  step_ = sweeps == 0 ? 1 : (own_ != nullptr ? *own_ : settings).step + std::exchange(leap_, 0);
+  step_ = sweeps == 0 ? 1 : (own_ != nullptr ? *own_ : settings).step + convergence_.Leap();
   if (step_ == 1) return;
   if (Part() == StatePart::kBeliefs) status.leap = step_ - 1;
   before_.resize(StateSize(*cycle_, *touched_, Part()));
@@ -85,8 +83,8 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
     if ((!near && settings.sweeps == 0) || status.improper || convergence_.Looks().Improper()) Fail(status);
     return false;
   }
-  if (!near && settings.step == 1) leap_ = convergence_.PlanLeap(*cycle_, settings, /*copies=*/!sites_leap_);
-  if (!near && leap_ == 0 && convergence_.WantsExtrapolation(settings)) {
+  if (!near && settings.step == 1) convergence_.PlanLeap(*cycle_, settings, /*copies=*/!sites_leap_);
+  if (!near && convergence_.Leap() == 0 && convergence_.WantsExtrapolation(settings)) {
     const auto save = [&](std::span<double> state) { SaveState(*cycle_, *touched_, state); };
     RestoreState(*cycle_, *touched_, convergence_.Mix(StateSize(*cycle_, *touched_), save, ThreadsOf(*cycle_)));
     convergence_.NoteJump(*cycle_, *touched_);

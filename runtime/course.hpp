@@ -12,10 +12,7 @@ class Course {
   /// Takes the first look. Both arguments must outlive the course.
   void Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers = 1);
   /// Goes on from a state that a checkpoint has put in place.
-  void Resume() {
-    leap_ = 0;
-    convergence_.Resume(*cycle_, *touched_);
-  }
+  void Resume() { convergence_.Resume(*cycle_, *touched_); }
   /// Before a sweep, when `sweeps` are done.
   void Prepare(const kernel::Settings& settings, int sweeps, kernel::Status& status);
   /// Right after it: makes its step as long as was planned.
@@ -32,7 +29,6 @@ class Course {
   const TouchedBeliefs* touched_ = nullptr;
   Convergence convergence_;
   bool sites_leap_ = false;  // They do so by themselves, and so need no copy.
-  double leap_ = 0;          // Planned for the next sweep.
   double step_ = 1;          // Of the sweep under way.
   std::vector<double> before_;
   std::vector<double> after_;

@@ -8,7 +8,10 @@
 //
 // A variable that rows of every part touch, such as the weights of a regression, is copied for each task instead, and
 // the changes are summed after each stage. Tasks are then cut into rounds, so that little changes unseen.
+//
+// The links of a chain run in turn, but a large one, such as a season of games, has a tournament of its own.
 
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
@@ -30,7 +33,7 @@ struct Division {
   int rounds = 1;
   std::vector<bool> copied = {};    ///< By field of beliefs.
   std::vector<Sorted> groups = {};  ///< Empty for a chain.
-  bool islands = false;             ///< No two tasks share a belief.
+  std::vector<int> islands = {};    ///< If no two tasks share a belief, the task of each.
 };
 
 /// A counting sort of the numbers below `size`, whose chunks are counted and then placed side by side. `task_of` gives
@@ -61,5 +64,10 @@ Division::Sorted SortByTask(kernel::Index size, int tasks, int threads, const Ta
 /// units share.
 std::optional<Division> Divide(const kernel::Cycle& cycle, std::span<const RowGroup> groups,
                                std::span<const int> degrees, int threads);
+
+/// By kernel, and by unit of the chain. Each has one group, whose rows count from the link's first.
+using Links = std::map<std::pair<int, int>, Division>;
+/// Divides those links of a chain of several kernels that gain. They copy no field that `Divide` does not.
+Links DivideLinks(const kernel::Cycle& cycle, const RowGroup& chain, std::span<const int> degrees, int threads);
 
 }  // namespace modelc::runtime

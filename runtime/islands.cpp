@@ -46,7 +46,7 @@ class Surveyor {
     return true;
   }
 
-  Division Gather() {
+  Division Gather(const kernel::Cycle& cycle) {
     std::vector<int> island_of(work_.size(), -1);
     std::vector<std::vector<int>> islands(groups_.size());  // Of each unit.
     for (std::size_t g = 0; g < groups_.size(); ++g) {
@@ -62,7 +62,12 @@ class Surveyor {
         islands[g].push_back(island_of[root]);
       }
     }
-    Division division{.stage_ends = {count_}, .islands = true};
+    // What only one unit of several kernels touches is in no part, so the units pass their islands on.
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      for (int unit = 0; unit < groups_[g].units; ++unit)
+        groups_[g].ForEachTouch(cycle, unit, [&](int belief) { island_of[belief] = islands[g][unit]; });
+    }
+    Division division{.stage_ends = {count_}, .islands = std::move(island_of)};
     for (const std::vector<int>& of_unit : islands)
       division.groups.push_back(SortByTask(std::ssize(of_unit), count_, 1, [&](int unit) { return of_unit[unit]; }));
     return division;
@@ -101,7 +106,7 @@ std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const 
   if (cycle.unlisted.Size() > 0 || std::ranges::any_of(groups, is_chain)) return std::nullopt;
   Surveyor surveyor(cycle, groups, degrees);
   if (!surveyor.Join()) return std::nullopt;
-  Division division = surveyor.Gather();
+  Division division = surveyor.Gather(cycle);
   if (division.stage_ends[0] < 2) return std::nullopt;
   return division;
 }

@@ -23,6 +23,11 @@ class Monitor {
 
   /// Each coordinate's movement at the latest look.
   const std::vector<double>& Moves() const { return moves_; }
+  /// Hands them over, after which `Moves` means nothing until the next look.
+  void SwapMoves(std::vector<double>& other) {
+    moves_.swap(other);
+    moves_.resize(values_.size());
+  }
   /// The largest movement in each field at the latest look.
   const std::vector<double>& FieldMoves() const { return field_moves_; }
   /// How slow a mode could be, as a gain. A Gaussian's sites can outweigh what anchored it before the cycle by at most

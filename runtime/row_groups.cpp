@@ -4,7 +4,6 @@
 #include <climits>
 
 namespace modelc::runtime {
-namespace {
 
 using kernel::Cycle;
 using kernel::Index;
@@ -18,7 +17,15 @@ double NanosecondsOfRow(const Cycle& cycle, const Rows& rows) {
   return listed == 0 ? 0 : rows.traits.cost * sites / static_cast<double>(listed);
 }
 
-}  // namespace
+RowGroup::RowGroup(const Rows& rows, int kernel, int first_row, int count, double nanoseconds_of_row)
+    : first(kernel),
+      end(kernel + 1),
+      chain(false),
+      units(count),
+      nanoseconds(nanoseconds_of_row),
+      touched_(rows.touched.Data()),
+      ends_(rows.ends.Data() + first_row),
+      start_(first_row == 0 ? 0 : rows.ends[first_row - 1]) {}
 
 RowGroup::RowGroup(const Cycle& cycle, int first_kernel) : first(first_kernel), end(first_kernel) {
   const Rows& head = *cycle.kernels[first];

@@ -14,6 +14,8 @@ class RowGroup {
  public:
   /// The group that starts at the kernel `first_kernel`.
   RowGroup(const kernel::Cycle& cycle, int first_kernel);
+  /// Some rows of one kernel, as if they were a lone kernel outside any chain.
+  RowGroup(const kernel::Rows& rows, int kernel, int first_row, int count, double nanoseconds_of_row);
 
   /// Lists the beliefs through which units meet. One that only a single unit touches gets the degree 1.
   /// `counts` has an entry for each belief, and is zero before and after.
@@ -22,7 +24,7 @@ class RowGroup {
   bool IsLone() const { return end - first == 1; }
   /// A lone kernel's are listed from the start.
   std::span<const int> TouchedBy(int unit) const {
-    return {touched_ + (unit == 0 ? 0 : ends_[unit - 1]), touched_ + ends_[unit]};
+    return {touched_ + (unit == 0 ? start_ : ends_[unit - 1]), touched_ + ends_[unit]};
   }
   /// The first row of a unit in one of several kernels. Its rows end where those of the next unit begin.
   int FirstRow(int kernel, int unit) const { return first_rows_[kernel - first][unit]; }
@@ -51,6 +53,7 @@ class RowGroup {
 
   const int* touched_;
   const int* ends_;
+  int start_ = 0;  // Where the first unit's part of `touched_` does.
   std::vector<std::vector<int>> first_rows_;
   std::vector<int> shared_;
   std::vector<int> shared_ends_;
@@ -58,5 +61,6 @@ class RowGroup {
 
 std::vector<RowGroup> GroupsOf(const kernel::Cycle& cycle);
 double NanosecondsOf(std::span<const RowGroup> groups);
+double NanosecondsOfRow(const kernel::Cycle& cycle, const kernel::Rows& rows);
 
 }  // namespace modelc::runtime

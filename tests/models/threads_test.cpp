@@ -67,6 +67,38 @@ TEST_CASE("Divided sweeps reach the means of elimination") {
   }
 }
 
+TEST_CASE("The large links of a chain are divided, and reach the means of elimination") {
+  constexpr int kLevels = 600;
+  Rng rng(3);
+  const std::vector sizes{150'000, 0, 40, 130'000};
+  std::vector<std::vector<int>> firsts, seconds;
+  std::vector<std::vector<double>> values;
+  for (const int size : sizes) {
+    firsts.push_back(Below(kLevels, size, rng));
+    seconds.push_back(Below(20, size, rng));
+    values.emplace_back();
+    for (int i = 0; i < size; ++i) {
+      const int first = firsts.back()[i], second = seconds.back()[i] = (first + 1 + seconds.back()[i]) % kLevels;
+      values.back().push_back(std::sin(first) - std::sin(second) + 0.3 + 10 * rng.Normal());
+    }
+  }
+  const Range t(sizes.size()), k(kLevels), n(Observed(sizes, t)[t]);
+  const auto first = Observed(firsts, t, n), second = Observed(seconds, t, n);
+  const auto offset = draw::Gaussian(0, 1);
+  const VariableArray<double, 2> level(t, k), value(t, n);
+  ForEach(t, [&] {
+    ForEach(k, [&] {
+      If(t == 0, [&] { level[t][k] = draw::Gaussian(0, 1); }).Else([&] {
+        level[t][k] = draw::Gaussian(level[t - 1][k], 0.5);
+      });
+    });
+    ForEach(n, [&] { value[t][n] = draw::Gaussian(level[t][first[t][n]] - level[t][second[t][n]] + offset, 100); });
+  });
+  value.Observe(values);
+  InferenceEngine exact({.algorithm = Algorithm::kExact});
+  CheckMeans(Flatten(OnAnyThreads<Gaussian>(level, {.algorithm = kEp})), InferFlat(exact, level), kIterated);
+}
+
 TEST_CASE("Weights that every row shares settle, however alike their features are") {
   constexpr int kRows = 200'000, kWeights = 6;
   Rng rng(2);

@@ -10,18 +10,19 @@
 namespace modelc::ir {
 namespace {
 
-/// As kernel::KernelTraits has it.
-int CostOf(const Kernel& kernel, int lanes) {
-  const bool tilted = std::ranges::any_of(kernel.factors, &Factor::IsTilted);
-  if (kernel.flat) return lanes > 1 ? 10 : 30;
-  if (lanes > 1) return kernel.ports[0].sum != kNone ? 2 : tilted ? 20 : 3;
-  return kernel.IsGate() || tilted ? 50 : 10;
-}
-
 bool HasSeveralSites(const Port& port) { return port.sum != kNone || port.by_state; }
 
 bool DiffersByRow(const CycleMember& member, const Expr& expr) {
   return std::ranges::any_of(member.plates, [&](const Expr& plate) { return Mentions(expr, Op::kIndex, plate.Id()); });
+}
+
+/// As kernel::KernelTraits has it.
+int CostOf(const CycleMember& member, const Kernel& kernel) {
+  const bool tilted = std::ranges::any_of(kernel.factors, &Factor::IsTilted);
+  if (kernel.flat) return member.lanes > 1 ? 10 : 30;
+  if (member.lanes == 1) return kernel.IsGate() || tilted ? 50 : 10;
+  if (kernel.ports[0].sum != kNone) return DiffersByRow(member, kernel.ports[0].element) ? 4 : 2;
+  return tilted ? 20 : 3;
 }
 
 }  // namespace
@@ -226,8 +227,8 @@ void CycleEmitter::EmitListing() {
     });
     out_.Line("{}.AddKernel({}, {{.statement = {}, .columns = {}, .lengths = {}, .lanes = {}, .cost = {}, .group = {},",
               cycle_, member.rows, kernel.statement, member.column_count,
-              member.column_count - member.plates.size() - member.carried.size(), member.lanes,
-              CostOf(kernel, member.lanes), kernel.group);
+              member.column_count - member.plates.size() - member.carried.size(), member.lanes, CostOf(member, kernel),
+              kernel.group);
     out_.Line("    .chain = {}, .returns = {}, .approximate = {}, .truncates = {}}});", kernel.chain,
               kernel.returns && !kernel.chain, kernel.approximate, truncates);
     for (const CycleMember::Sites& sites : member.sites) {
