@@ -221,7 +221,8 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
   if (!tempered_ && size > 0 && options_.algorithm == Algorithm::kTemperedSampling) TemperAll(first);
   const bool discrete =
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });
-  for (double before = work_;;) {
+  // The next draws cost about as much as the latest did, even if those were for an earlier question.
+  for (double before = work_ - (effort.insists ? 0 : count_ * work_of_draw_ / 2);;) {
     const double before_summary = work_;
     ground::Drawn drawn = Summarise(asked);
     const double affordable = Affordable(asked.size(), (work_ - before_summary) / count_);

@@ -17,6 +17,7 @@ struct Effort {
   double most_work;
   bool may_temper = true;
   double thoroughness = 1;  ///< The share of the usual samples that it takes beyond the least.
+  bool insists = false;     ///< It takes more of those once, even if that is slow.
 };
 
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the

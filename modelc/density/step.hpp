@@ -20,8 +20,6 @@ MODELC_INLINE Pack Slope(Op op, bool first, Pack a, Pack b, Pack r) {
       return first ? b : a;
     case Op::kDivide:
       return first ? 1 / b : -r / b;
-    case Op::kLogAddExp:
-      return kernel::ExpAnywhere((first ? a : b) - r);
     case Op::kLogBetween:
     case Op::kLogCdf: {
       const Pack end = first ? a : b;
@@ -79,6 +77,14 @@ struct Step {
     } else if (op <= Op::kSubtract) {
       add(0, adjoint);
       add(1, op == Op::kAdd ? adjoint : -adjoint);
+    } else if (op == Op::kLogAddExp) {
+      // The two slopes add up to 1, and only the lesser needs all its digits.
+      const Pack a = value(parts[0]);
+      const Pack b = value(parts[1]);
+      const Pack lesser =
+          kernel::Select<Pack>(adjoint != 0, adjoint * kernel::ExpAnywhere(kernel::Min(a, b) - value(result)), 0);
+      add(0, kernel::Select<Pack>(a < b, lesser, adjoint - lesser));
+      add(1, kernel::Select<Pack>(a < b, adjoint - lesser, lesser));
     } else {
       // A branch that is not taken may have no value.
       const auto chain = [&](std::size_t part) __attribute__((always_inline)) {

@@ -48,6 +48,8 @@ MODELC_INLINE void ForEachRow(Step step, std::ptrdiff_t end, const Visit& visit)
       return loop(Op::kMultiply);
     case Op::kDivide:
       return loop(Op::kDivide);
+    case Op::kLogAddExp:
+      return loop(Op::kLogAddExp);
     case Op::kExp:
       return loop(Op::kExp);
     case Op::kLogOnePlusExp:

@@ -137,6 +137,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   density::Effort effort = kTest;
   if (latest->DoubtOf(variable) == Doubt::kSlight) effort.most_work = kWorkOfDoubt;
   if (latest->DoubtOf(variable) == Doubt::kGrave) effort = {options.effective_samples, SampledSession::kMostWork};
+  effort.insists = true;
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
