@@ -20,6 +20,23 @@ bool IsWithin(Value pointer, const Value& whole) {
   return Identical(pointer, whole);
 }
 
+/// Whether each turn adds the product of two random reals to the state. As a sum over a range, their updates share
+/// their rows.
+bool IsInnerProduct(const Carry& carry) {
+  if (!carry.after.Is(Tag::kExpr) || !carry.after.expr->Is(Op::kAdd)) return false;
+  const auto is_state = [&](Ref expr) {
+    return expr->Is(Op::kElement) && std::ranges::count(ArraysOf(carry.state), expr->array) > 0;
+  };
+  const auto is_factor = [&](Ref expr) {
+    return expr->Is(Op::kElement) && expr->random && expr->continuous && !is_state(expr);
+  };
+  const auto is_product = [&](Ref expr) {
+    return expr->Is(Op::kMultiply) && std::ranges::all_of(expr->arguments, is_factor);
+  };
+  const auto& addends = carry.after.expr->arguments;
+  return std::ranges::any_of(addends, is_state) && std::ranges::any_of(addends, is_product);
+}
+
 class PlateBuilder {
  public:
   PlateBuilder(Graph& graph, Memory& memory, const Loop& loop)
@@ -34,7 +51,9 @@ class PlateBuilder {
       if (trial == kMostTrials) graph_.GiveUpPlate("too much changes from turn to turn");
     }
     // A few turns written out say more than a chain does: they have exact bounds, and are one formula.
-    const auto is_chain = [](const Carry& carry) { return carry.role == Role::kState && IsRandom(carry.after); };
+    const auto is_chain = [](const Carry& carry) {
+      return carry.role == Role::kState && IsRandom(carry.after) && !IsInnerProduct(carry);
+    };
     const Ref count = plate_.index->length;
     if (count->IsLiteral(count->value) && count->value <= kFewTurns && std::ranges::any_of(carries_, is_chain)) {
       Retract();
