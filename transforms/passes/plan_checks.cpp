@@ -55,7 +55,10 @@ void RequireDraw(const FactorGraph& graph, const Statement& statement, Check& ch
                    std::span(statement.arguments)
                        .first(statement.arguments.size() - (!observed && IsFlatGamma(statement) ? 1 : 0)),
                    1, check, checks);
-  if (certain || !target.IsScalar()) {
+  if (certain && statement.function == operators::FindFunction("Gamma") && statement.arguments[0].IsConstant(1)) {
+    // Unlike other Gammas it has a density at zero, to which a short time is often rounded.
+    check.requirements.push_back({Rule::kNonNegative, target, {}, "the observed value of Exponential"});
+  } else if (certain || !target.IsScalar()) {
     RequireDomains(graph, *statement.function, {&target, 1}, 0, check, checks);
   } else {
     check.requirements.push_back({target.IsContinuous() ? Rule::kFinite : Rule::kReadable, target});
