@@ -3,6 +3,9 @@
 #include "modelc/operators/factor.hpp"
 #include "modelc/runtime/kernel/integration.hpp"
 
+// Marks an integrand. Once the densities that it calls are inlined, their constants are not worked out at each node.
+#define MODELC_FLAT __attribute__((flatten))
+
 namespace modelc::operators {
 
 /// Messages for any scalar factor, by numerical integration. The error is about 1e-8 over one random argument and 1e-6

@@ -19,11 +19,18 @@ struct Landmarks {
 
   int count = 0;
   double at[kMost];
+  /// Promises that it has no feature which would not show some way off, so that a few nodes can vouch for it.
+  bool plain = false;
 
   template <typename... Values>
   MODELC_INLINE Landmarks(Values... values) {  // NOLINT(google-explicit-constructor)
     static_assert(sizeof...(Values) <= kMostGiven);
     (Add(static_cast<double>(values)), ...);
+  }
+
+  MODELC_INLINE Landmarks& Plain() {
+    plain = true;
+    return *this;
   }
 
   /// Ignores what is not finite.

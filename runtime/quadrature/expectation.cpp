@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "modelc/runtime/quadrature/hermite.hpp"
 #include "modelc/runtime/quadrature/nest.hpp"
 #include "modelc/runtime/quadrature/tally.hpp"
 
@@ -49,9 +50,35 @@ void ReadValueAndLogs(const Reading& reading, const double* values, Nodes& nodes
 /// The quantities of a regression of g on the statistics s and t.
 enum Regression : unsigned char { kS, kT, kG, kGS, kGT, kST, kRegressionCount };
 
+using Statistics = SmoothedStatistics;
+
+/// The log of a message is a sum of the statistics of its family.
+std::optional<kernel::Natural> SmoothGradient(const kernel::Integrand& f, const kernel::Marginal* message) {
+  using Kind = kernel::Marginal::Kind;
+  constexpr Statistics::Which kLasts[]{Statistics::kSquare, Statistics::kLog, Statistics::kLogRest};
+  const std::optional<Statistics> smoothed =
+      Smooth(f, message != nullptr ? kLasts[static_cast<int>(message->kind)] : Statistics::kStep);
+  if (!smoothed) return std::nullopt;
+  std::array<double, Statistics::kCount> factors{1};
+  if (message != nullptr) {
+    const auto [kind, first, second, spread] = *message;
+    if (kind == Kind::kGaussian) factors = {(first - second * smoothed->centre) / spread, -0.5 * second / spread};
+    if (kind == Kind::kGamma) factors = {-second, 0, first - 1};
+    if (kind == Kind::kBeta) factors = {0, 0, first - 1, second - 1};
+  }
+  kernel::Natural natural{};
+  for (int which = 0; which < Statistics::kCount; ++which) {
+    const Smoothed& each = smoothed->of[which];
+    natural.first += factors[which] * (each.slope - smoothed->mean * each.curvature);
+    natural.second -= factors[which] * each.curvature;
+  }
+  return natural;
+}
+
 }  // namespace
 
 double Average(const kernel::Integrand& f) {
+  if (const auto smoothed = Smooth(f, Statistics::kStep)) return smoothed->centre + smoothed->of[0].value;
   Nest nest(f);
   const double centre = nest.AtAnchors();
   if (nest.Levels() == 0) return centre;
@@ -61,6 +88,7 @@ double Average(const kernel::Integrand& f) {
 }
 
 kernel::Natural Gradient(const kernel::Integrand& f, int target, const kernel::Marginal* message) {
+  if (const std::optional<kernel::Natural> natural = SmoothGradient(f, message)) return *natural;
   Nest nest(f);
   nest.MakeOutermost(target);
   double centre = nest.AtAnchors();
@@ -110,6 +138,10 @@ kernel::Natural Gradient(const kernel::Integrand& f, int target, const kernel::M
 }
 
 kernel::Pushed Push(const kernel::Integrand& value, int logs) {
+  if (const auto smoothed = Smooth(value, static_cast<Statistics::Which>(Statistics::kSquare + logs))) {
+    const auto& [step, square, log, log_rest] = smoothed->of;
+    return {{smoothed->centre + step.value, square.value - step.value * step.value}, {log.value, log_rest.value}};
+  }
   Nest nest(value);
   if (nest.Levels() == 0) {
     kernel::Pushed pushed{{nest.AtAnchors(), 0}};

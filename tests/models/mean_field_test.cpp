@@ -233,6 +233,58 @@ void CheckUnfusedAgrees(const Array& array, const std::string& helper,
   CheckClose(fused.LogEvidence(array), plain.LogEvidence(array));
 }
 
+TEST_CASE("Counts and outcomes through exp and logistic reach the peak of the bound") {
+  const Range n(4);
+  const auto x = draw::Gaussian(0, 1), y = draw::Gaussian(0, 1);
+  const VariableArray<int> count(n);
+  const VariableArray<bool> hit(n);
+  ForEach(n, [&] {
+    count[n] = draw::Poisson(Exp(x));
+    hit[n] = draw::Bernoulli(Logistic(y));
+  });
+  count.Observe({0, 3, 5, 2});
+  hit.Observe({true, true, false, true});
+  InferenceEngine engine = Variational();
+  // There the expected slope of the log density is zero, and its curvature is the precision.
+  const auto of_x = engine.Infer<Gaussian>(x);
+  const double rate = std::exp(of_x.Mean() + of_x.Variance() / 2);
+  CheckGaussian(of_x, 10 - 4 * rate, 1 / (1 + 4 * rate), kIterated);
+  const auto of_y = engine.Infer<Gaussian>(y);
+  double chance = 0, spread = 0;
+  for (int i = -80; i <= 80; ++i) {
+    const double weight = 0.1 * std::exp(Gaussian(0, 1).LogDensity(0.1 * i));
+    const double p = 1 / (1 + std::exp(-of_y.Mean() - 0.1 * i * std::sqrt(of_y.Variance())));
+    chance += weight * p;
+    spread += weight * p * (1 - p);
+  }
+  CheckGaussian(of_y, 3 - 4 * chance, 1 / (1 + 4 * spread), kIterated);
+}
+
+TEST_CASE("Only a formula that can hide no bump is averaged over a few nodes") {
+  const auto is_plain = [](const auto& mean_of) {
+    const auto x = draw::Gaussian(0, 1);
+    draw::StudentT(4, mean_of(x), 1).Observe(1.0);
+    InferenceEngine engine = Variational();
+    engine.Infer<Gaussian>(x);
+    return engine.GeneratedSource().find(".Plain()") != std::string::npos;
+  };
+  CHECK(is_plain([](const Variable<double>& x) { return 2 * Exp(x); }));
+  CHECK_FALSE(is_plain([](const Variable<double>& x) { return Exp(-50 * Abs(x - 0.4)); }));
+}
+
+TEST_CASE("An Exponential may be observed at zero") {
+  const Range n(2);
+  const auto rate = draw::GammaFromShapeAndRate(2, 1);
+  const VariableArray<double> wait(n);
+  ForEach(n, [&] { wait[n] = draw::Exponential(rate); });
+  wait.Observe({0.0, 1.5});
+  InferenceEngine engine = Variational();
+  CheckClose(engine.Infer<Gamma>(rate).Mean(), 4 / 2.5);
+  CheckClose(engine.LogEvidence(rate), std::log(6 / std::pow(2.5, 4)));
+  wait.Observe({-1.0, 1.5});
+  CHECK_THROWS_WITH_AS(engine.Infer<Gamma>(rate), doctest::Contains("value of Exponential"), ValueError);
+}
+
 TEST_CASE("The weights of a regression converge to the exact means") {
   const Range n(11), k(2);
   std::vector<std::vector<double>> features;

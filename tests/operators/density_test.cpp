@@ -4,6 +4,7 @@
 
 #include <cfenv>
 
+#include "modelc/operators/exp.hpp"
 #include "modelc/runtime/kernel/special.hpp"
 #include "operators/tilted_rows.hpp"
 
@@ -292,6 +293,41 @@ TEST_CASE_FIXTURE(Host, "Push and Pull carry expectations and messages through a
       Density::Pull<0>(Of1{[](double x) { return 2 * x; }}, {}, GaussianNatural{3, 5}, GaussianMoments{1, 2});
   CHECK(scaled.mean_times_precision == Near(6));
   CHECK(scaled.precision == Near(20));
+}
+
+TEST_CASE_FIXTURE(Host, "A plain formula of one Gaussian takes few nodes if it can, and is as exact") {
+  int calls = 0;
+  const Of1 exp{[&](double x) { return ++calls, std::exp(x); }};
+  for (const auto& [variance, most_calls] : {std::pair(1e-6, 16), {0.01, 16}, {0.3, 48}, {9.0, 10'000}}) {
+    CAPTURE(variance);
+    const GaussianMoments x{0.4, variance};
+    const double mean = std::exp(x.mean + variance / 2);
+    calls = 0;
+    const auto pushed = Density::Push<GammaMoments>(exp, Landmarks().Plain(), x);
+    CHECK(calls <= most_calls);
+    CHECK(pushed.mean == Near(mean));
+    CHECK(pushed.log == Near(x.mean));
+    CHECK(pushed.shape == Near(1 / std::expm1(variance), 1e-7));
+    CHECK(Density::Average(exp, Landmarks().Plain(), x) == Near(mean));
+    CHECK(Density::Gradient<0>(exp, Landmarks().Plain(), x).precision == Near(-mean, 1e-7));
+    for (const auto& message : {Density::Pull<0>(exp, Landmarks().Plain(), GammaMessage<double>{3, 2}, x),
+                                modelc::operators::ExpMeanField::ToValue({3, 2}, x)}) {
+      CHECK(message.precision == Near(2 * mean, 1e-7));
+      CHECK(message.mean_times_precision == Near(3 + (x.mean - 1) * 2 * mean, 1e-7));
+    }
+    // The log of this message is 3 exp(x) - 5 exp(2 x) / 2.
+    CHECK(Density::Pull<0>(exp, Landmarks().Plain(), GaussianNatural{3, 5}, x).precision ==
+          Near(10 * std::exp(2 * x.mean + 2 * variance) - 3 * mean, 1e-7));
+  }
+  // Its log odds are x, so a message of p / (1 - p) is linear in x.
+  const Of1 logistic{[](double x) { return 1 / (1 + std::exp(-x)); }};
+  const auto linear =
+      Density::Pull<0>(logistic, Landmarks().Plain(), BetaMessage<double>{1, -1}, GaussianMoments{1, 0.1});
+  CHECK(linear.mean_times_precision == Near(1));
+  CHECK(linear.precision == Near(0));
+  const Of1 kink{[](double x) { return -std::abs(x); }};
+  CHECK(Density::Gradient<0>(kink, Landmarks(0).Plain(), GaussianMoments{1, 2}).precision ==
+        Near(2 * std::exp(LogNormal(0, 1, 2))));
 }
 
 TEST_CASE_FIXTURE(Host, "A search leaves the range flags as it found them") {

@@ -18,7 +18,7 @@ std::string TypeOf(const Spelling& spelling, const Expr& expr, Family family) {
                      spelling.SizeArgument(expr, family));
 }
 
-std::optional<OwnStates> StatesOf(Spelling& spelling, const Node& node) {
+std::optional<OwnStates> Renumbering(Spelling& spelling, const Node& node) {
   if (node.kind != Kind::kOperator || node.family != Family::kKnown || node.inputs.size() != 2) return std::nullopt;
   return OwnStates::Of(spelling, *node.op, std::array{node.inputs[0].expr, node.inputs[1].expr});
 }
@@ -86,7 +86,7 @@ std::string TermEmitter::Integral(const Node& node, const std::string& method, c
   inputs.reserve(node.inputs.size());
   for (const Node& input : node.inputs) inputs.push_back(input.expr);
   return fmt::format("Density::{}({}, {}, {}{})", method, spelling_.Lambda(node.formula, inputs),
-                     spelling_.Landmarks(node.landmarks), message.empty() ? "" : message + ", ",
+                     spelling_.Landmarks(node.landmarks, node.formula), message.empty() ? "" : message + ", ",
                      fmt::join(Inputs(node), ", "));
 }
 
@@ -148,7 +148,7 @@ std::string TermEmitter::AverageLog(const Term& term) {
     return fmt::format("Entropy(NaturalIn({0}[{2}]), {1}[{2}])", spelling_.Naturals(id), Expectations(id), position);
   }
   if (root.kind != Kind::kOperator) return fmt::format("Penalised({})", Forward(root));
-  if (StatesOf(spelling_, root))
+  if (Renumbering(spelling_, root))
     return fmt::format("Penalised(Total(Product({}, {})))", Forward(root.inputs[0]), Backward(root, 0, ""));
   return fmt::format("Penalised({}AverageLog({}))", spelling_.Owner(*root.op), fmt::join(Inputs(root), ", "));
 }
@@ -167,7 +167,7 @@ std::string TermEmitter::Backward(const Node& node, int input, const std::string
   std::vector<std::string> arguments = Inputs(node, argument.use == operators::Use::kExact ? input : kNone);
   if (!message.empty()) arguments.insert(arguments.begin(), message);
   if (target.kind == Kind::kRow) arguments.insert(arguments.begin(), spelling_.Index(target.range));
-  const std::optional<OwnStates> states = StatesOf(spelling_, node);
+  const std::optional<OwnStates> states = Renumbering(spelling_, node);
   if (states && input > 0) arguments[0] = states->ToOperator(arguments[0]);
   const std::string call = fmt::format("{}To{}{}({})", spelling_.Owner(*node.op), argument.name,
                                        spelling_.SizeArgument(target.expr, target.family), fmt::join(arguments, ", "));

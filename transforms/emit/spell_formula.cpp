@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "modelc/transforms/emit/spelling.hpp"
 
 namespace modelc::ir {
@@ -14,7 +16,25 @@ bool IsIntegrated(const Expr& expr) {
   return integrated;
 }
 
+/// Whether it reads its input once, through one-to-one steps and at most a density. It then has no narrow bump.
+bool IsPlain(const Expr& formula) {
+  if (!IsIntegrated(formula) || formula.Is(Op::kState)) return true;
+  const std::vector<Expr>& parts = formula.Arguments();
+  if (!std::ranges::all_of(parts, IsPlain)) return false;
+  if (formula.Is(Op::kSelect)) return !IsIntegrated(formula[0]);
+  if (std::ranges::count_if(parts, IsIntegrated) > 1) return false;
+  if (!formula.Is(Op::kCall))
+    return formula.Is(Op::kAdd) || formula.Is(Op::kSubtract) || formula.Is(Op::kMultiply) || formula.Is(Op::kDivide);
+  const Callable& function = formula.Function();
+  return function.external == nullptr &&
+         (function.kind == Callable::Kind::kDistribution ? !function.truncated : function.Has(Method::kInverse));
+}
+
 }  // namespace
+
+std::string Spelling::Landmarks(const std::vector<Expr>& landmarks, const Expr& formula) {
+  return IsPlain(formula) ? fmt::format("Landmarks{}.Plain()", Landmarks(landmarks)) : Landmarks(landmarks);
+}
 
 std::string Spelling::CallText(const Expr& call, const char* type,
                                const std::function<std::string(const Expr&)>& number) {
@@ -39,7 +59,7 @@ std::string Spelling::Lambda(const Expr& formula, std::span<const Expr> inputs) 
   headers.insert("operators/density.hpp");
   std::vector<std::string> parameters;
   for (const Expr& input : inputs) parameters.push_back("Block " + State(input));
-  return fmt::format("[&]({}) {{ return {}; }}", fmt::join(parameters, ", "), OnPacks(formula));
+  return fmt::format("[&]({}) MODELC_FLAT {{ return {}; }}", fmt::join(parameters, ", "), OnPacks(formula));
 }
 
 std::string Spelling::Mask(const Expr& condition) {

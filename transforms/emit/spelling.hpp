@@ -34,6 +34,8 @@ class Spelling {
   std::string Lambda(const Expr& formula, std::span<const Expr> inputs);
   /// A braced list of known reals.
   std::string Landmarks(const std::vector<Expr>& landmarks);
+  /// The same for a formula that VMP averages, with a promise if it is plain.
+  std::string Landmarks(const std::vector<Expr>& landmarks, const Expr& formula);
   /// What precedes a method of an operator or a function: "Plus::".
   std::string Owner(const operators::Source& source);
   std::string Owner(const Callable& function);

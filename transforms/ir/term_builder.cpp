@@ -57,7 +57,9 @@ std::optional<Node> TermBuilder::Apply(const Match& match, const Expr& expr, int
     std::optional<Node> input = wanted.use == operators::Use::kTerms
                                     ? Over(Kind::kRow, argument, *range, count, wanted.family)
                                     : Value(argument, wanted.family);
-    if (!input) return std::nullopt;
+    // Such an operator needs more of its Gaussian than the two moments that a formula gives.
+    const bool needs_shape = wanted.use == operators::Use::kProjected && wanted.family == Family::kGaussian;
+    if (!input || (needs_shape && HasFormula(*input))) return std::nullopt;
     node.inputs.push_back(std::move(*input));
   }
   return node;
