@@ -64,12 +64,22 @@ class Along {
 #pragma GCC unroll 1
       for (int i = 0; i < kSize; ++i) x[i] = Gather<T>([&](int lane) { return x_[lane][i]; });
       Moments<T> sum{};
-#pragma GCC unroll 1
-      for (int i = 0; i < kSize; ++i) {
-        T below{};
-        for (int j = 0; j < i; ++j) below += w.covariance[i][j] * x[j];
+      const auto add = [&](int i, T below) __attribute__((always_inline)) {
         sum.mean += w.mean[i] * x[i];
         sum.variance += (2 * below + w.covariance[i][i] * x[i]) * x[i];
+      };
+      if constexpr (kSize % 2 == 1) add(0, T{});
+#pragma GCC unroll 1
+      for (int i = kSize % 2; i < kSize; i += 2) {
+        T below{};
+        T below_next = w.covariance[i + 1][i] * x[i];
+#pragma GCC unroll 1
+        for (int j = 0; j < i; ++j) {
+          below += w.covariance[i][j] * x[j];
+          below_next += w.covariance[i + 1][j] * x[j];
+        }
+        add(i, below);
+        add(i + 1, below_next);
       }
       seen_ = sum;
     }
@@ -79,17 +89,7 @@ class Along {
     const auto live = FirstLanes<T>(live_);
     const T locations = Select<T>(live, change.mean_times_precision, 0);
     const T precisions = Select<T>(live, change.precision, 0);
-    VectorNatural<kSize>& natural = belief_.natural;
-#pragma GCC unroll 1
-    for (int i = -1; i < kSize; ++i) {
-      Column<kSize>& stored = i < 0 ? natural.location : natural.precision[i];
-      Column<kSize> row = stored;
-#pragma GCC unroll 1
-      for (int lane = 0; lane < kLanes<T>; ++lane) {
-        Accumulate(row, x_[lane], i < 0 ? Lane(locations, lane) : Lane(precisions, lane) * x_[lane][i]);
-      }
-      stored = row;
-    }
+    AddRows(locations, precisions);
     if (!looked_) {
       belief_.drift = VectorBelief<kSize>::kStale;
     } else if constexpr (kLanes<T> == 1) {
@@ -98,6 +98,31 @@ class Along {
       belief_.drift += SumLanes(Abs(precisions) * seen_.variance) + 1e-300;
     }
     looked_ = false;
+  }
+
+  /// The location counts as one more row of the precision. Rows go in pairs, which share the loads of the directions.
+  MODELC_INLINE void AddRows(T locations, T precisions) {
+    double shares[kLanes<T>][kSize + 2];
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kLanes<T>; ++lane) {
+      const double precision = Lane(precisions, lane);
+      for (int i = 0; i < kSize; ++i) shares[lane][i] = precision * x_[lane][i];
+      shares[lane][kSize] = shares[lane][kSize + 1] = Lane(locations, lane);
+    }
+    VectorNatural<kSize>& natural = belief_.natural;
+    const auto row = [&](int i) -> Column<kSize>& { return i < kSize ? natural.precision[i] : natural.location; };
+#pragma GCC unroll 1
+    for (int i = 0; i <= kSize; i += 2) {
+      Column<kSize> first = row(i);
+      Column<kSize> second = row(i + 1);
+#pragma GCC unroll 1
+      for (int lane = 0; lane < kLanes<T>; ++lane) {
+        Accumulate(first, x_[lane], shares[lane][i]);
+        Accumulate(second, x_[lane], shares[lane][i + 1]);
+      }
+      row(i) = first;
+      row(i + 1) = second;
+    }
   }
 
   /// Sherman and Morrison's formula. It cancels where the change is large, so the moments are then left stale.
