@@ -116,6 +116,19 @@ TEST_CASE("PoissonExp handles a known rate and a vanishing one") {
               1e-8);
 }
 
+TEST_CASE("PoissonExp agrees with quadrature on both sides of its rule for a narrow cavity") {
+  for (const double variance : {1e-4, 0.02, 0.08, 0.09}) {
+    for (const double count : {0.0, 1.0, 6.0, 2000.0}) {
+      const double mean = log(count + 0.5), reach = 12 / std::sqrt(1 / variance + count);
+      const auto log_weight = [&](double x) {
+        return LogNormal(x, mean, variance) + count * x - std::exp(x) - std::lgamma(count + 1);
+      };
+      CheckTilted(kPoisson,
+                  {TiltedRow({mean, variance, count}, OnCells({mean - reach, mean, mean + reach}, log_weight))}, 1e-7);
+    }
+  }
+}
+
 TEST_CASE("Max and Min take known inputs and results") {
   // Half of N(0, 1) is rectified to 0.
   const double density = 1 / std::sqrt(2 * pi);
