@@ -19,12 +19,21 @@ struct BernoulliDensity {
 MODELC_REGISTER(BernoulliDensity);
 
 struct BernoulliConjugate {
-  MODELC_INLINE static kernel::BetaNatural ToProbability(double sample) { return {sample, 1 - sample}; }
+  template <typename T>
+  MODELC_INLINE static kernel::BetaMessage<T> ToProbability(T sample) {
+    return {sample, 1 - sample};
+  }
   MODELC_INLINE static double AverageLog(double sample, const kernel::BetaMoments& probability) {
     return sample != 0 ? probability.log : probability.log_rest;
   }
+  template <typename T>
+  MODELC_INLINE static T LogAverage(T sample, const kernel::BetaMessage<T>& probability) {
+    const auto [ones, zeros] = probability;
+    return kernel::Log((kernel::Select<T>(sample != 0, ones, zeros) + 1) / (ones + zeros + 2));
+  }
 
-  static constexpr Factor kFactor{"Bernoulli", Style::kMeanField, {{"Sample"}, {"Probability", Family::kBeta}}};
+  static constexpr Factor kFactor{
+      "Bernoulli", Style::kMeanField, {{"Sample"}, {"Probability", Family::kBeta}}, true, true};
 };
 MODELC_REGISTER(BernoulliConjugate);
 

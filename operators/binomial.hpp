@@ -30,16 +30,27 @@ struct BinomialDensity {
 MODELC_REGISTER(BinomialDensity);
 
 struct BinomialConjugate {
-  MODELC_INLINE static kernel::BetaNatural ToProbability(double sample, double trials) {
+  template <typename T>
+  MODELC_INLINE static kernel::BetaMessage<T> ToProbability(T sample, T trials) {
     return {kernel::Max(sample, 0), kernel::Max(trials - sample, 0)};
   }
   static double AverageLog(double sample, double trials, const kernel::BetaMoments& probability) {
     if (sample < 0 || sample > trials) return -kernel::kInfinity;
     return Dot(ToProbability(sample, trials), probability) + BinomialDensity::LogWays(sample, trials - sample);
   }
+  /// The beta-binomial probability.
+  template <typename T>
+  [[gnu::noinline]] static T LogAverage(T sample, T trials, const kernel::BetaMessage<T>& probability) {
+    const auto [ones, zeros] = ToProbability(sample, trials);
+    const T a = probability.ones + 1;
+    const T b = probability.zeros + 1;
+    return kernel::OnSupport(sample >= 0 && sample <= trials,
+                             BinomialDensity::LogWays(ones, zeros) + kernel::LogRising(a, ones) +
+                                 kernel::LogRising(b, zeros) - kernel::LogRising(a + b, ones + zeros));
+  }
 
   static constexpr Factor kFactor{
-      "Binomial", Style::kMeanField, {{"Sample"}, {"Trials"}, {"Probability", Family::kBeta}}};
+      "Binomial", Style::kMeanField, {{"Sample"}, {"Trials"}, {"Probability", Family::kBeta}}, true, true};
 };
 MODELC_REGISTER(BinomialConjugate);
 

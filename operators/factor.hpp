@@ -122,7 +122,8 @@ enum class Style : unsigned char {
   /// For VMP and Gibbs sampling. Every argument arrives as its expectations. A distribution has `AverageLog` and, for
   /// each argument X, `ToX`, which returns the natural parameters of that average as a function of X. A function's
   /// `ToResult` returns expectations, and its `ToX` takes the natural parameters that reach the result. Where only
-  /// one argument of a distribution is random, these messages are exact and EP uses them too.
+  /// one argument of a distribution is random, these messages are exact and EP uses them too. A gate then takes its
+  /// `LogAverage` of that argument's cavity, if it `has_log_average`.
   kMeanField,
   kLinear,  ///< A linear function of one random argument, whose kMessages and kMeanField operators are the same.
 };

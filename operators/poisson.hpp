@@ -1,6 +1,7 @@
 #pragma once
 
 #include "modelc/operators/factor.hpp"
+#include "modelc/operators/negative_binomial.hpp"
 #include "modelc/runtime/kernel/scalar_families.hpp"
 #include "modelc/runtime/kernel/support.hpp"
 
@@ -20,12 +21,19 @@ struct PoissonDensity {
 MODELC_REGISTER(PoissonDensity);
 
 struct PoissonConjugate {
-  MODELC_INLINE static kernel::GammaNatural ToRate(double sample) { return {kernel::Max(sample, 0), 1}; }
+  template <typename T>
+  MODELC_INLINE static kernel::GammaMessage<T> ToRate(T sample) {
+    return {kernel::Max(sample, 0), kernel::Splat<T>(1)};
+  }
   MODELC_INLINE static double AverageLog(double sample, const kernel::GammaMoments& rate) {
     return sample < 0 ? -kernel::kInfinity : Dot(ToRate(sample), rate) - kernel::LogGamma(sample + 1);
   }
+  template <typename T>
+  [[gnu::noinline]] static T LogAverage(T sample, const kernel::GammaMessage<T>& rate) {
+    return NegativeBinomialDensity::LogDensity(sample, MomentsOf(rate).mean, rate.power + 1);
+  }
 
-  static constexpr Factor kFactor{"Poisson", Style::kMeanField, {{"Sample"}, {"Rate", Family::kGamma}}};
+  static constexpr Factor kFactor{"Poisson", Style::kMeanField, {{"Sample"}, {"Rate", Family::kGamma}}, true, true};
 };
 MODELC_REGISTER(PoissonConjugate);
 

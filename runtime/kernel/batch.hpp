@@ -12,6 +12,10 @@ template <typename T>
 class Indices {
  public:
   MODELC_INLINE explicit Indices(const int* listed) { __builtin_memcpy(of_, listed, sizeof of_); }
+  /// Successive ones, of which the last fills the lanes that are left.
+  MODELC_INLINE Indices(Index first, int live) {
+    for (int lane = 0; lane < kLanes<T>; ++lane) of_[lane] = static_cast<int>(first) + (lane < live ? lane : live - 1);
+  }
   MODELC_INLINE Index operator[](int lane) const { return of_[lane]; }
 
  private:
@@ -60,6 +64,11 @@ class Scattered {
   MODELC_INLINE Message Without(const Site& site) const { return Load().Without(site); }
   MODELC_INLINE Message Without(const Site& site, Status& status) const { return Load().Without(site, status); }
 
+  MODELC_INLINE void Absorb(const GaussianMessage<T>& message, Status& status, int statement) const {
+#pragma GCC unroll 1
+    for (int lane = 0; lane < live_; ++lane)
+      at_[lane]->Absorb({message.location[lane], message.weight[lane], message.spread[lane]}, status, statement);
+  }
   MODELC_INLINE void Replace(Site& site, const Message& message, Status& status, int /*statement*/) const {
     if constexpr (Site::kFormat == Format::kGaussian) {
       Add(__builtin_bit_cast(Pair, Site::Exchange(site, message, status)));

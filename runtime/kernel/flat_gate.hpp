@@ -134,7 +134,7 @@ class Selectors {
   int live_;
 };
 
-/// Sends a mixture to a belief that the gate reads. A mixture can widen a Gaussian, and lanes that share one could
+/// Sends a mixture to a belief that the gate reads. A mixture can widen a real's, and lanes that share one could
 /// together leave it improper, from which no row would bring it back. Then they take the mean of their changes.
 template <typename Beliefs, typename Site, typename Message>
 MODELC_INLINE void ReplaceTogether(Beliefs& beliefs, Site& site, const Message& message, Status& status,
@@ -149,6 +149,15 @@ MODELC_INLINE void ReplaceTogether(Beliefs& beliefs, Site& site, const Message& 
       Site mean = old;
       mean.Multiply({kShare * change.mean_times_precision, kShare * change.precision});
       beliefs.Replace(site, mean.Whole(), status, statement);
+    }
+  } else if constexpr (requires { MomentsOf(site.natural).mean[0]; }) {
+    const Message old = site.natural;
+    const Message change = Quotient(message, old);
+    const Message alone = Product(beliefs.Whole(), change);
+    beliefs.Replace(site, message, status, statement);
+    // As above, it must keep half of each count that one lane alone would have left it.
+    if (!Proper(Quotient(Power(beliefs.Whole(), 2), alone))) [[unlikely]] {
+      beliefs.Replace(site, Product(old, Power(change, 2.0 / kNumbers<Message>)), status, statement);
     }
   } else {
     beliefs.Replace(site, message, status, statement);

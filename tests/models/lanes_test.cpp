@@ -166,6 +166,91 @@ TEST_CASE("Nor does an observation whose Beta a gate chooses") {
   }
 }
 
+TEST_CASE("Counts whose conjugate parameters a gate chooses run side by side") {
+  const std::vector counts{0, 5, 2, 1, 4};
+  const Range n(counts.size()), k(2);
+  const auto own = Observed(std::vector{0, 1, 2, 3, 4}, n);
+  const VariableArray<double, 2> rate(n, k), chance(n, k), bias(n, k);
+  const VariableArray<int> arrivals(n), successes(n);
+  const VariableArray<bool> heads(n);
+  const VariableArray<double> shape = Observed(std::vector{1.0, 3.0}, k);
+  ForEach(n, [&] {
+    ForEach(k, [&] {
+      rate[n][k] = draw::GammaFromShapeAndRate(shape[k], 1);
+      chance[n][k] = draw::Beta(shape[k], 1);
+      bias[n][k] = draw::Beta(1, shape[k]);
+    });
+  });
+  ForEach(n, [&] {
+    const Variable<int> z = draw::DiscreteUniform(k);
+    Switch(z, [&] {
+      arrivals[n] = draw::Poisson(rate[own[n]][z]);
+      successes[n] = draw::Binomial(5, chance[own[n]][z]);
+      heads[n] = draw::Bernoulli(bias[own[n]][z]);
+    });
+  });
+  arrivals.Observe(counts);
+  successes.Observe(counts);
+  heads.Observe(std::vector(counts.size(), true));
+  InferenceEngine engine({.algorithm = kEp, .lanes = 4});
+  double log_evidence = 0;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    // The products of a negative binomial, a beta-binomial and a mean.
+    const double c = counts[i], ways = (c + 1) * (c + 2) / 2;
+    const double first = std::pow(2, -c - 1) / 6 / 2, second = ways * std::pow(2, -c - 3) * ways / 56 / 4;
+    const double share = first / (first + second);
+    CheckClose(engine.Infer<Gamma>(rate)[i][0].Mean(), share * (c + 1) / 2 + 1 - share);
+    CheckClose(engine.Infer<Beta>(chance)[i][0].Mean(), share * (c + 1) / 7 + (1 - share) / 2);
+    CheckClose(engine.Infer<Beta>(bias)[i][0].Mean(), share * 2 / 3 + (1 - share) / 2);
+    log_evidence += std::log((first + second) / 2);
+  }
+  CHECK(engine.Report().lanes == 4);
+  CheckClose(engine.LogEvidence(rate), log_evidence);
+}
+
+TEST_CASE("Lanes that together would widen a weak Beta too far still find the classes") {
+  const Range n(600), k(2), j(6);
+  std::vector<std::vector<bool>> data;
+  for (int i = 0; i < n.Size(); ++i) data.emplace_back(j.Size(), i % 3 == 0);
+  const VariableArray<double, 2> chance(k, j);
+  const VariableArray<bool, 2> answer(n, j);
+  ForEach(k, [&] { ForEach(j, [&] { chance[k][j] = draw::Beta(0.3, 0.3); }); });
+  ForEach(n, [&] {
+    const Variable<int> z = draw::DiscreteUniform(k);
+    ForEach(j, [&] { Switch(z, [&] { answer[n][j] = draw::Bernoulli(chance[z][j]); }); });
+  });
+  answer.Observe(data);
+  const auto got = InferenceEngine({.algorithm = kEp, .lanes = 16}).Infer<Beta>(chance);
+  CheckClose(std::max(got[0][0].Mean(), got[1][0].Mean()), 200.3 / 200.6, 1e-5);
+  CheckClose(std::min(got[0][0].Mean(), got[1][0].Mean()), 0.3 / 400.6, 1e-5);
+}
+
+TEST_CASE("Rows that each integrate over a Gaussian of their own run side by side") {
+  const std::vector counts{0, 7, 2, 1, 30, 3};
+  const Range n(counts.size());
+  const VariableArray<double> level(n);
+  const VariableArray<int> count(n);
+  ForEach(n, [&] {
+    level[n] = draw::Gaussian(1, 0.5);
+    count[n] = draw::Poisson(Exp(level[n]));
+  });
+  count.Observe(counts);
+  InferenceEngine engine({.algorithm = kEp, .lanes = 4});
+  double log_evidence = 0;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    double mass = 0;
+    const Gaussian expected = MomentsOf(-9, 11, [&](double x) {
+      const double weight = std::exp(LogNormal(x, 1, 0.5) + counts[i] * x - std::exp(x) - std::lgamma(counts[i] + 1));
+      mass += weight / 1000;
+      return weight;
+    });
+    CheckGaussian(engine.Infer<Gaussian>(level)[i], expected.Mean(), expected.Variance(), 1e-7);
+    log_evidence += std::log(mass);
+  }
+  CHECK(engine.Report().lanes == 4);
+  CheckClose(engine.LogEvidence(level), log_evidence, 1e-7);
+}
+
 TEST_CASE("Unknown precisions are integrated side by side, and one by one where that is too hard") {
   const std::vector<double> shapes{0.5, 3, 10, 40, 1000, 10, 3}, values{1, -2, 0.5, 3, 0, 25, 8};
   const Range n(shapes.size());

@@ -160,12 +160,22 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     }
     for (const std::string& buffer : touched)
       methods_.Line("if (main_program != nullptr) {0}.Borrow(main_program->{0}.Data());", buffer);
-    methods_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(plate.expr), first, end);
+    std::string turns = spelling_.Spell(spelling_.graph.ranges[plate.expr.Id()].size);
+    if (loop.lanes == 1) {
+      methods_.Open("for (Index {0} = {1}; {0} < {2}; ++{0})", spelling_.Spell(plate.expr), first, end);
+    } else {
+      DeclareLanes(methods_, loop.lanes);
+      methods_.Open("for (Index row = {0} * {2}; row < {1} * {2}; row += {2})", first, end, loop.lanes);
+      methods_.Line("const int live = {0} - row < {1} ? int({0} - row) : {1};", turns, loop.lanes);
+      methods_.Line("const Indices<Real> {}(row, live);", spelling_.Spell(plate.expr));
+      spelling_.SetBatch({plate.expr});
+      turns = fmt::format("({} + {}) / {}", turns, loop.lanes - 1, loop.lanes);
+    }
     routines_.Emit(methods_, loop, program_.messages.scopes[0], {plate});
+    spelling_.SetBatch({});
     methods_.Close();
     methods_.Close();
-    return fmt::format("Delegate<&Program::{}>(*this, {});", name,
-                       spelling_.Spell(spelling_.graph.ranges[plate.expr.Id()].size));
+    return fmt::format("Delegate<&Program::{}>(*this, {});", name, turns);
   }
 
   void EmitPhase(int number, const char* phase, const char* comment, const std::vector<Loop>& loops,

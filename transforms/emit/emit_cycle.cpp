@@ -158,9 +158,7 @@ void CycleEmitter::OpenRow(const CycleMember& member, const char* method) {
   out_.Open("MODELC_METHOD void {}{}({}) __restrict", method, member.number,
             spelling_.Parameters(scope_.context, true, "Index row"));
   if (lanes > 1) {
-    out_.Line("using Real = Pack<{}>;", lanes);
-    out_.Line("using Weight = Real;");
-    out_.Line("using Gaussian = GaussianMessage<Real>;");
+    DeclareLanes(out_, lanes);
     out_.Line("const int live = {}.counts[row];", member.rows);
   }
   int column = 0;

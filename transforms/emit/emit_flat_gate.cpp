@@ -111,7 +111,7 @@ class FlatGateEmitter {
     for (const Entered* each : touched) {
       if (each->port.defines && each->port.element.IsContinuous()) {
         out_.Line("{}.Weigh({}.Rescaling({}.Whole()));", cases_, each->name, each->belief);
-      } else if (kernel.factors[0].IsConjugate()) {
+      } else if (kernel.factors[0].IsConjugate() && !kernel.factors[0].op->has_log_average) {
         out_.Line("{}.Weigh({}.ConjugateTerm());", cases_, each->name);
       }
     }

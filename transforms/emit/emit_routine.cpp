@@ -11,6 +11,12 @@ namespace modelc::ir {
 
 using Code = Instruction::Code;
 
+void DeclareLanes(CodeWriter& out, int lanes) {
+  out.Line("using Real = Pack<{}>;", lanes);
+  out.Line("using Weight = Real;");
+  out.Line("using Gaussian = GaussianMessage<Real>;");
+}
+
 std::string EmitBelief(Spelling& spelling, CodeWriter& out, const Expr& element, int depth) {
   const std::string buffer = spelling.Beliefs(element.Id(), depth);
   const std::string position = spelling.Position(element);
@@ -368,7 +374,7 @@ void RoutineEmitter::WeighRoot() {
   if (root.IsTilted()) return Weigh(values_.tilts.at(0) + ".log_average");
   if (root.defines && root.arguments[0].IsContinuous() && !root.IsConjugate()) return;  // Its port's term includes it.
   Comment(root);
-  if (root.IsConjugate()) return WeighConjugate(root);
+  if (root.IsConjugate() && values_.cavities.empty()) return WeighConjugate(root);
   if (root.arguments.empty()) return Weigh(ConstantLogWeight(spelling_, root));
   if (values_.messages.contains({0, 0}) && !root.Projects(0)) {
     return Weigh(fmt::format("LogOverlap({}, {})", Incoming({0, 0}), Message({0, 0})));

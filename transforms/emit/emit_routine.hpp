@@ -8,6 +8,9 @@
 
 namespace modelc::ir {
 
+/// Makes the numbers of the rest of a method packs.
+void DeclareLanes(CodeWriter& out, int lanes);
+
 /// Declares the belief of an element inside `depth` gates, or in a batch those of its lanes. Returns the name.
 std::string EmitBelief(Spelling& spelling, CodeWriter& out, const Expr& element, int depth);
 

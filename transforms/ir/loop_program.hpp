@@ -70,6 +70,7 @@ struct Loop {
   int chain_range = kNone;
   std::optional<Window> window = {};
   bool apart = false;  ///< The turns of its outermost plate touch different beliefs, and are worth a thread's while.
+  int lanes = 1;       ///< So many of those run at once.
 };
 
 struct Phases {

@@ -16,7 +16,7 @@ LoopProgram FuseLoops(LoopProgram program);
 /// pass their beliefs on in registers.
 LoopProgram PlanStorage(LoopProgram program);
 
-/// Gives SIMD lanes to each kernel of a cycle whose rows can run in any order.
+/// Gives SIMD lanes to each kernel of a cycle whose rows can run in any order, and to a tree's kernels that integrate.
 LoopProgram Vectorise(LoopProgram program);
 
 }  // namespace modelc::ir

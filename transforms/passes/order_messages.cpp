@@ -28,10 +28,14 @@ class RoutineWriter {
     weigh_ = kernel_.ports.empty() || phase_ == Phase::kCase ||
              (evidence && (root || phase_ == Phase::kDistribute || phase_ == Phase::kWeigh));
 
-    // A conjugate factor's evidence is its value at the mean of the belief, which needs no cavity.
+    // A conjugate factor's evidence is its value at the mean of the belief, which needs no cavity. A case has one.
     if (kernel_.factors[0].IsConjugate() && weigh_) {
       if (phase_ != Phase::kCase || kernel_.ports.empty()) return {{Code::kWeighRoot}};
-      return {{.code = Code::kSend, .slot = kernel_.ports[0].slot}, {Code::kAbsorb, 0}, {Code::kWeighRoot}};
+      if (kernel_.factors[0].op->has_log_average) Read(0);
+      block_.instructions.insert(
+          block_.instructions.end(),
+          {{.code = Code::kSend, .slot = kernel_.ports[0].slot}, {Code::kAbsorb, 0}, {Code::kWeighRoot}});
+      return std::move(block_.instructions);
     }
 
     // Everything outside the sums is computed before any belief changes.

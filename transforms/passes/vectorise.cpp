@@ -19,13 +19,27 @@ bool FitsLanes(const LoopProgram& program, const Factor& factor, const std::vect
   return factor.op->packs && std::ranges::all_of(factor.arguments, fits);
 }
 
-bool FitsLanes(const LoopProgram& program, const Kernel& kernel, const std::vector<Expr>& plates) {
+bool FitsLanes(const LoopProgram& program, const Kernel& kernel, const std::vector<Expr>& plates,
+               bool is_case = false) {
   const MessageProgram& messages = program.messages;
+  // Only a case gives a conjugate factor the cavity that its evidence on packs needs.
+  if (!kernel.IsGate() && kernel.factors[0].IsConjugate() && !(is_case && kernel.ports.size() == 1)) return false;
   if (!kernel.IsGate())
     return std::ranges::all_of(kernel.factors, [&](const Factor& each) { return FitsLanes(program, each, plates); });
   return kernel.flat && std::ranges::all_of(messages.scopes[kernel.cases].kernels, [&](int number) {
-           return FitsLanes(program, messages.kernels[number], plates);
+           return FitsLanes(program, messages.kernels[number], plates, /*is_case=*/true);
          });
+}
+
+/// Whether a loop of a tree has one costly kernel, on Gaussians of each row's own. The rest of joint EP is such a loop.
+bool IsBatchOfLeaves(const LoopProgram& program, const Loop& loop) {
+  const Kernel& kernel = program.messages.kernels[loop.routines[0].kernel];
+  const auto is_own = [&](const Port& port) {
+    return port.sum == kNone && program.messages.graph.FamilyOf(port.element) == Family::kGaussian;
+  };
+  return loop.apart && loop.routines.size() == 1 && kernel.context.size() == 1 && !kernel.IsGate() &&
+         kernel.factors[0].IsTilted() && std::ranges::all_of(kernel.ports, is_own) &&
+         FitsLanes(program, kernel, {kernel.context[0].expr});
 }
 
 }  // namespace
@@ -44,6 +58,10 @@ LoopProgram Vectorise(LoopProgram program) {
         program.kernels[number].lanes = program.target.lanes;
       }
     }
+  }
+  for (Loop& loop : program.scopes[0].collect) {
+    if (!IsBatchOfLeaves(program, loop)) continue;
+    program.kernels[loop.routines[0].kernel].lanes = loop.lanes = program.target.lanes;
   }
   return program;
 }
