@@ -162,7 +162,7 @@ double Integrator::FirstFineness() const {
 bool Integrator::Run(double most_seconds, runtime::Shelf* shelf, Location where) {
   points = 0;
   is_too_slow = covers_ = false;
-  if (!ir::IsLatentGaussian(Inner().Bound().graph) || !MixedBeliefs::Suits(data_)) return false;
+  if (!MixedBeliefs::Suits(data_)) return false;
   readings_.clear();
   beliefs_.emplace(data_);
   journal_ = runtime::Journal(shelf);

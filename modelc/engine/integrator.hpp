@@ -17,8 +17,8 @@ class Integrator {
   /// `draws` are their statements in the graph of `data`, which is lowered from the snapshot.
   Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options);
 
-  /// Returns false if the rest is of the wrong kind, would take longer than that, or the lattice fails. Its progress is
-  /// kept on any `shelf`.
+  /// Returns false if the answers cannot be averaged, it would take longer than that, or the lattice fails. Its
+  /// progress is kept on any `shelf`.
   bool Run(double most_seconds, runtime::Shelf* shelf, Location where);
 
   const Session& Inner() const { return *models_[0].session; }

@@ -226,10 +226,14 @@ class Session {
   bool GainsNothing(runtime::JointSites& joint) const;
   void Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint, std::span<const LinearProgram::Site> sites,
                Location where);
+  void MeasureRoughness(const runtime::JointSites& joint, std::span<const LinearProgram::Site> sites,
+                        std::span<const double> growths);
   void SetJoint(bool joint);
 
   // session_quadrature.cpp
   bool GainsByQuadrature();
+  /// Whether one sweep is exact for any data, as for a Beta or a Gamma of each group.
+  bool IsTreeOfReals() const;
   bool Integrate(Location where);
   const Program* InnerProgram() const;
   const kernel::Field* MixedBeliefsOf(int variable) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "modelc/engine/failures.hpp"
+#include "modelc/engine/integrator.hpp"
 #include "modelc/engine/session.hpp"
 #include "modelc/runtime/stopwatch.hpp"
 
@@ -139,7 +140,8 @@ std::string Session::Reason() const {
     std::vector<std::string> names;
     for (const int draw : hyperparameters_->draws)
       names.push_back(graph_.Describe(graph_.statements[draw].target.Id()));
-    return fmt::format("given {}, its other unknowns are linear Gaussian", fmt::join(names, " and "));
+    return fmt::format("given {}, its other unknowns are {}", fmt::join(names, " and "),
+                       ir::IsLatentGaussian(integrator_->Inner().graph_) ? "linear Gaussian" : "a tree of reals");
   }
   if (joint_ && !split_->ties) return "many factors read each of its Gaussians, and joint EP can tell if they skew one";
   if (joint_) return "loops tie its Gaussians together, so they are kept in one block with their correlations";

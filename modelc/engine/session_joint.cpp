@@ -38,6 +38,20 @@ bool IsWoven(const ir::FactorGraph& block, const BoundData& data) {
   return spare_links > 0;
 }
 
+/// How many statements of the rest read each element of a border. They are all zero unless it is `wanted`.
+std::vector<int> CountReaders(const ir::FactorGraph& rest, int border, bool wanted, BoundData& data) {
+  std::vector<int> counts(data.LayoutOf(rest.Original(border)).count);
+  if (!wanted || rest.Original(border) != border) return counts;
+  for (const ir::Statement& statement : rest.statements) {
+    if (statement.prediction || statement.kind == ir::Statement::Kind::kGaussianPrior) continue;
+    for (const ir::Expr& element : rest.RandomIn(statement)) {
+      if (element.Id() == border)
+        data.Walk(statement.context, statement.where, [&] { ++counts[data.Position(element)]; });
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 int Session::FindLoosePrediction() const {
@@ -130,6 +144,25 @@ bool Session::RunJointly(Location where) {
   return joint_;
 }
 
+void Session::MeasureRoughness(const runtime::JointSites& joint, std::span<const LinearProgram::Site> sites,
+                               std::span<const double> growths) {
+  constexpr double kSharpest = 4;
+  constexpr Index kNumbersOfWall = 30;
+  roughness_ = {};
+  smooth_ = false;
+  if (split_->bend < 0) return;
+  std::map<int, std::vector<int>> readers;
+  for (const ir::GaussianSplit::Border& border : split_->borders) {
+    if (border.is_shared) readers[border.variable] = CountReaders(split_->rest, border.variable, is_inner_, data_);
+  }
+  std::vector<int> shared;
+  for (const auto& site : sites)
+    shared.push_back(readers.contains(site.variable) ? std::max(readers[site.variable][site.position], 1) : 0);
+  const bool many = CountNumbers() >= kNumbersOfWall * (std::ssize(shared) - std::ranges::count(shared, 0));
+  roughness_ = joint.Measure(split_->bend, shared, many, growths);
+  smooth_ = roughness_.sharpness <= kSharpest && roughness_.wall <= kSlightWall;
+}
+
 void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
                       std::span<const LinearProgram::Site> sites, Location where) {
   if (!program_) Compile(where);
@@ -139,23 +172,25 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   struct Arrays {
     double* means;
     double* variances;
-    bool is_shared;
   };
   std::vector<Arrays> arrays(split_->rest.variables.size());
   for (const auto& [variable, mean, variance, is_shared] : split_->borders) {
     const Index count = data_.LayoutOf(split_->rest.Original(variable)).count;
     cavities_[mean].assign(count, 0);
     cavities_[variance].assign(count, kernel::kInfinity);
-    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data(), is_shared};
+    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data()};
   }
   bound_ = false;
 
   const EngineOptions& options = workshop_.options;
   const int most_sweeps = options.sweeps > 0 ? options.sweeps : std::min(options.max_sweeps, kMostSweeps);
   bool is_proper = joint.Start(/*concave=*/split_->bend >= 0, std::exchange(earlier_sites_, {}));
-  const auto run_rest = [&] {
+  const auto posterior_of = [&](Index i) {
+    return GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position);
+  };
+  const auto run_rest = [&](bool nudged = false) {
     for (Index i = 0; i < std::ssize(sites); ++i) {
-      const auto [mean, variance] = joint.CavityOf(i);
+      const auto [mean, variance] = nudged ? joint.NudgedCavityOf(i) : joint.CavityOf(i);
       arrays[sites[i].variable].means[sites[i].position] = mean;
       arrays[sites[i].variable].variances[sites[i].position] = variance;
     }
@@ -170,16 +205,19 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   // The answer lies in the two programs, so the last sweep is never kept.
   for (journal.Resume(state); is_proper; journal.KeepIfDue(state)) {
     run_rest();
-    for (Index i = 0; i < std::ssize(sites); ++i)
-      joint.Hear(i, GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position));
+    for (Index i = 0; i < std::ssize(sites); ++i) joint.Hear(i, posterior_of(i));
     is_proper = joint.Advance();
     history.Add(sweeps + 1, joint.Distance());
     settled = joint.Distance() <= options.tolerance || joint.IsStalled();
     if (++sweeps >= most_sweeps || !is_proper || (settled && options.sweeps == 0)) break;
   }
+  std::vector<double> growths(is_inner_ ? sites.size() : 0);
   if (is_proper && target_.evidence) {
+    if (!growths.empty()) run_rest(/*nudged=*/true);
+    for (Index i = 0; i < std::ssize(growths); ++i) growths[i] = posterior_of(i).variance;
     // Both parts of the evidence must come from the same cavities.
     run_rest();
+    for (Index i = 0; i < std::ssize(growths); ++i) growths[i] -= posterior_of(i).variance;
     status_.log_evidence += joint.LogEvidence();
   }
   if (is_inner_ && settled) earlier_sites_.assign(solver.SiteWeights().begin(), solver.SiteWeights().end());
@@ -194,15 +232,8 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   for (const int variable : block_->program.source.stored) {
     if (split_->block.variables[variable].kept && !program_->Holds(variable)) block_->Marginals({variable});
   }
-  constexpr double kSharpest = 4;
-  constexpr Index kNumbersOfWall = 30;
-  std::vector<bool> shared;
-  for (const LinearProgram::Site& site : sites) shared.push_back(arrays[site.variable].is_shared);
-  roughness_ = {};
-  if (split_->bend >= 0)
-    roughness_ =
-        joint.Measure(split_->bend, shared, CountNumbers() >= kNumbersOfWall * std::ranges::count(shared, true));
-  smooth_ = split_->bend >= 0 && roughness_.sharpness <= kSharpest && roughness_.wall <= kSlightWall;
+  MeasureRoughness(joint, sites, growths);
+  status_.log_evidence += roughness_.shortfall;
   history_ = std::move(history);
   status_.iterated = true;
   status_.settled = settled;

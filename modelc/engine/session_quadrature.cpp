@@ -7,6 +7,11 @@
 #include "modelc/runtime/stopwatch.hpp"
 
 namespace modelc::detail {
+namespace {
+
+constexpr double kSlowSweep = 0.005;
+
+}  // namespace
 
 const Program* Session::InnerProgram() const { return integrator_->Inner().CurrentProgram(); }
 
@@ -36,7 +41,6 @@ double Session::SecondsOfRun() const {
 // Where a few weights explain many observations, those pin the hyperparameters down, and messages are right about them.
 // They may still be slow.
 bool Session::GainsByQuadrature() {
-  constexpr double kSlowSweep = 0.005;
   Index latent = 0;
   for (const ir::Statement& statement : graph_.statements) {
     if (statement.defines && !statement.prediction && !statement.IsDeterministic() && graph_.IsRandom(statement.target))
@@ -45,6 +49,13 @@ bool Session::GainsByQuadrature() {
   const Index numbers = CountNumbers();
   return numbers > kTinyNumbers && graph_.initials.empty() &&
          (hyperparameters_->govern_draws || 100 * latent > numbers || SecondsOfQuadrature() > kSlowSweep);
+}
+
+bool Session::IsTreeOfReals() const {
+  const auto is_real = [&](int id) {
+    return !graph_.variables[id].IsRandom() || graph_.variables[id].type == ir::Type::kReal;
+  };
+  return std::ranges::all_of(data_.Used(), is_real) && FindLoosePrediction() == ir::kNone && !Generate().iterates;
 }
 
 bool Session::Integrate(Location where) {
@@ -61,7 +72,11 @@ bool Session::Integrate(Location where) {
   try {
     if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, draws, workshop_.options);
     const InferenceReport before = integrator_->Totals();
-    integrated_ = data_.reaches.empty() &&
+    // Messages are good enough for other trees, unless they would integrate over the hyperparameters in each row.
+    const Session& rest = integrator_->Inner();
+    const bool suits =
+        ir::IsLatentGaussian(rest.graph_) || ((named || SecondsOfQuadrature() > kSlowSweep) && rest.IsTreeOfReals());
+    integrated_ = suits && data_.reaches.empty() &&
                   integrator_->Run(most_seconds, ShelfOfJournal(workshop_.options, snapshot_, where).get(), where);
     workshop_.report.programs += integrator_->Totals().programs - before.programs;
     workshop_.report.compilations += integrator_->Totals().compilations - before.compilations;
@@ -74,10 +89,12 @@ bool Session::Integrate(Location where) {
   }
   integration_failed_ = !integrated_ && integrator_ && integrator_->points > 0;
   if (!integrated_ && named) {
-    throw UnsupportedError(where,
-                           fmt::format("it is not linear Gaussian given at most {} single reals with one rounded peak",
-                                       Integrator::kMostReals),
-                           "use the No-U-Turn sampler");
+    throw UnsupportedError(
+        where,
+        fmt::format(
+            "it is not linear Gaussian, nor a tree of reals, given at most {} single reals with one rounded peak",
+            Integrator::kMostReals),
+        "use the No-U-Turn sampler");
   }
   if (!integrated_) return false;
   ++runs;

@@ -25,6 +25,8 @@ class JointSites {
   }
   /// Takes what the rest has made of that.
   void Hear(Index site, Moments posterior);
+  /// The same cavity, tilted by a little. What that does to a posterior's variance gives its third cumulant.
+  Moments NudgedCavityOf(Index site) const;
   /// Moves the sites towards what they heard, and solves the block again. Returns false if no step keeps it proper.
   bool Advance();
 
@@ -39,11 +41,15 @@ class JointSites {
   struct Roughness {
     double sharpness = 0;  ///< The greatest ratio of a cavity's variance to its factor's noise.
     double wall = 0;       ///< Roughly the greatest skewness that many weak factors give one entry. EP misses that.
-    /// The errors in the evidence of all entries that have several factors, over the root of their number.
+    /// The leading term of what EP misses of the log evidence, where an entry has several factors.
+    double shortfall = 0;
+    /// The other errors in the evidence of all entries that have several factors, over the root of their number.
     double drift = 0;
   };
-  /// A site that is `shared` stands for several factors, which with `many` are enough for a wall.
-  Roughness Measure(double bend, const std::vector<bool>& shared, bool many) const;
+  /// A site stands for at least as many factors as `shared` says, or for its own alone if that is zero. With `many`,
+  /// shared ones are enough for a wall. The shortfall and the drift need the `growths`, which are what the nudge did to
+  /// the variance of each site.
+  Roughness Measure(double bend, std::span<const int> shared, bool many, std::span<const double> growths) const;
   /// Before a start: the greatest `wall` that any data could make, against what the rows say.
   double MostWall(double bend) const;
   /// Before a start, for factors that are thresholds or logistic: whether plain messages would do as well.
@@ -67,10 +73,15 @@ class JointSites {
     double second = 0;
     double third = 0;
     double steepest = 0;
+    double signed_third = 0;  ///< As measured, where the other is a bound.
+    double pairs = 0;         ///< The sum of the products of its terms, two by two.
   };
 
   bool Solve();
-  std::vector<Curvature> Curvatures(double bend) const;
+  double NudgeOf(Index site) const;
+  /// The third cumulant of a site's posterior, over the cube of its variance.
+  double ThirdOf(Index site, std::span<const double> growths) const;
+  std::vector<Curvature> Curvatures(double bend, std::span<const double> growths = {}) const;
 
   LinearSolver& solver_;
   std::span<Squares::Weight> weights_;

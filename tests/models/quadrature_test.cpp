@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cmath>
 #include <modelc/modelc.hpp>
 #include <numbers>
@@ -139,12 +140,95 @@ TEST_CASE("Two scales that only count together lie on a ridge, and a test on one
   CheckClose(engine.Infer<Bernoulli>(is_large).ProbTrue(), above / total, 0.005);
 }
 
+TEST_CASE("The counts of a Beta that many groups share are summed over, with each group's own posterior") {
+  constexpr int kTrials = 6;
+  constexpr std::array kGroups{40, 60, 50, 30, 12, 6, 2};  // By their successes.
+  std::vector<int> data;
+  for (int k = 0; k <= kTrials; ++k) data.insert(data.end(), kGroups.at(k), k);
+  const Range group(data.size());
+  const Variable<double> a = draw::Exponential(0.5), b = draw::Exponential(0.5);
+  const VariableArray<double> chance(group);
+  const VariableArray<int> successes(group);
+  ForEach(group, [&] {
+    chance[group] = draw::Beta(a, b);
+    successes[group] = draw::Binomial(kTrials, chance[group]);
+  });
+  successes.Observe(data);
+
+  const auto log_beta = [](double x, double y) { return std::lgamma(x) + std::lgamma(y) - std::lgamma(x + y); };
+  constexpr double kStep = 0.1, kLogScale = -330;
+  Average of_a, of_first;
+  for (int cell = 0; cell < 150 * 300; ++cell) {
+    const int row = cell / 150;
+    const double x = (cell % 150 + 0.5) * kStep, y = (row + 0.5) * kStep;
+    double log = std::log(0.25 * kStep * kStep) - 0.5 * (x + y) - kLogScale;
+    for (int k = 0; k <= kTrials; ++k) {
+      const double log_ways = -std::log(kTrials + 1) - log_beta(k + 1, kTrials - k + 1);
+      log += kGroups.at(k) * (log_ways + log_beta(x + k, y + kTrials - k) - log_beta(x, y));
+    }
+    const double mean = x / (x + y + kTrials);
+    of_a.Add(std::exp(log), x);
+    of_first.Add(std::exp(log), mean, mean * (1 - mean) / (x + y + kTrials + 1));
+  }
+  InferenceEngine engine;
+  of_first.Check(engine.Infer<Beta>(chance)[0]);
+  CHECK(engine.Report().algorithm == Algorithm::kQuadrature);
+  of_a.Check(engine.Infer<Gamma>(a));
+  CHECK(std::abs(engine.LogEvidence(a) - std::log(of_a.total) - kLogScale) < 0.01);
+}
+
+TEST_CASE("The variance of many groups with rare events makes up for what EP misses of their evidence") {
+  constexpr int kRows = 8;
+  constexpr std::array kGroups{380, 290, 170, 90, 45, 20, 5};  // By their events.
+  std::vector<int> groups;
+  std::vector<bool> events;
+  for (int k = 0, number = 0; k < std::ssize(kGroups); ++k) {
+    for (int i = 0; i < kGroups.at(k) * kRows; ++i)
+      groups.push_back(number + i / kRows), events.push_back(i % kRows < k);
+    number += kGroups.at(k);
+  }
+  Average of_variance;
+  for (int cell = 0; cell < 200; ++cell) {
+    const double v = (cell + 0.5) * 0.01;
+    double log = 3300 - v;
+    for (int k = 0; k < std::ssize(kGroups); ++k) {
+      double sum = 0;
+      for (int i = -32; i <= 32; ++i) {
+        const double x = -2 + std::sqrt(v) * i / 4;
+        sum += std::exp(LogNormal(i / 4.0, 0, 1) + k * x - kRows * std::log1p(std::exp(x))) / 4;
+      }
+      log += kGroups.at(k) * std::log(sum);
+    }
+    of_variance.Add(std::exp(log), v);
+  }
+  const double mean = of_variance.first / of_variance.total;
+  const double deviation = std::sqrt(of_variance.second / of_variance.total - mean * mean);
+  // With an intercept each row has a site of its own, and without one a group's rows share theirs.
+  for (const bool has_intercept : {false, true}) {
+    CAPTURE(has_intercept);
+    const Range group(groups.back() + 1), n(groups.size());
+    const Variable<double> variance = draw::Exponential(1), intercept = draw::Gaussian(0, 1e-8);
+    const VariableArray<int> of = Observed(groups, n);
+    const VariableArray<double> effect(group);
+    const VariableArray<bool> event(n);
+    ForEach(group, [&] { effect[group] = draw::Gaussian(-2, variance); });
+    ForEach(n, [&] {
+      event[n] = has_intercept ? draw::BernoulliFromLogOdds(effect[of[n]] + intercept)
+                               : draw::BernoulliFromLogOdds(effect[of[n]]);
+    });
+    event.Observe(events);
+    InferenceEngine engine({.algorithm = Algorithm::kQuadrature});
+    CHECK(std::abs(engine.Infer<Gamma>(variance).Mean() - mean) < 0.05 * deviation);
+  }
+}
+
 TEST_CASE("Named quadrature refuses a model with more than a few hyperparameters") {
   const Range group(10);
+  const Variable<double> mean = draw::Gaussian(0, 1);
   const VariableArray<double> precision(group);
   ForEach(group, [&] {
     precision[group] = draw::GammaFromShapeAndRate(2, 2);
-    ConstrainEqual(draw::GaussianFromMeanAndPrecision(draw::Gaussian(0, 1), precision[group]), 1.0);
+    ConstrainEqual(draw::GaussianFromMeanAndPrecision(mean, precision[group]), 1.0);
   });
   InferenceEngine engine({.algorithm = Algorithm::kQuadrature});
   CHECK_THROWS_AS(engine.Infer<Gamma>(precision), UnsupportedError);
