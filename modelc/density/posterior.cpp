@@ -196,6 +196,14 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
   return drawn;
 }
 
+void Posterior::Begin(double most_work, Location where) {
+  where_ = where;
+  most_work_ = work_ + most_work;
+  may_temper_ = true;
+  Start();
+  if (count_ == 0) Extend(kFirstDraws);
+}
+
 ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effort, Location where) {
   where_ = where;
   const double quick_until = work_ + kQuickWork;
@@ -222,12 +230,16 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
   const bool discrete =
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });
   // The next draws cost about as much as the latest did, even if those were for an earlier question.
-  for (double before = work_ - (effort.insists ? 0 : count_ * work_of_draw_ / 2);;) {
+  for (double before = work_ - (effort.is_test ? 0 : count_ * work_of_draw_ / 2);;) {
     const double before_summary = work_;
     ground::Drawn drawn = Summarise(asked);
     const double affordable = Affordable(asked.size(), (work_ - before_summary) / count_);
     InferenceReport& report = drawn.report;
-    report.converged = report.r_hat <= kMostRHat && report.effective_samples >= effort.least_effective && !diverges_;
+    // Half chains that differ by chance alone make this about 16.
+    const double gap = (report.r_hat * report.r_hat - 1) * report.effective_samples;
+    const bool modes_differ = effort.is_test && are_apart_ && !tempered_ && gap > 48;
+    report.converged =
+        report.r_hat <= kMostRHat && report.effective_samples >= effort.least_effective && !diverges_ && !modes_differ;
     if (options_.samples > 0 && options_.algorithm != Algorithm::kAutomatic) return drawn;
     const double enough =
         std::max(effort.least_effective, effort.thoroughness * (discrete ? kEnoughOfDiscrete : kEnough));
@@ -237,8 +249,9 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     if (report.converged && (report.effective_samples >= enough || is_slow || options_.samples > 0)) return drawn;
 
     // Chains that stay far apart are in separate modes, which only tempering can weigh.
-    const bool is_stuck = diverges_ || (report.r_hat > 1.2 && count_ >= 2 * kFirstDraws) ||
-                          (report.r_hat > 1.03 && count_ >= 16 * kFirstDraws);
+    const bool is_far = report.r_hat > 1.2 && count_ >= 2 * kFirstDraws;
+    are_apart_ |= is_far;
+    const bool is_stuck = diverges_ || is_far || modes_differ || (report.r_hat > 1.03 && count_ >= 16 * kFirstDraws);
     if (is_stuck && !tempered_ && effort.may_temper && options_.algorithm == Algorithm::kAutomatic &&
         size <= kMostTempered && FindFlatPrior() == nullptr) {
       TemperAll(4 * kFirstDraws);

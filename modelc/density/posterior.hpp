@@ -11,13 +11,16 @@
 
 namespace modelc::density {
 
-/// Work is counted in passes over one term, of about 3 ns each, so that a seed fixes the result on any machine.
+/// Work is counted in passes over one term, so that a seed fixes the result on any machine.
 struct Effort {
+  static constexpr double kSecondsOfWork = 3e-9;
+
   double least_effective;  ///< With fewer effective samples an answer has not converged.
   double most_work;
   bool may_temper = true;
   double thoroughness = 1;  ///< The share of the usual samples that it takes beyond the least.
-  bool insists = false;     ///< It takes more of those once, even if that is slow.
+  /// It takes more of those once, even if that is slow, and none from chains in modes that differ in what is asked.
+  bool is_test = false;
 };
 
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the
@@ -28,6 +31,8 @@ class Posterior {
   Posterior(ground::Sites& sites, EngineOptions options, runtime::Shelf* shelf = nullptr)
       : sites_(sites), options_(std::move(options)), rng_(options_.seed), journal_(shelf) {}
 
+  /// Takes the first draws, if it has none.
+  void Begin(double most_work, Location where);
   ground::Drawn Sample(std::span<const Term> asked, const Effort& effort, Location where);
   ground::Drawn Evidence(const Effort& effort, Location where);
 
@@ -91,6 +96,7 @@ class Posterior {
   bool may_temper_ = false;
   bool tempered_ = false;
   bool diverges_ = false;
+  bool are_apart_ = false;  // The chains have been found in separate modes.
   int cares_ = 0;
   std::vector<double> log_evidences_;
   double work_ = 0;

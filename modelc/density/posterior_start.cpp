@@ -122,7 +122,13 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   const bool is_cheap = !target.coordinates.has_random_scale && size * size <= 4 * target.summands.Size();
   if (suits && size <= kMostUnknowns && (is_named || is_cheap) && FitLaplace(sampler, DensityOf(target), starts))
     return true;
-  if (suits && target.summands.Groups() > 1 && target.effects.size() < size && target.summation.conditionals.empty()) {
+  // Each proposal then takes as long as a trajectory does, and among many other unknowns some are held for very long.
+  constexpr std::size_t kFewOthers = 16;
+  constexpr double kPassesOfAnswer = 30'000;
+  const bool chains_gain = !is_named && size - target.effects.size() > kFewOthers &&
+                           work_ + kPassesOfAnswer * CostOfPass(target.summands, kChains * size) < most_work_;
+  if (suits && !chains_gain && target.summands.Groups() > 1 && target.effects.size() < size &&
+      target.summation.conditionals.empty()) {
     sampler.integral =
         std::make_unique<GroupIntegral>(target.summands, target.effects, size, [this](double work) { Spend(work); });
     GroupIntegral& integral = *sampler.integral;

@@ -55,28 +55,32 @@ ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
 
 void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
   constexpr Index kManySoftmaxRows = 500;
+  constexpr double kSweepsToStart = 10;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
-  // A small model's answer would be tested against samples anyway.
-  const double slow_sweep = session.IsSmall() ? 0.015 : 5;
-  const bool is_slow =
-      session.SecondsOfQuadrature() >= slow_sweep ||
-      (CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers);
-  if (!is_slow || session.TryQuadrature(where)) return;
+  const double sweep = session.SecondsOfQuadrature();
+  const bool has_softmax =
+      CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers;
+  // A sweep must outlast the unrolling of the model.
+  const double slow_sweep = std::clamp(5e-7 * static_cast<double>(session.CountNumbers()), 0.015, 5.0);
+  if ((sweep < slow_sweep && !has_softmax) || session.TryQuadrature(where)) return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
-  throw detail::SamplingIsQuicker({}, "", "");
+  // A small model's answer would be tested against samples anyway.
+  throw detail::SamplingIsQuicker(session.IsSmall() || has_softmax ? ground::kInfinity : kSweepsToStart * sweep);
 }
 
 std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Location where) {
   const std::exception_ptr failure = std::current_exception();
   std::string reason;
+  double work_to_start = ground::kInfinity;
   bool has_messages = false;
   bool diverged = false;
   bool contradicts = false;
   try {
     throw;
-  } catch (const detail::SamplingIsQuicker&) {
+  } catch (const detail::SamplingIsQuicker& hope) {
     reason = "its messages would need slow numerical integration";
+    work_to_start = hope.seconds_to_start / density::Effort::kSecondsOfWork;
     has_messages = true;
   } catch (const UnsupportedError& error) {
     reason = "no algorithm has messages for " + Because(error);
@@ -92,7 +96,11 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   if (!chooses_) std::rethrow_exception(failure);
   try {
     SampledSession& session = SessionToSample(subject, where);
-    Deeply([&] { RequireDefinedPrior(session, subject, where); });
+    Deeply([&] {
+      RequireDefinedPrior(session, subject, where);
+      if (work_to_start < SampledSession::kMostWork)
+        session.PosteriorBy(workshop.options, where).Begin(work_to_start, where);
+    });
     session.reason = std::move(reason);
     session.answers_all = diverged;
     replaced_ = true;
@@ -137,7 +145,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   density::Effort effort = kTest;
   if (latest->DoubtOf(variable) == Doubt::kSlight) effort.most_work = kWorkOfDoubt;
   if (latest->DoubtOf(variable) == Doubt::kGrave) effort = {options.effective_samples, SampledSession::kMostWork};
-  effort.insists = true;
+  effort.is_test = true;
   effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();

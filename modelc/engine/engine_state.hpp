@@ -21,7 +21,9 @@ class SampledSession;
 const char* NameOf(Algorithm algorithm);
 
 struct SamplingIsQuicker : Error {
-  using Error::Error;
+  explicit SamplingIsQuicker(double seconds) : Error({}, "", ""), seconds_to_start(seconds) {}
+
+  double seconds_to_start;  ///< If the sampler has no first draws by then, messages are quicker after all.
 };
 
 /// Each kind of question has sessions of its own, since each needs other variables of a model.

@@ -123,15 +123,39 @@ TEST_CASE("The scale of many small groups has each group integrated out") {
     for (int k = 0; k < 3; ++k) log += counts.at(k) * std::log(integral(mean, deviation, k, 0));
     return log;
   });
-  InferenceEngine engine;
+  InferenceEngine automatic;
+  box.Check(automatic.Infer<Gaussian>(scale), Second);
+  CHECK(automatic.Report().reason.ends_with("samples agree"));
+  InferenceEngine engine({.algorithm = Algorithm::kLaplaceSampling});
   box.Check(engine.Infer<Gaussian>(scale), Second);
-  CHECK(engine.Report().algorithm == Algorithm::kLaplaceSampling);
   box.Check(engine.Infer<Gaussian>(centre), First);
   CHECK(std::abs(engine.LogEvidence(scale) - box.log_evidence) < 0.05);
   const auto moment = [&](int power) {
     return box.Mean([&](double a, double b) { return integral(a, b, 2, power) / integral(a, b, 2, 0); });
   };
   Box::CheckNear(engine.Infer<Gaussian>(effect)[0], moment(1), moment(2) - moment(1) * moment(1));
+}
+
+TEST_CASE("A large robust regression is sampled, since messages would integrate over two reals in each row") {
+  constexpr std::array kValues{-3.0, 0.5, 1.0, 1.5, 2.0};
+  const Range n(20'000), k(1);
+  std::vector<double> values;
+  while (std::ssize(values) < n.Size()) values.insert(values.end(), kValues.begin(), kValues.end());
+  const VariableArray<double> weight(k), y(n), x = Observed(std::vector(values.size(), 2.0), n);
+  const Variable<double> scale = draw::Exponential(1);
+  ForEach(k, [&] { weight[k] = draw::Gaussian(0, 1); });
+  ForEach(n, [&] { y[n] = draw::StudentT(4, x[n] * weight[0] + x[n], scale); });
+  y.Observe(values);
+  const Box box({-0.56, -0.49}, {1.1, 1.22}, [&](double w, double s) {
+    double log = LogNormal(w, 0, 1) - s;
+    for (const double value : kValues)
+      log -= 4000 * (std::log(s) + 2.5 * std::log1p(std::pow((value - 2 * w - 2) / s, 2) / 4));
+    return log;
+  });
+  InferenceEngine engine;
+  box.Check(engine.Infer<Gaussian>(weight)[0], First);
+  CHECK(engine.Report().algorithm > Algorithm::kExact);
+  box.Check(engine.Infer<Gaussian>(scale), Second);
 }
 
 /// Two levels, of which the first never succeeds and the second does in every other row.
