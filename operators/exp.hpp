@@ -31,7 +31,7 @@ MODELC_REGISTER(ExpFunction);
 /// A log-normal has its expectations in closed form.
 struct ExpMeanField {
   MODELC_INLINE static kernel::GammaMoments ToResult(const kernel::GaussianMoments& value) {
-    return {Mean(value), value.mean, 1 / kernel::Expm1(value.variance)};
+    return {Mean(value), value.mean, 1 / kernel::Expm1(kernel::Abs(value.variance))};
   }
   /// The message's log is power x - rate exp(x). This one has the same expected slope and curvature.
   MODELC_INLINE static kernel::GaussianNatural ToValue(const kernel::GammaNatural& result,

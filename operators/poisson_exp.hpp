@@ -14,11 +14,8 @@ struct PoissonExp {
     const auto in_lanes = [](auto& all, const auto& count, const auto& cavity) {
       const auto x = MomentsOf(cavity);
       const auto suits = x.variance > 0 && x.variance < 100 && kernel::Abs(x.mean) < 100;
-      const Problem<T> problem(count, {kernel::Select<T>(suits, x.mean, 0), kernel::Select<T>(suits, x.variance, 1)});
-      kernel::Tilted<T, 1> mixed{};
-      const T solved = problem.IsNearGaussian() ? problem.SumOnNodes(mixed) : problem.SumOnGrid(suits, mixed);
-      all = problem.Finish(mixed);
-      return solved;
+      return Problem<T>(count, {kernel::Select<T>(suits, x.mean, 0), kernel::Select<T>(suits, x.variance, 1)})
+          .SumInLanes(suits, all);
     };
     return kernel::TiltInLanes<T>(TiltOne, in_lanes, sample, log_rate);
   }
@@ -75,35 +72,15 @@ struct PoissonExp {
     }
 
     template <typename Mask>
-    MODELC_INLINE T SumOnGrid(Mask suits, kernel::Tilted<T, 1>& mixed) const {
-      return kernel::MixInLanes(from, to, kernel::Select<T>(suits, 0.68 / kernel::Sqrt(precision + rate + 8), 0), mixed,
-                                [&](T d) __attribute__((always_inline)) { return Given(d, rate * kernel::Expm1(d)); });
-    }
-
-    /// Whether every lane is narrow and has little skewness, as with much data. Gauss and Hermite's rule of eight nodes
-    /// is then good to 1e-7.
-    MODELC_INLINE bool IsNearGaussian() const {
-      const T bend = precision + rate;
-      return !kernel::Any(!(bend > 12 && bend < 1e100 && rate < 0.03 * bend * kernel::Sqrt(bend)));
-    }
-    MODELC_INLINE T SumOnNodes(kernel::Tilted<T, 1>& mixed) const {
-      constexpr double kNodes[] = {0.5390798113513751, 1.6365190424351079, 2.802485861287542, 4.144547186125894};
-      constexpr double kWeights[] = {0.3730122576790775, 0.11723990766175904, 0.009635220120788267,
-                                     0.00011261453837536769};
-      const T width = kernel::Sqrt(1 / (precision + rate));
-      T sums[3]{};
-#pragma GCC unroll 1
-      for (int node = 0; node < 8; ++node) {
-        const double z = node % 2 == 0 ? kNodes[node / 2] : -kNodes[node / 2];
-        const T d = z * width;
-        const T weight = kWeights[node / 2] * kernel::Exp(Given(d, rate * kernel::Expm1(d)).log_average + 0.5 * z * z);
-        sums[0] += weight;
-        sums[1] += weight * d;
-        sums[2] += weight * d * d;
-      }
-      const T mean = sums[1] / sums[0];
-      mixed = {{{mean, sums[2] / sums[0] - mean * mean}}, kernel::Log(sums[0] * width) + 0.5 * kernel::kLogTwoPi};
-      return kernel::Splat<T>(1);
+    MODELC_INLINE T SumInLanes(Mask suits, kernel::Tilted<T, 2>& tilted) const {
+      const auto given = [&](T d) __attribute__((always_inline)) { return Given(d, rate * kernel::Expm1(d)); };
+      const T spacing = kernel::Select<T>(suits, 0.68 / kernel::Sqrt(precision + rate + 8), 0);
+      kernel::Tilted<T, 1> mixed{};
+      const T solved = kernel::MixNearGaussian(precision, rate, mixed, given)
+                           ? kernel::Select<T>(suits, 1, 0)
+                           : kernel::MixInLanes(from, to, spacing, mixed, given);
+      tilted = Finish(mixed);
+      return solved;
     }
   };
 

@@ -242,4 +242,29 @@ MODELC_INLINE T MixInLanes(T from, T to, T step, Tilted<T, kCount>& tilted, cons
   return Select<T>(wanted && Abs(alternating) < 1e-4 * mass && Abs(tilted.log_average) < 0.75 * kMostLog, 1, 0);
 }
 
+/// The same over the distance from the mode, which `given` must give back as its only quantity. There the cavity has
+/// the curvature `precision` and the factor `own`, and the factor's higher derivatives are no greater than about that.
+/// Returns false unless every lane is so narrow and so little skewed that Gauss and Hermite's eight nodes give 1e-7.
+template <typename T, typename Given>
+MODELC_INLINE bool MixNearGaussian(T precision, T own, Tilted<T, 1>& tilted, const Given& given) {
+  constexpr double kNodes[] = {0.5390798113513751, 1.6365190424351079, 2.802485861287542, 4.144547186125894};
+  constexpr double kWeights[] = {0.3730122576790775, 0.11723990766175904, 0.009635220120788267, 0.00011261453837536769};
+  const T bend = precision + own;
+  const T width = Sqrt(1 / bend);
+  if (Any(!(bend > 12 && bend < 1e100 && own * width < 0.03 * bend))) return false;
+  T sums[3]{};
+#pragma GCC unroll 1
+  for (int node = 0; node < 8; ++node) {
+    const double z = node % 2 == 0 ? kNodes[node / 2] : -kNodes[node / 2];
+    const T d = z * width;
+    const T weight = kWeights[node / 2] * Exp(Min(Max(given(d).log_average + 0.5 * z * z, -200.0), 200.0));
+    sums[0] += weight;
+    sums[1] += weight * d;
+    sums[2] += weight * d * d;
+  }
+  const T mean = sums[1] / sums[0];
+  tilted = {{{mean, sums[2] / sums[0] - mean * mean}}, Log(sums[0] * width) + 0.5 * kLogTwoPi};
+  return true;
+}
+
 }  // namespace modelc::kernel

@@ -249,6 +249,7 @@ TEST_CASE("Counts and outcomes through exp and logistic reach the peak of the bo
   const auto of_x = engine.Infer<Gaussian>(x);
   const double rate = std::exp(of_x.Mean() + of_x.Variance() / 2);
   CheckGaussian(of_x, 10 - 4 * rate, 1 / (1 + 4 * rate), kIterated);
+  CHECK(engine.GeneratedSource().find("ExpMeanField") != std::string::npos);
   const auto of_y = engine.Infer<Gaussian>(y);
   double chance = 0, spread = 0;
   for (int i = -80; i <= 80; ++i) {

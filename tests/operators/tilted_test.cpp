@@ -7,6 +7,8 @@
 
 #include "modelc/operators/bernoulli_logistic.hpp"
 #include "modelc/operators/between_random_bounds.hpp"
+#include "modelc/operators/binomial_logistic.hpp"
+#include "modelc/operators/gaussian_exp_variance.hpp"
 #include "modelc/operators/gaussian_with_random_precision.hpp"
 #include "modelc/operators/min.hpp"
 #include "modelc/operators/poisson_exp.hpp"
@@ -127,6 +129,45 @@ TEST_CASE("PoissonExp agrees with quadrature on both sides of its rule for a nar
                   {TiltedRow({mean, variance, count}, OnCells({mean - reach, mean, mean + reach}, log_weight))}, 1e-7);
     }
   }
+}
+
+TEST_CASE("BinomialLogistic agrees with quadrature, in lanes and where those give up") {
+  const auto rule = [](auto in) { return OutputsOf(BinomialLogistic::Tilt(in(2), in(3), Normal(in(0), in(1))), {2}); };
+  for (const double variance : {1e-4, 0.02, 0.08, 1.0, 20.0}) {
+    for (const auto& [ones, trials] : {std::pair(0.0, 0.0), {0, 3}, {1, 1}, {2, 7}, {40, 40}, {300, 1000}}) {
+      for (const double mean : {-6.0, 0.0, 1.5}) {
+        const auto log_weight = [&, k = ones, n = trials](double x) {
+          return LogNormal(x, mean, variance) + k * x - n * std::log1p(std::exp(x)) + std::lgamma(n + 1) -
+                 std::lgamma(k + 1) - std::lgamma(n - k + 1);
+        };
+        double mode = mean;
+        for (int step = 0; step < 40; ++step) {
+          const double length = 40 * std::pow(0.7, step);
+          mode += log_weight(mode + 1e-5) > log_weight(mode - 1e-5) ? length : -length;
+        }
+        const double reach = 10 * std::sqrt(variance), core = reach / 30;
+        const auto expected = OnCells({mode - reach, mode - core, mode + core, mode + reach}, log_weight);
+        CheckTilted(rule, {TiltedRow({mean, variance, ones, trials}, expected)}, 2e-7);
+      }
+    }
+  }
+  CheckTilted(rule, {TiltedRow({log(3), 0, 1, 2}, {log(6.0 / 16), log(3), 0})}, 1e-12);
+  CHECK(BinomialLogistic::Tilt(3.0, 2.0, Normal(0.0, 1.0)).log_average == -kInfinity);
+}
+
+TEST_CASE("GaussianExpVariance agrees with quadrature, for a gap of zero too") {
+  const auto rule = [](auto in) {
+    return OutputsOf(GaussianExpVariance::Tilt(in(2), in(3), Normal(in(0), in(1))), {2});
+  };
+  std::vector<Row> rows{TiltedRow({1, 2, 3, 3}, {-0.25 - 0.5 * log(2 * pi), 0, 2}),
+                        TiltedRow({log(2), 0, 1, 4}, {LogNormal(1, 4, 2), log(2), 0})};
+  for (const double variance : {0.05, 3.0}) {
+    for (const double sample : {-4.0, 0.9}) {
+      const auto log_weight = [&](double x) { return LogNormal(x, 0.5, variance) + LogNormal(sample, 1, std::exp(x)); };
+      rows.push_back(TiltedRow({0.5, variance, sample, 1}, OnCells({-15, -3, 0, 3, 15}, log_weight)));
+    }
+  }
+  CheckTilted(rule, rows, 1e-7);
 }
 
 TEST_CASE("Max and Min take known inputs and results") {

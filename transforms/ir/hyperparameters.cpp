@@ -62,12 +62,7 @@ Hyperparameters FindHyperparameters(const FactorGraph& graph) {
 double BendOf(const FactorGraph& graph, const Statement& statement) {
   if (graph.RandomIn(statement).size() != 1 || ThroughLastGate(statement.context) > 0) return -1;
   const std::optional<Match> match = MatchForEp(graph, ApplicationOf(graph, statement));
-  if (match) return match->op->bend;
-  // It is a power of two logistic functions, which is integrated numerically.
-  const bool is_binomial = statement.kind == Statement::Kind::kDraw &&
-                           statement.function->name == std::string_view("Binomial") &&
-                           statement.arguments[1].Calls("Logistic") && graph.IsGaussian(statement.arguments[1][0]);
-  return is_binomial ? 1 : -1;
+  return match ? match->op->bend : -1;
 }
 
 bool IsLatentGaussian(const FactorGraph& graph) {

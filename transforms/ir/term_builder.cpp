@@ -80,7 +80,9 @@ std::optional<Node> TermBuilder::Exact(const Expr& expr, Family family) {
   for (const Match& match : Candidates(graph_, ApplicationOf(graph_, Real(0), expr), /*mean_field=*/true)) {
     if (match.op->arguments[0].family != family) continue;
     // A product is positive, but its factors need not be.
-    const auto signed_part = [&](const Expr& part) { return graph_.IsGaussian(part); };
+    const auto signed_part = [&](const Expr& part) {
+      return graph_.IsGaussian(part) && match.op->arguments[&part - match.arguments.data()].family != Family::kGaussian;
+    };
     if (family == Family::kGamma && std::ranges::any_of(match.arguments, signed_part)) continue;
     if (reduces) count_ = expr[2];
     if (std::optional<Node> node = Apply(match, expr, 1, reduces ? &expr[1] : nullptr)) return node;

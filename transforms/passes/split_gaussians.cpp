@@ -203,7 +203,8 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
   for (const int id : in_block) split.rest.variables[id].kept &= in_rest.contains(id);
   for (GaussianSplit::Border& border : split.borders) border.is_shared = IsShared(split.rest, border.variable);
   split.counts = std::ranges::any_of(split.rest.statements, [](const Statement& statement) {
-    return statement.kind == Kind::kDraw && !statement.prediction && statement.target.ValueType() == Type::kInt;
+    return (statement.kind == Kind::kDraw || statement.kind == Kind::kGaussian) && !statement.prediction &&
+           statement.target.ValueType() != Type::kBool;
   });
   split.ties_predictions = std::ranges::any_of(split.block.statements, [&](const Statement& statement) {
     return statement.prediction && Ties(graph, statement);

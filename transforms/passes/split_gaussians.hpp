@@ -24,7 +24,7 @@ struct GaussianSplit {
 
   /// The least operators::Factor::bend in the rest. Negative unless each statement there has one.
   double bend = -1;
-  bool counts = false;            ///< Whether the rest observes counts, whose sites have no bound on their precision.
+  bool counts = false;            ///< Whether the rest observes counts or reals, whose sites may be very precise.
   bool ties_predictions = false;  ///< Whether the block predicts a sum of its Gaussians.
   /// By variable, and for what is observed: whether it comes of several borders, whose correlations the rest ignores.
   std::vector<bool> mixes = {};
