@@ -29,7 +29,7 @@ enum class Algorithm : std::uint8_t {
   kVariationalMessagePassing,
   kGibbsSampling,
   kMaxProduct,  ///< Gives max-marginals, whose modes together are a best state.
-  kQuadrature,  ///< Sums over a few hyperparameters, given which the model is linear Gaussian or nearly so.
+  kQuadrature,  ///< Sums over a few hyperparameters, given which the model is nearly linear Gaussian, or a tree.
   kExact,       ///< A junction tree, or sparse Gaussian elimination. Naming it refuses models that neither can answer.
 
   // docs/sampling.md describes these.

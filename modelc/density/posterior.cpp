@@ -225,7 +225,8 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
   const auto rounded = [](double count) { return static_cast<int>(std::ceil(count / 16)) * 16; };
   const int first =
       options_.samples > 0 ? std::max(32, rounded(static_cast<double>(options_.samples) / kChains)) : kFirstDraws;
-  if (count_ == 0) Extend(options_.algorithm == Algorithm::kTemperedSampling ? kFirstDraws : first);
+  if (count_ == 0 || (count_ < first && options_.algorithm == Algorithm::kAutomatic && !tempered_))
+    Extend(options_.algorithm == Algorithm::kTemperedSampling ? kFirstDraws : first);
   if (!tempered_ && size > 0 && options_.algorithm == Algorithm::kTemperedSampling) TemperAll(first);
   const bool discrete =
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });

@@ -13,7 +13,6 @@
 #include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
 #include "modelc/runtime/stopwatch.hpp"
-#include "modelc/transforms/ir/matching.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -165,17 +164,6 @@ Index Session::CountNumbers() const {
   for (const int id : data_.Used())
     numbers += data_.LayoutOf(id).count * std::max(data_.shapes[id].rows * data_.shapes[id].columns, 1);
   return numbers;
-}
-
-double Session::SecondsOfQuadrature() {
-  double seconds = 0;
-  for (const Statement& statement : graph_.statements) {
-    const bool computes = statement.IsDeterministic() && statement.target.IsContinuous();
-    const int reals = CountContinuous(graph_.RandomIn(statement)) - (computes ? 1 : 0);
-    if (reals < 2 || statement.prediction || MatchForEp(graph_, ApplicationOf(graph_, statement))) continue;
-    data_.Walk(statement.context, statement.where, [&] { seconds += reals == 2 ? 2e-4 : 1e-2; });
-  }
-  return seconds;
 }
 
 void Session::Check() {

@@ -68,10 +68,10 @@ class Session {
   Index CountNumbers() const;
   /// Whether its bound data is little enough to unroll at no great cost.
   bool IsSmall() const { return CountNumbers() <= 60'000; }
-  /// Roughly, for one sweep of EP. The data must be bound.
-  double SecondsOfQuadrature();
+  /// Roughly, for the integrals over at least so many reals in one sweep of EP. The data must be bound.
+  double SecondsOfQuadrature(int fewest_reals = 2);
   /// Roughly, for the latest run.
-  double SecondsOfRun() const;
+  double SecondsOfRun();
   /// Solves by quadrature over the hyperparameters, if that suits the model and its bound data. Returns whether it did.
   bool TryQuadrature(Location where) { return may_integrate_ && Integrate(where); }
   /// For the session inside a quadrature. It is joint even on a tree, since that measures how sharp its factors are.
@@ -232,7 +232,9 @@ class Session {
 
   // session_quadrature.cpp
   bool GainsByQuadrature();
-  /// Whether one sweep is exact for any data, as for a Beta or a Gamma of each group.
+  /// Those over which EP integrates numerically, in a row of the statement.
+  int CountIntegratedReals(const ir::Statement& statement) const;
+  /// Whether one quick sweep is exact for any data, as for a Beta or a Gamma of each group.
   bool IsTreeOfReals() const;
   bool Integrate(Location where);
   const Program* InnerProgram() const;

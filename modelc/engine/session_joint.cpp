@@ -153,7 +153,8 @@ void Session::MeasureRoughness(const runtime::JointSites& joint, std::span<const
   if (split_->bend < 0) return;
   std::map<int, std::vector<int>> readers;
   for (const ir::GaussianSplit::Border& border : split_->borders) {
-    if (border.is_shared) readers[border.variable] = CountReaders(split_->rest, border.variable, is_inner_, data_);
+    if (border.is_shared)
+      readers[border.variable] = CountReaders(split_->rest, border.variable, !growths.empty(), data_);
   }
   std::vector<int> shared;
   for (const auto& site : sites)
@@ -211,9 +212,10 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
     settled = joint.Distance() <= options.tolerance || joint.IsStalled();
     if (++sweeps >= most_sweeps || !is_proper || (settled && options.sweeps == 0)) break;
   }
-  std::vector<double> growths(is_inner_ ? sites.size() : 0);
+  const bool corrects = target_.evidence && options.algorithm == Algorithm::kAutomatic && split_->bend >= 0;
+  std::vector<double> growths(corrects ? sites.size() : 0);
   if (is_proper && target_.evidence) {
-    if (!growths.empty()) run_rest(/*nudged=*/true);
+    if (corrects) run_rest(/*nudged=*/true);
     for (Index i = 0; i < std::ssize(growths); ++i) growths[i] = posterior_of(i).variance;
     // Both parts of the evidence must come from the same cavities.
     run_rest();

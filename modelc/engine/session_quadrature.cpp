@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "modelc/engine/checkpoint.hpp"
 #include "modelc/engine/integrator.hpp"
 #include "modelc/runtime/stopwatch.hpp"
+#include "modelc/transforms/ir/matching.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -31,10 +34,27 @@ void Session::Adopt(const Habits& habits) {
   refusals_ = habits.refusals;
 }
 
-double Session::SecondsOfRun() const {
+int Session::CountIntegratedReals(const ir::Statement& statement) const {
+  const bool computes = statement.IsDeterministic() && statement.target.IsContinuous();
+  const int reals = CountContinuous(graph_.RandomIn(statement)) - (computes ? 1 : 0);
+  return reals < 1 || statement.prediction || MatchForEp(graph_, ApplicationOf(graph_, statement)) ? 0 : reals;
+}
+
+double Session::SecondsOfQuadrature(int fewest_reals) {
+  constexpr std::array kSeconds{2e-6, 2e-4, 1e-2};
+  double seconds = 0;
+  for (const ir::Statement& statement : graph_.statements) {
+    if (const int reals = CountIntegratedReals(statement); reals >= fewest_reals)
+      data_.Walk(statement.context, statement.where, [&] { seconds += kSeconds.at(std::min(reals, 3) - 1); });
+  }
+  return seconds;
+}
+
+double Session::SecondsOfRun() {
   const ExactProgram* const linear = joint_ ? block_.get() : eliminated_ ? exact_.get() : nullptr;
   const auto numbers = static_cast<double>(CountNumbers());
-  const double sweep = linear != nullptr ? 4e-8 * numbers + 2e-10 * linear->Work() : 1e-8 * numbers;
+  const double sweep =
+      linear != nullptr ? 4e-8 * numbers + 2e-10 * linear->Work() : 1e-8 * numbers + SecondsOfQuadrature(1);
   return sweep * (eliminated_ ? 1 : std::max(status_.sweeps, 1));
 }
 
@@ -55,7 +75,9 @@ bool Session::IsTreeOfReals() const {
   const auto is_real = [&](int id) {
     return !graph_.variables[id].IsRandom() || graph_.variables[id].type == ir::Type::kReal;
   };
-  return std::ranges::all_of(data_.Used(), is_real) && FindLoosePrediction() == ir::kNone && !Generate().iterates;
+  const auto is_slow = [&](const ir::Statement& statement) { return CountIntegratedReals(statement) > 1; };
+  return std::ranges::all_of(data_.Used(), is_real) && std::ranges::none_of(graph_.statements, is_slow) &&
+         FindLoosePrediction() == ir::kNone && !Generate().iterates;
 }
 
 bool Session::Integrate(Location where) {
@@ -66,6 +88,7 @@ bool Session::Integrate(Location where) {
   const std::vector<int>& draws = hyperparameters_->draws;
   if (!named && (draws.empty() || draws.size() > 2 * Integrator::kMostReals)) return may_integrate_ = false;
   if (!named && (integration_failed_ || !GainsByQuadrature())) return false;
+  bool suits = false;
   const Stopwatch stopwatch;
   // It may take longer where EP would.
   const double most_seconds = named ? kernel::kInfinity : std::clamp(20 * SecondsOfQuadrature(), 30.0, 120.0);
@@ -74,7 +97,7 @@ bool Session::Integrate(Location where) {
     const InferenceReport before = integrator_->Totals();
     // Messages are good enough for other trees, unless they would integrate over the hyperparameters in each row.
     const Session& rest = integrator_->Inner();
-    const bool suits =
+    suits =
         ir::IsLatentGaussian(rest.graph_) || ((named || SecondsOfQuadrature() > kSlowSweep) && rest.IsTreeOfReals());
     integrated_ = suits && data_.reaches.empty() &&
                   integrator_->Run(most_seconds, ShelfOfJournal(workshop_.options, snapshot_, where).get(), where);
@@ -87,7 +110,7 @@ bool Session::Integrate(Location where) {
   } catch (const Error&) {
     if (named) throw;
   }
-  integration_failed_ = !integrated_ && integrator_ && integrator_->points > 0;
+  integration_failed_ = !integrated_ && suits && integrator_->points > 0;
   if (!integrated_ && named) {
     throw UnsupportedError(
         where,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "modelc/runtime/exact/coupling.hpp"
+#include "modelc/runtime/exact/skewness.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -142,13 +143,8 @@ JointSites::Moments JointSites::NudgedCavityOf(Index site) const {
   return cavity;
 }
 
-double JointSites::ThirdOf(Index site, std::span<const double> growths) const {
-  const double variance = heard_variances_[site];
-  return growths.empty() || NudgeOf(site) == 0 ? 0 : growths[site] / variance / NudgeOf(site) / variance / variance;
-}
-
 // In its tail, a factor's third derivative is its second over the width of its edge.
-std::vector<JointSites::Curvature> JointSites::Curvatures(double bend, std::span<const double> growths) const {
+std::vector<JointSites::Curvature> JointSites::Curvatures(double bend) const {
   const Squares& squares = solver_.AllSquares();
   std::vector<Curvature> places;
   const int first_site = squares.places.Size() - static_cast<int>(weights_.size());
@@ -156,8 +152,6 @@ std::vector<JointSites::Curvature> JointSites::Curvatures(double bend, std::span
     const double precision = squares.weights[number].precision;
     const int site = number - first_site;
     const double steepness = site >= 0 ? 1 / std::sqrt(bend + solver_.NoiseOf(site) / 2) : 0;
-    const double blur = site >= 0 ? 1 - precision * solver_.NoiseOf(site) : 0;
-    const double third = site >= 0 ? blur * blur * blur * ThirdOf(site, growths) : 0;
     for (Index i = squares.places.starts[number]; i < squares.places.starts[number + 1]; ++i) {
       const auto place = static_cast<std::size_t>(squares.places.numbers[i]);
       if (place >= places.size()) places.resize(place + 1);
@@ -165,9 +159,6 @@ std::vector<JointSites::Curvature> JointSites::Curvatures(double bend, std::span
       places[place].second += precision * size * size;
       places[place].steepest = std::max(places[place].steepest, size * steepness);
       if (site < 0 || precision == 0) continue;
-      const double term = third * size * size * squares.coefficients[i];
-      places[place].pairs += term * places[place].signed_third;
-      places[place].signed_third += term;
       ++places[place].sites;
       places[place].third += precision * size * size * size * steepness;
     }
@@ -180,32 +171,36 @@ JointSites::Roughness JointSites::Measure(double bend, std::span<const int> shar
   constexpr int kManySites = 12;
   Roughness roughness;
   double entries = 0;
-  // Each pair of factors adds a sixth of the product of the skews that they give an entry. That series is for small
-  // skews. It makes up for most of the error, and for less where entries are tied together.
-  const auto add = [&](double wall, double pairs, double square, double unknown) {
-    roughness.wall = std::max(roughness.wall, wall);
+  // The series is for small skews.
+  const auto add = [&](double pairs, double doubt) {
     roughness.shortfall += std::clamp(pairs, -0.5, 0.5) / 6;
-    roughness.drift += std::max(0.5 * square, unknown);
+    roughness.drift += std::max(std::abs(pairs), doubt);
     ++entries;
   };
+  std::vector<double> thirds(growths.size());
   for (Index site = 0; site < std::ssize(weights_); ++site) {
-    double sharpness = weights_[site].precision == 0 ? 0 : cavities_[site].variance / (bend + solver_.NoiseOf(site));
+    const double precision = weights_[site].precision;
+    const double noise = solver_.NoiseOf(site);
     const double variance = heard_variances_[site];
+    const bool is_nudged = !growths.empty() && NudgeOf(site) > 0;
+    const double third = is_nudged ? growths[site] / variance / NudgeOf(site) / variance / variance : 0;
+    if (is_nudged) thirds[site] = third * std::pow(1 - precision * noise, 3);
+    double sharpness = precision == 0 ? 0 : cavities_[site].variance / (bend + noise);
     if (const double learnt = 1 - variance / CavityOf(site).variance; shared[site] > 0 && learnt > 1e-6) {
       // The noise is inside the cavity of each of its factors, which is near the posterior.
       sharpness = variance / bend;
       const double most_skew = learnt * std::sqrt(sharpness);
-      const double square = std::pow(ThirdOf(site, growths), 2) * variance * variance * variance;
+      if (many) roughness.wall = std::max(roughness.wall, most_skew);
       // Its factors are taken to have equal parts in its skew.
-      add(many ? most_skew : 0, 0.5 * square * (1 - 1.0 / shared[site]), square, most_skew * most_skew / shared[site]);
+      add(0.5 * third * third * std::pow(variance, 3) * (1 - 1.0 / shared[site]), most_skew * most_skew / shared[site]);
     }
     roughness.sharpness = std::max(roughness.sharpness, sharpness);
   }
-  for (const Curvature& place : Curvatures(bend, growths)) {
-    if (place.sites < 2) continue;
-    const double cube = place.second * place.second * place.second;
-    add(place.sites >= kManySites ? place.third / std::sqrt(cube) : 0, place.pairs / cube,
-        place.signed_third * place.signed_third / cube, 0);
+  for (const Curvature& place : Curvatures(bend)) {
+    if (place.sites >= kManySites) roughness.wall = std::max(roughness.wall, place.third / std::pow(place.second, 1.5));
+  }
+  if (!growths.empty()) {
+    for (const double pairs : SumPairsOfSkews(solver_.AllSquares(), thirds)) add(pairs, 0);
   }
   roughness.drift /= std::sqrt(std::max(entries, 1.0));
   return roughness;

@@ -41,7 +41,7 @@ class JointSites {
   struct Roughness {
     double sharpness = 0;  ///< The greatest ratio of a cavity's variance to its factor's noise.
     double wall = 0;       ///< Roughly the greatest skewness that many weak factors give one entry. EP misses that.
-    /// The leading term of what EP misses of the log evidence, where an entry has several factors.
+    /// The leading term of what EP misses of the log evidence.
     double shortfall = 0;
     /// The other errors in the evidence of all entries that have several factors, over the root of their number.
     double drift = 0;
@@ -73,15 +73,11 @@ class JointSites {
     double second = 0;
     double third = 0;
     double steepest = 0;
-    double signed_third = 0;  ///< As measured, where the other is a bound.
-    double pairs = 0;         ///< The sum of the products of its terms, two by two.
   };
 
   bool Solve();
   double NudgeOf(Index site) const;
-  /// The third cumulant of a site's posterior, over the cube of its variance.
-  double ThirdOf(Index site, std::span<const double> growths) const;
-  std::vector<Curvature> Curvatures(double bend, std::span<const double> growths = {}) const;
+  std::vector<Curvature> Curvatures(double bend) const;
 
   LinearSolver& solver_;
   std::span<Squares::Weight> weights_;

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <modelc/modelc.hpp>
@@ -22,6 +23,9 @@ struct Average {
   void Check(const Posterior& got) const {
     CheckGaussian(Gaussian(got.Mean(), got.Variance()), first / total, second / total - std::pow(first / total, 2),
                   0.02);
+  }
+  void CheckMean(double got) const {
+    CHECK(std::abs(got - first / total) < 0.05 * std::sqrt(second / total - std::pow(first / total, 2)));
   }
 
   double total = 0;
@@ -201,8 +205,6 @@ TEST_CASE("The variance of many groups with rare events makes up for what EP mis
     }
     of_variance.Add(std::exp(log), v);
   }
-  const double mean = of_variance.first / of_variance.total;
-  const double deviation = std::sqrt(of_variance.second / of_variance.total - mean * mean);
   // With an intercept each row has a site of its own, and without one a group's rows share theirs.
   for (const bool has_intercept : {false, true}) {
     CAPTURE(has_intercept);
@@ -218,8 +220,54 @@ TEST_CASE("The variance of many groups with rare events makes up for what EP mis
     });
     event.Observe(events);
     InferenceEngine engine({.algorithm = Algorithm::kQuadrature});
-    CHECK(std::abs(engine.Infer<Gamma>(variance).Mean() - mean) < 0.05 * deviation);
+    of_variance.CheckMean(engine.Infer<Gamma>(variance).Mean());
   }
+}
+
+TEST_CASE("So does the drift of a series of rare counts") {
+  constexpr double kMemory = 0.8;
+  modelc::Rng rng(5);
+  const Range t(4000);
+  std::vector<int> counts;
+  for (double state = 0; std::ssize(counts) < t.Size(); state = kMemory * state + 0.7 * rng.Normal())
+    counts.push_back(Poisson(std::exp(state - 2)).Sample(rng));
+  const Variable<double> drift = draw::HalfNormal(1);
+  const VariableArray<double> x(t);
+  const VariableArray<int> count(t);
+  ForEach(t, [&] {
+    If(t == 0, [&] { x[t] = draw::Gaussian(0, 1); }).Else([&] {
+      x[t] = draw::Gaussian(kMemory * x[t - 1], drift * drift);
+    });
+    count[t] = draw::Poisson(Exp(x[t] - 2));
+  });
+  count.Observe(counts);
+
+  // A filter on a grid.
+  constexpr std::size_t kCells = 48;
+  const auto at = [](std::size_t cell) { return 0.3 * static_cast<double>(cell) - 7; };
+  Average of_drift;
+  for (int step = 0; step < 16; ++step) {
+    const double s = 0.5 + 0.025 * step;
+    std::array<double, kCells * kCells> moves{};
+    for (std::size_t i = 0; i < moves.size(); ++i)
+      moves.at(i) = 0.3 * std::exp(LogNormal(at(i % kCells), kMemory * at(i / kCells), s * s));
+    std::array<double, kCells> belief{};
+    for (std::size_t i = 0; i < kCells; ++i) belief.at(i) = std::exp(LogNormal(at(i), 0, 1));
+    double log = 2400 - s * s / 2;
+    for (const int seen : counts) {
+      std::array<double, kCells> next{};
+      double total = 0;
+      for (std::size_t i = 0; i < kCells; ++i) {
+        const double weight = belief.at(i) * std::exp(seen * (at(i) - 2) - std::exp(at(i) - 2));
+        total += weight;
+        for (std::size_t j = 0; j < kCells; ++j) next[j] += weight * moves[i * kCells + j];
+      }
+      std::ranges::transform(next, belief.begin(), [&](double weight) { return weight / total; });
+      log += std::log(total) - std::lgamma(seen + 1);
+    }
+    of_drift.Add(std::exp(log), s);
+  }
+  of_drift.CheckMean(InferenceEngine({.algorithm = Algorithm::kQuadrature}).Infer<Gamma>(drift).Mean());
 }
 
 TEST_CASE("Named quadrature refuses a model with more than a few hyperparameters") {
