@@ -38,10 +38,9 @@ bool IsWoven(const ir::FactorGraph& block, const BoundData& data) {
   return spare_links > 0;
 }
 
-/// How many statements of the rest read each element of a border. They are all zero unless it is `wanted`.
-std::vector<int> CountReaders(const ir::FactorGraph& rest, int border, bool wanted, BoundData& data) {
-  std::vector<int> counts(data.LayoutOf(rest.Original(border)).count);
-  if (!wanted || rest.Original(border) != border) return counts;
+/// How many statements of the rest read each element of a border, which the split must not have added.
+std::vector<int> CountReaders(const ir::FactorGraph& rest, int border, BoundData& data) {
+  std::vector<int> counts(data.LayoutOf(border).count);
   for (const ir::Statement& statement : rest.statements) {
     if (statement.prediction || statement.kind == ir::Statement::Kind::kGaussianPrior) continue;
     for (const ir::Expr& element : rest.RandomIn(statement)) {
@@ -151,14 +150,15 @@ void Session::MeasureRoughness(const runtime::JointSites& joint, std::span<const
   roughness_ = {};
   smooth_ = false;
   if (split_->bend < 0) return;
-  std::map<int, std::vector<int>> readers;
+  std::vector<int> shared(sites.size());
   for (const ir::GaussianSplit::Border& border : split_->borders) {
-    if (border.is_shared)
-      readers[border.variable] = CountReaders(split_->rest, border.variable, !growths.empty(), data_);
+    if (!border.is_shared) continue;
+    const bool counts = !growths.empty() && split_->rest.Original(border.variable) == border.variable;
+    const std::vector<int> readers = counts ? CountReaders(split_->rest, border.variable, data_) : std::vector<int>();
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+      if (sites[i].variable == border.variable) shared[i] = counts ? std::max(readers[sites[i].position], 1) : 1;
+    }
   }
-  std::vector<int> shared;
-  for (const auto& site : sites)
-    shared.push_back(readers.contains(site.variable) ? std::max(readers[site.variable][site.position], 1) : 0);
   const bool many = CountNumbers() >= kNumbersOfWall * (std::ssize(shared) - std::ranges::count(shared, 0));
   roughness_ = joint.Measure(split_->bend, shared, many, growths);
   smooth_ = roughness_.sharpness <= kSharpest && roughness_.wall <= kSlightWall;
