@@ -44,6 +44,7 @@ target_include_directories(modelc_runtime SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR
 set_source_files_properties(runtime/distributions/rng.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # oneTBB's own library is not instrumented, so its inline code would seem to race.
 set_source_files_properties(runtime/parallel.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+set_source_files_properties(runtime/distributions/rng.cpp runtime/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(modelc_transforms PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:Boost::headers> Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(modelc_modelc PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -3,6 +3,7 @@ target_link_libraries(bench_measure PUBLIC modelc::modelc fmt::fmt)
 
 add_executable(bench main.cpp example_inputs.cpp example_workloads.cpp learning_workloads.cpp workloads.cpp)
 target_link_libraries(bench PRIVATE bench_measure football_model)
+modelc_precompile(bench)
 set_target_properties(bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_executable(bench_csoft main.cpp csoft_workloads.cpp)

@@ -7,6 +7,7 @@ add_library(modelc_commands STATIC ${sources})
 target_include_directories(modelc_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(modelc_commands PUBLIC modelc::modelc modelc_csv fmt::fmt
                                       PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+modelc_precompile(modelc_commands)
 
 # The program finds the ready models from its own folder, so an installation can be moved.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/modelc)

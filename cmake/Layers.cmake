@@ -1,3 +1,12 @@
+# modelc_precompile(TARGET), for a target that uses fmt. It pays from a few source files on.
+function(modelc_precompile target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 3)
+    target_precompile_headers(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled.hpp)
+  endif()
+endfunction()
+
 # modelc_layer(NAME [USES LOWER]) builds the folder NAME as the library modelc::NAME.
 #
 # Headers are included as "modelc/NAME/...", as they are installed. Each layer has an include root of its own, which
@@ -23,6 +32,7 @@ function(modelc_layer name)
   target_include_directories(modelc_${name} PUBLIC
     $<BUILD_INTERFACE:${root}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(modelc_${name} PRIVATE fmt::fmt)
+  modelc_precompile(modelc_${name})
   if(layer_USES)
     target_link_libraries(modelc_${name} PUBLIC modelc_${layer_USES})
   endif()
