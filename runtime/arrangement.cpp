@@ -47,45 +47,73 @@ Division::Sorted ByIndex(const Rows& rows) {
 int BlockSize(const Cycle& cycle, const RowGroup& group) {
   constexpr int kLeastBlocks = 64;
   constexpr int kMostBatches = 16;
-  int lanes = 1;
-  for (int k = group.first; k < group.end; ++k) lanes = std::max(lanes, cycle.kernels[k]->traits.lanes);
+  const int lanes = group.Lanes(cycle);
   const int size = std::clamp(group.units / kLeastBlocks, 1, kMostBatches * lanes);
   return group.chain || lanes == 1 ? 1 : size - (size > lanes ? size % lanes : 0);
 }
 
-/// Calls `visit` for each round of each task and then for the rest, with the part of `starts` that it takes and the
-/// list of its steps. `nanoseconds` is the cost of each thing that `starts` counts.
-template <typename Visit>
-void ForPieces(const Division& division, std::span<const int> starts, double nanoseconds,
-               std::span<Stages::Stage> stages, std::vector<Step>& rest, const Visit& visit) {
-  int task = 0;
-  for (std::size_t stage = 0; stage < division.stage_ends.size(); ++stage) {
-    const int first = task;
-    for (; task < division.stage_ends[stage]; ++task) {
+}  // namespace
+
+/// The steps of each task of a division in each round.
+class Arrangement::Plan {
+ public:
+  Plan(const Division& divided, std::vector<Step>& rest)
+      : division(divided), rest_(rest), pieces_(divided.rounds * divided.tasks) {}
+
+  /// Calls `visit` for each round of each task and then for the rest, with the part of `starts` that it takes and the
+  /// list of its steps. `nanoseconds` is the cost of each thing that `starts` counts.
+  template <typename Visit>
+  void ForPieces(std::span<const int> starts, double nanoseconds, const Visit& visit) {
+    for (int task = 0; task < division.tasks; ++task) {
       const auto at = [&](Index round) {
         return starts[task] + static_cast<int>((starts[task + 1] - starts[task]) * round / division.rounds);
       };
       for (int round = 0; round < division.rounds; ++round) {
-        Stages::Stage& into = stages[round * division.stage_ends.size() + stage];
-        into.tasks.resize(division.stage_ends[stage] - first);
-        into.nanoseconds += (at(round + 1) - at(round)) * nanoseconds;
-        visit(at(round), at(round + 1), into.tasks[task - first]);
+        Piece& piece = pieces_[round * division.tasks + task];
+        piece.nanoseconds += (at(round + 1) - at(round)) * nanoseconds;
+        visit(at(round), at(round + 1), piece.steps);
       }
     }
+    visit(starts[division.tasks], starts.back(), rest_);
   }
-  visit(starts[task], starts.back(), rest);
-}
 
-/// Adds the steps of one kernel, whose tasks begin at the batches `starts`.
-void AddTasks(const Cycle& cycle, int number, const Division& division, std::span<const int> starts,
-              std::span<Stages::Stage> stages, std::vector<Step>& rest) {
-  const Rows& rows = *cycle.kernels[number];
-  ForPieces(
-      division, starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes, stages, rest,
-      [&](int first, int end, std::vector<Step>& steps) { AddStep(cycle, {number, first, end - first, 1}, steps); });
-}
+  /// Adds the steps of one kernel, whose tasks begin at the batches `starts`.
+  void AddKernel(const Cycle& cycle, int number, std::span<const int> starts) {
+    const Rows& rows = *cycle.kernels[number];
+    ForPieces(
+        starts, NanosecondsOfRow(cycle, rows) * rows.traits.lanes,
+        [&](int first, int end, std::vector<Step>& steps) { AddStep(cycle, {number, first, end - first, 1}, steps); });
+  }
 
-}  // namespace
+  StageList Assemble() const {
+    StageList stages;
+    for (int round = 0; round < division.rounds; ++round) {
+      for (const Stage& stage : division.stages) {
+        Stages::Work& work = stages.emplace_back();
+        work.overlaps = std::ranges::count(division.copied, true) > 0;
+        for (const auto& [first, end] : stage) {
+          std::vector<Step>& steps = work.tasks.emplace_back();
+          for (const Piece& piece : std::span(pieces_).subspan(round * division.tasks + first, end - first)) {
+            steps.insert(steps.end(), piece.steps.begin(), piece.steps.end());
+            work.nanoseconds += piece.nanoseconds;
+          }
+        }
+      }
+    }
+    return stages;
+  }
+
+  const Division& division;
+
+ private:
+  struct Piece {
+    std::vector<Step> steps;
+    double nanoseconds = 0;
+  };
+
+  std::vector<Step>& rest_;
+  std::vector<Piece> pieces_;
+};
 
 void Arrangement::Arrange(Cycle& cycle) {
   steps_.clear();
@@ -145,29 +173,31 @@ void Arrangement::OrderCycles(Cycle& cycle) {
   if (division.copied.empty() && !links.empty()) division.copied = links.begin()->second.copied;
   division.groups.resize(groups.size());
   if (!division.islands.empty()) NoteIslands(cycle, division);
-  stages_.stages.resize(division.rounds * division.stage_ends.size());
   for (int field = 0; field < std::ssize(division.copied); ++field) {
     if (!division.copied[field]) continue;
     stages_.copied.push_back(field);
     for (const int element : touched_[field]) degree_[cycle.firsts[field] + element] = INT_MAX;  // So it is crowded.
   }
 
-  const Division undivided;
+  const Division whole;
+  Plan plan(division, steps_);
+  Plan undivided(whole, steps_);
   for (std::size_t g = 0; g < groups.size(); ++g) {
     const RowGroup& group = groups[g];
-    const bool divided = !group.chain && !division.stage_ends.empty();
+    const bool divided = !group.chain && division.tasks > 0;
     Division::Sorted sorted = divided ? std::move(division.groups[g]) : AsListed(group.units);
     if (group.IsLone()) {
-      OrderLone(cycle, group, std::move(sorted), divided ? division : undivided);
+      OrderLone(cycle, group, std::move(sorted), divided ? plan : undivided);
     } else {
-      OrderInTurns(cycle, group, sorted, divided ? division : undivided, links);
+      OrderInTurns(cycle, group, sorted, divided ? plan : undivided, links);
     }
   }
+  stages_.stages = plan.Assemble();
   for (std::size_t i = steps_.size(); i-- > 0;) {
     if (cycle.kernels[steps_[i].kernel]->traits.chain) steps_.push_back(Reversed(steps_[i]));
   }
   if (!detours_.empty()) TakeDetours();
-  for (Stages::Stage& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
+  for (Stages::Work& stage : stages_.stages) std::erase_if(stage.tasks, std::ranges::empty);
 }
 
 void Arrangement::TakeDetours() {
@@ -182,8 +212,11 @@ void Arrangement::TakeDetours() {
     StageList own = detour->second;
     if (step.stride < 0) {
       std::ranges::reverse(own);
-      for (Stages::Stage& stage : own) {
-        for (std::vector<Step>& task : stage.tasks) std::ranges::transform(task, task.begin(), Reversed);
+      for (Stages::Work& stage : own) {
+        for (std::vector<Step>& task : stage.tasks) {
+          std::ranges::reverse(task);
+          std::ranges::transform(task, task.begin(), Reversed);
+        }
       }
     }
     std::ranges::move(own, std::back_inserter(stages));
@@ -207,34 +240,32 @@ std::optional<Division> Arrangement::TryToDivide(const Cycle& cycle, std::span<R
 }
 
 void Arrangement::NoteIslands(const Cycle& cycle, const Division& division) {
-  islands_.assign(division.stage_ends[0], TouchedBeliefs(touched_.size()));
+  islands_.assign(division.tasks, TouchedBeliefs(touched_.size()));
   for (int field = 0; field < std::ssize(touched_); ++field) {
     for (const int element : touched_[field])
       islands_[division.islands[cycle.firsts[field] + element]][field].push_back(element);
   }
 }
 
-void Arrangement::OrderLone(Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division) {
+void Arrangement::OrderLone(Cycle& cycle, const RowGroup& group, Division::Sorted sorted, Plan& plan) {
   Rows& rows = *cycle.kernels[group.first];
   if (group.chain && rows.traits.lanes > 1) sorted = ByIndex(rows);
-  const std::vector<int> starts = Batch(rows, std::move(sorted), division.stage_ends, ThreadsOf(cycle));
-  AddTasks(cycle, group.first, division, starts, stages_.stages, steps_);
+  plan.AddKernel(cycle, group.first, Batch(rows, std::move(sorted), plan.division.stages, ThreadsOf(cycle)));
 }
 
 // For each block of units, the kernels run in order and back again, so that the variables private to those units settle
 // before the next block reads what they share. A chain goes back only once it has reached its end.
-void Arrangement::OrderInTurns(Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
-                               const Division& division, const Links& links) {
+void Arrangement::OrderInTurns(Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted, Plan& plan,
+                               const Links& links) {
   const int size = BlockSize(cycle, group);
   std::vector<int> block_starts;
   std::vector<std::vector<Step>*> lists;  // Where each block's steps go.
-  ForPieces(division, sorted.starts, group.nanoseconds, stages_.stages, steps_,
-            [&](int first, int end, std::vector<Step>& steps) {
-              for (; first < end; first += size) {
-                block_starts.push_back(first);
-                lists.push_back(&steps);
-              }
-            });
+  plan.ForPieces(sorted.starts, group.nanoseconds, [&](int first, int end, std::vector<Step>& steps) {
+    for (; first < end; first += size) {
+      block_starts.push_back(first);
+      lists.push_back(&steps);
+    }
+  });
   block_starts.push_back(group.units);
 
   std::vector<std::vector<int>> starts;
@@ -258,7 +289,7 @@ std::vector<int> Arrangement::BatchBlocks(Cycle& cycle, const RowGroup& group, i
   const int blocks = static_cast<int>(block_starts.size()) - 1;
   Division::Sorted rows{{}, {0}};
   rows.order.reserve(cycle.kernels[number]->ends.Size());
-  std::vector<int> stage_ends;
+  std::vector<Stage> stages;
   std::vector<int> first_stretches{0};  // Of each block. In a chain, a block is one unit.
   for (int block = 0; block < blocks; ++block) {
     if (const auto link = links.find({number, block}); link != links.end()) {
@@ -266,7 +297,10 @@ std::vector<int> Arrangement::BatchBlocks(Cycle& cycle, const RowGroup& group, i
       const int first = group.FirstRow(number, block);
       for (const int row : order) rows.order.push_back(first + row);
       for (const int start : std::span(starts).subspan(1)) rows.starts.push_back(first + start);
-      for (const int end : link->second.stage_ends) stage_ends.push_back(first_stretches.back() + end);
+      for (const Stage& stage : link->second.stages) {
+        for (Run& run : stages.emplace_back(stage))
+          run = {first_stretches.back() + run.first, first_stretches.back() + run.end};
+      }
     } else {
       for (const int unit : units.subspan(block_starts[block], block_starts[block + 1] - block_starts[block])) {
         for (int row = group.FirstRow(number, unit); row < group.FirstRow(number, unit + 1); ++row)
@@ -275,23 +309,24 @@ std::vector<int> Arrangement::BatchBlocks(Cycle& cycle, const RowGroup& group, i
       rows.starts.push_back(static_cast<int>(rows.order.size()));
     }
     first_stretches.push_back(static_cast<int>(rows.starts.size()) - 1);
-    if (!links.empty()) stage_ends.push_back(first_stretches.back());
   }
-  const std::vector<int> batches = Batch(*cycle.kernels[number], std::move(rows), stage_ends, ThreadsOf(cycle));
+  const std::vector<int> batches = Batch(*cycle.kernels[number], std::move(rows), stages, ThreadsOf(cycle));
 
   for (const auto& [key, division] : links) {
     if (key.first != number) continue;
     const std::span<const int> starts =
         std::span(batches).subspan(first_stretches[key.second], division.groups[0].starts.size());
-    StageList& stages = detours_[{number, starts[0]}] = StageList(division.rounds * division.stage_ends.size() + 1);
-    AddTasks(cycle, number, division, starts, stages, stages.back().tasks.emplace_back());
+    std::vector<Step> rest;
+    Plan plan(division, rest);
+    plan.AddKernel(cycle, number, starts);
+    (detours_[{number, starts[0]}] = plan.Assemble()).push_back({{std::move(rest)}});
   }
   for (int& first : first_stretches) first = batches[first];
   return first_stretches;
 }
 
 // The tasks of one stage mark different beliefs, so they are batched side by side.
-std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads) {
+std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::span<const Stage> stages, int threads) {
   if (rows.traits.lanes == 1) {
     if (!std::ranges::is_sorted(sorted.order)) Transpose(rows, sorted.order, threads);
     return std::move(sorted.starts);
@@ -302,12 +337,14 @@ std::vector<int> Arrangement::Batch(Rows& rows, Division::Sorted sorted, std::sp
     counts[task] = BatchWithoutConflicts(rows, std::span(sorted.order).subspan(start, sorted.starts[task + 1] - start),
                                          degree_, mark_, start + 1);
   };
-  int first = 0;
-  for (const int end : stage_ends) {
-    RunTasks(threads, end - first, [&](Index task) { batch(first + task); });
-    first = end;
+  for (const Stage& stage : stages) {
+    RunTasks(threads, std::ssize(stage), [&](Index run) {
+      for (int task = stage[run].first; task < stage[run].end; ++task) batch(task);
+    });
   }
-  for (; first < std::ssize(counts); ++first) batch(first);
+  for (int task = 0; task < std::ssize(counts); ++task) {
+    if (counts[task].empty()) batch(task);
+  }
   ClearMarks();
 
   std::vector<int> starts{0};

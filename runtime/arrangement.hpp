@@ -26,7 +26,8 @@ class Arrangement {
   std::vector<TouchedBeliefs>& Islands() { return islands_; }
 
  private:
-  using StageList = std::vector<Stages::Stage>;
+  using StageList = std::vector<Stages::Work>;
+  class Plan;
 
   /// Returns the number of edges between rows and beliefs, less the number of both.
   kernel::Index CountDegrees(const kernel::Cycle& cycle);
@@ -35,16 +36,17 @@ class Arrangement {
   /// Also adds the chains' large `links`.
   std::optional<Division> TryToDivide(const kernel::Cycle& cycle, std::span<RowGroup> groups, Links& links);
   void NoteIslands(const kernel::Cycle& cycle, const Division& division);
-  void OrderLone(kernel::Cycle& cycle, const RowGroup& group, Division::Sorted sorted, const Division& division);
-  void OrderInTurns(kernel::Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted,
-                    const Division& division, const Links& links);
+  void OrderLone(kernel::Cycle& cycle, const RowGroup& group, Division::Sorted sorted, Plan& plan);
+  void OrderInTurns(kernel::Cycle& cycle, const RowGroup& group, const Division::Sorted& sorted, Plan& plan,
+                    const Links& links);
   /// Batches one kernel of a group, block by block. Returns where each block starts, in batches.
   std::vector<int> BatchBlocks(kernel::Cycle& cycle, const RowGroup& group, int number, std::span<const int> units,
                                std::span<const int> block_starts, const Links& links);
   /// Turns the steps into stages, so that those of the divided links can run between them.
   void TakeDetours();
-  /// Batches each stretch of the rows by itself. Returns where each starts, in batches.
-  std::vector<int> Batch(kernel::Rows& rows, Division::Sorted sorted, std::span<const int> stage_ends, int threads);
+  /// Batches each stretch of the rows by itself, side by side where `stages` allow. Returns where each starts, in
+  /// batches.
+  std::vector<int> Batch(kernel::Rows& rows, Division::Sorted sorted, std::span<const Stage> stages, int threads);
 
   Stages stages_;
   std::vector<kernel::Step> steps_;

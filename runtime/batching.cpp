@@ -74,11 +74,13 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
         place(first[i]);
       }
     }
-    for (std::vector<int> round; close(), !waiting.empty();) {
+    for (std::vector<int> round; !waiting.empty();) {
       round.swap(waiting);
       waiting.clear();
       for (const int row : round) place(row);
+      close();
     }
+    close();
     first = last;
   }
   return counts;

@@ -29,6 +29,7 @@ constexpr int kPatienceWithSwing = 25;
 /// Sweeps are cheap until they have written this many numbers, which takes a few milliseconds.
 constexpr Index kCheapNumbers = 2'000'000;
 constexpr double kSlack = 1e4;
+constexpr double kSlackOfDrift = 4;
 /// A leap needs a rate that is clear of 1, and known to within this share of the gap. Unless the leap shrinks the step
 /// by `kGoodLeap`, there are several slow modes, and it is the last.
 constexpr double kSlowestLeap = 0.9;
@@ -62,16 +63,16 @@ void Convergence::Start(const Cycle& seen, const TouchedBeliefs& touched, bool m
 Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs& touched,
                                         const kernel::Settings& settings) {
   Progress& progress = progress_;
-  const double last_norm = progress.step.norm;
+  const Monitor::Movement before = progress.step;
   const Monitor::Movement move = monitor_.Look(seen, touched);
   const double steps = 1 + std::exchange(progress.leap, 0);
-  const auto [largest, norm] = progress.step = {move.largest / steps, move.norm / steps};
+  const auto [largest, norm, drift] = progress.step = {move.largest / steps, move.norm / steps, move.drift / steps};
   ++progress.sweeps;
   if (Broken()) return Verdict::kHopeless;
   History::Note(progress.sweeps, largest);
 
   // The first sweep's step says nothing of the rate.
-  const double rate = progress.sweeps > 1 ? norm / last_norm : 1;
+  const double rate = progress.sweeps > 1 ? norm / before.norm : 1;
   if (progress.sweeps == progress.leapt) {
     progress.leapt_rate = std::min(rate, kSlowestLeap);
     progress.gain = std::max(progress.gain, GainAt(progress.leapt_rate));
@@ -96,6 +97,11 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   const bool cheap = progress.sweeps * Numbers(seen) * peers < kCheapNumbers;
   const bool last = progress.sweeps >= settings.max_sweeps;
   progress.hidden = largest * monitor_.WorstGain() / (cheap ? 1 : kSlack);
+  // That mode is often a shift of a whole array, whose rate shows in the average long before it does in the norm.
+  if (!progress.extrapolating && drift > 0) {
+    const double gain_of_drift = std::min(GainAt(drift / before.drift), monitor_.WorstGain());
+    progress.hidden = std::max(progress.hidden, drift * gain_of_drift / kSlackOfDrift);
+  }
   const bool sure = progress.hidden <= settings.tolerance || idle > 3 || last;
   if (progress.distance <= settings.tolerance && sure) return Verdict::kNear;
   const int patience = !cheap && largest > kSwing && settings.step == 1 ? kPatienceWithSwing : kPatience;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "modelc/runtime/crew.hpp"
+#include "modelc/runtime/parallel.hpp"
 
 namespace modelc::runtime {
 namespace {
@@ -50,7 +51,9 @@ void Course::Conclude(Status& status) {
   if (step_ == 1) return;
   after_.resize(before_.size());
   SaveState(*cycle_, *touched_, after_, Part());
-  for (std::size_t i = 0; i < after_.size(); ++i) after_[i] = before_[i] + step_ * (after_[i] - before_[i]);
+  RunInPieces(ThreadsOf(*cycle_), std::ssize(after_), [&, step = step_](kernel::Index first, kernel::Index count) {
+    for (kernel::Index i = first; i < first + count; ++i) after_[i] = before_[i] + step * (after_[i] - before_[i]);
+  });
   RestoreState(*cycle_, *touched_, after_, Part());
   status.leap = 0;
   step_ = 1;

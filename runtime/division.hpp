@@ -1,10 +1,10 @@
 #pragma once
 
-// Divides the rows of a large cycle into tasks that can run side by side. The division follows from the model and its
+// Divides the rows of a large cycle into tasks that can run side by side. The tasks follow from the model and its
 // data alone, so the answer is the same for any number of threads.
 //
 // The beliefs are cut into parts. Each pair of parts has a task, of the rows that touch only those two, and the pairs
-// meet in stages as in a round-robin tournament. A sweep is then still sequential EP, in another order.
+// meet in the stages of a tournament. A sweep is then still sequential EP, in another order.
 //
 // A variable that rows of every part touch, such as the weights of a regression, is copied for each task instead, and
 // the changes are summed after each stage. Tasks are then cut into rounds, so that little changes unseen.
@@ -19,6 +19,7 @@
 
 #include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/row_groups.hpp"
+#include "modelc/runtime/tournament.hpp"
 
 namespace modelc::runtime {
 
@@ -29,7 +30,8 @@ struct Division {
     std::vector<int> starts;  ///< Of each task, of the rest, and of the end.
   };
 
-  std::vector<int> stage_ends;  ///< Tasks are numbered stage by stage.
+  int tasks = 0;
+  std::vector<Stage> stages = {};
   int rounds = 1;
   std::vector<bool> copied = {};    ///< By field of beliefs.
   std::vector<Sorted> groups = {};  ///< Empty for a chain.

@@ -17,7 +17,13 @@ constexpr int kPartsOfLane = 2;
 class Surveyor {
  public:
   Surveyor(const kernel::Cycle& cycle, std::span<const RowGroup> groups, std::span<const int> degrees)
-      : groups_(groups), parts_(cycle.belief_count), work_(cycle.belief_count), sites_(degrees.begin(), degrees.end()) {
+      : groups_(groups),
+        ranks_(cycle.belief_count),
+        parents_(cycle.belief_count),
+        parts_(ranks_.data(), parents_.data()),
+        work_(cycle.belief_count),
+        sites_(degrees.begin(), degrees.end()) {
+    std::iota(parents_.begin(), parents_.end(), 0);
     for (const kernel::Rows* rows : cycle.kernels) lanes_ = std::max(lanes_, rows->traits.lanes);
   }
 
@@ -36,7 +42,7 @@ class Surveyor {
           if (other == root) continue;
           work += work_[other];
           const int sites = sites_[root] + sites_[other];
-          parts_.link<std::size_t>(root, other);
+          parts_.link(root, other);
           sites_[root = RootOf(root)] = sites;
         }
         work_[root] = work;
@@ -67,14 +73,15 @@ class Surveyor {
       for (int unit = 0; unit < groups_[g].units; ++unit)
         groups_[g].ForEachTouch(cycle, unit, [&](int belief) { island_of[belief] = islands[g][unit]; });
     }
-    Division division{.stage_ends = {count_}, .islands = std::move(island_of)};
+    Division division{.tasks = count_, .stages = {{}}, .islands = std::move(island_of)};
+    for (int island = 0; island < count_; ++island) division.stages[0].push_back({island, island + 1});
     for (const std::vector<int>& of_unit : islands)
       division.groups.push_back(SortByTask(std::ssize(of_unit), count_, 1, [&](int unit) { return of_unit[unit]; }));
     return division;
   }
 
  private:
-  int RootOf(std::size_t belief) { return static_cast<int>(parts_.find_set(belief)); }
+  int RootOf(int belief) { return parts_.find_set(belief); }
 
   /// The island of the next part.
   int Place(double work) {
@@ -89,7 +96,9 @@ class Surveyor {
   }
 
   std::span<const RowGroup> groups_;
-  boost::disjoint_sets_with_storage<> parts_;
+  std::vector<unsigned char> ranks_;
+  std::vector<int> parents_;
+  boost::disjoint_sets<unsigned char*, int*, boost::find_with_path_halving> parts_;
   std::vector<double> work_;  // Of each part, at its root.
   std::vector<int> sites_;    // The same.
   int lanes_ = 1;
@@ -107,7 +116,7 @@ std::optional<Division> FindIslands(const kernel::Cycle& cycle, std::span<const 
   Surveyor surveyor(cycle, groups, degrees);
   if (!surveyor.Join()) return std::nullopt;
   Division division = surveyor.Gather(cycle);
-  if (division.stage_ends[0] < 2) return std::nullopt;
+  if (division.tasks < 2) return std::nullopt;
   return division;
 }
 

@@ -114,9 +114,9 @@ void Monitor::Start(const Cycle& cycle, const TouchedBeliefs& touched) {
       size += pieces_.back().count * coordinates;
     }
   }
-  values_.assign(size, 0);
+  values_.resize(size);
   moves_.resize(size);
-  history_.assign(size, 0);
+  history_.resize(size);
   looks_ = 0;
   collapsed_ = -1;
   Look(cycle, touched);
@@ -132,7 +132,11 @@ Monitor::Movement Monitor::Look(const Cycle& cycle, const TouchedBeliefs& touche
   worst_gain_ = kUnknownGain;
   field_moves_.assign(touched.size(), 0);
   Movement movement;
+  double shift = 0;
   for (const Piece& piece : pieces_) {
+    shift = (piece.first == 0 ? 0 : shift) + piece.shift;
+    if (const std::size_t count = touched[piece.field].size(); piece.first + piece.count == count)
+      movement.drift = std::max(movement.drift, std::abs(shift) / static_cast<double>(count));
     field_moves_[piece.field] = std::max(field_moves_[piece.field], piece.largest);
     movement.largest = std::max(movement.largest, piece.largest);
     movement.norm += piece.squares;
@@ -149,10 +153,15 @@ Monitor::Movement Monitor::Look(const Cycle& cycle, const TouchedBeliefs& touche
 void Monitor::LookAt(Piece& piece, const Field& field, std::span<const int> elements, Index first_belief) {
   Piece seen{piece.field, piece.first, piece.count, piece.start};
   const std::size_t size = piece.count * Coordinates(field);
+  if (looks_ == 0) {
+    std::fill_n(&values_[seen.start], size, 0);
+    std::fill_n(&history_[seen.start], size, 0);
+  }
   if (field.format == Format::kGaussian || field.format == Format::kCarefulGaussian) {
     (field.format == Format::kGaussian ? ReadGaussians<PlainBelief>
                                        : ReadGaussians<CarefulGaussianBelief>)(field, elements, &moves_[seen.start]);
     LookAtGaussians(seen, size / 2);
+    seen.shift = Eigen::Map<const Eigen::VectorXd>(&moves_[seen.start], static_cast<Index>(piece.count)).sum();
     if (seen.collapsed >= 0) seen.collapsed = first_belief + elements[seen.collapsed];
   } else if (field.format == Format::kNatural) {
     ReadEntries(field, elements, &moves_[seen.start]);

@@ -14,6 +14,7 @@ class Monitor {
   struct Movement {
     double largest = 0;  ///< NaN if a belief is broken. Zero if nothing moved by more than rounding.
     double norm = 0;
+    double drift = 0;  ///< The largest average, over a field, of the moves of its means.
   };
 
   /// Takes the first look.
@@ -50,6 +51,7 @@ class Monitor {
     // What the latest look has found.
     double squares = 0;
     double largest = 0;
+    double shift = 0;  ///< The sum of the moves of its means.
     double worst_gain = 0;
     bool improper = false;
     kernel::Index collapsed = -1;

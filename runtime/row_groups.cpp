@@ -42,6 +42,12 @@ RowGroup::RowGroup(const Cycle& cycle, int first_kernel) : first(first_kernel), 
   nanoseconds /= std::max(units, 1);
 }
 
+int RowGroup::Lanes(const Cycle& cycle) const {
+  int lanes = 1;
+  for (int k = first; k < end; ++k) lanes = std::max(lanes, cycle.kernels[k]->traits.lanes);
+  return lanes;
+}
+
 void RowGroup::FindUnits(const Cycle& cycle) {
   first_rows_.assign(end - first, {0});
   const auto index_at = [&](int k, int row) {

@@ -22,6 +22,8 @@ class RowGroup {
   void FindShared(const kernel::Cycle& cycle, std::span<int> degrees, std::span<int> counts);
 
   bool IsLone() const { return end - first == 1; }
+  /// The most of any of its kernels.
+  int Lanes(const kernel::Cycle& cycle) const;
   /// A lone kernel's are listed from the start.
   std::span<const int> TouchedBy(int unit) const {
     return {touched_ + (unit == 0 ? start_ : ends_[unit - 1]), touched_ + ends_[unit]};

@@ -55,10 +55,10 @@ void Stages::SumChanges(const Cycle& cycle, std::size_t tasks) {
 }
 
 void Stages::Sweep(const Cycle& cycle, bool in_turn, Status& status) {
-  for (const auto& [tasks, nanoseconds] : stages) {
+  for (const auto& [tasks, nanoseconds, overlaps] : stages) {
     Crew& crew = *static_cast<Crew*>(cycle.crew);
-    const bool copies = !copied.empty() && !in_turn && tasks.size() > 1;
-    const bool shares = (copies || copied.empty()) && nanoseconds > kLeastSharedNanoseconds;
+    const bool copies = overlaps && !in_turn && tasks.size() > 1;
+    const bool shares = (copies || !overlaps) && nanoseconds > kLeastSharedNanoseconds;
     desks_.resize(std::max(desks_.size(), tasks.size()));
     RunTasks(shares ? crew.threads : 1, std::ssize(tasks), [&](Index number) {
       Desk& desk = desks_[number];

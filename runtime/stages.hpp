@@ -10,16 +10,17 @@ namespace modelc::runtime {
 /// The part of a sweep that has been divided into tasks, as division.hpp describes.
 class Stages {
  public:
-  /// Tasks that can run side by side.
-  struct Stage {
+  /// The steps of runs that can go side by side.
+  struct Work {
     std::vector<std::vector<kernel::Step>> tasks;
     double nanoseconds = 0;
+    bool overlaps = false;  ///< They all touch the fields that are `copied`.
   };
 
   /// With `in_turn`, no belief is copied: that is slower to run, but surer to converge.
   void Sweep(const kernel::Cycle& cycle, bool in_turn, kernel::Status& status);
 
-  std::vector<Stage> stages;
+  std::vector<Work> stages;
   std::vector<int> copied;  ///< Fields of beliefs.
 
  private:
