@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "modelc/csoft/scoped.hpp"
+#include "modelc/density/modes.hpp"
 #include "modelc/density/posterior.hpp"
 
 namespace modelc::density {
@@ -98,10 +99,16 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
 
 bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts) {
   const std::size_t size = starts.size() / kChains;
-  std::array<double, kChains> logs{};
-  density(starts, logs, {});
-  sampler.laplace = runtime::LaplaceChains::Fit(
-      density, starts.subspan((std::ranges::max_element(logs) - logs.begin()) * size, size), Rng(options_.seed, 1));
+  const Rng rng(options_.seed, 1);
+  if (sampler.target->summation.conditionals.empty()) {
+    std::array<double, kChains> logs{};
+    density(starts, logs, {});
+    sampler.laplace = runtime::LaplaceChains::Fit(
+        density, starts.subspan((std::ranges::max_element(logs) - logs.begin()) * size, size), rng);
+  } else {
+    sampler.laplace =
+        FitHighestMode(sites_, *sampler.target, density, starts, rng, options_.algorithm == Algorithm::kAutomatic);
+  }
   if (sampler.integral) sampler.integral->Settle();
   runtime::ChainDraws trial;
   if (sampler.laplace && sampler.laplace->Draw(24, trial) <= 0.4) sampler.laplace.reset();
@@ -114,10 +121,14 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   const bool is_named = options_.algorithm == Algorithm::kLaplaceSampling;
   Target& target = *sampler.target;
   const std::size_t size = target.coordinates.all.size();
-  // It sees one mode, and no funnel.
+  // It sees one mode, and no funnel. Sums over discrete draws make several, which tempering weighs if it can afford to.
+  constexpr std::size_t kTooMuchToTemper = 20'000;
+  constexpr std::size_t kMostUnknownsOfMixture = 64;
+  const bool is_one_mode_enough = target.summation.conditionals.empty() ||
+                                  (target.summands.Size() > kTooMuchToTemper && size <= kMostUnknownsOfMixture);
   const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
                                   (target.summands.Size() > kMuchData || target.summands.Groups() > 1) &&
-                                  target.summation.conditionals.empty() && !IsRugged(sites_, target.coordinates));
+                                  is_one_mode_enough && !IsRugged(sites_, target.coordinates));
   // Each proposal takes time in the square of the unknowns, which must not outweigh the data.
   const bool is_cheap = !target.coordinates.has_random_scale && size * size <= 4 * target.summands.Size();
   if (suits && size <= kMostUnknowns && (is_named || is_cheap) && FitLaplace(sampler, DensityOf(target), starts))
@@ -197,8 +208,9 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   constexpr double kPassesOfLaplace = 200;
   require(kPassesOfLaplace);
   if (TryLaplace(sampler, starts)) return;
-  constexpr double kPassesOfChains = 5000;
-  require(kPassesOfChains);
+  // Even on a standard normal, a transition takes steps in the fourth root of the unknowns.
+  constexpr double kFewestTransitions = 500;
+  require(kFewestTransitions * std::max(10.0, 2.5 * std::pow(size, 0.25)));
   if (&sampler == &sampler_ && IsForTempering()) {
     reference_.Cover(starts, size);
     reference_.Cover(sampler.prior_points, size);

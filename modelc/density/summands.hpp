@@ -1,16 +1,15 @@
 #pragma once
 
+#include "modelc/density/rows.hpp"
 #include "modelc/density/tape.hpp"
 
 namespace modelc::density {
 
-/// A sum of terms and its gradient, for a point in each lane. What many summands share goes on a tape. The rest of each
-/// is a row, and rows of one shape run in blocks, forwards and at once backwards, so that their steps stay in the
-/// cache. Equal rows are merged, and a linear form is one step.
+/// A sum of terms and its gradient, for a point in each lane. What many summands share goes on a tape. Rows of one
+/// shape run in blocks, forwards and at once backwards, so that their steps stay in the cache.
 class Summands {
  public:
-  /// `grouped` are positions of coordinates. If no summand reads two of them, the first group is of the summands that
-  /// read none, and then comes one for each. Otherwise all are in one group.
+  /// As for Rows.
   Summands(ground::Terms& terms, std::span<const Term> coordinates, const Term& total, std::span<const int> grouped);
 
   /// As a runtime::LogDensity.
@@ -29,32 +28,25 @@ class Summands {
   int threads = 1;  ///< The results do not depend on it.
 
  private:
-  struct Multiple {
-    double factor;
-    int slot;
+  static constexpr int kRowsOfBlock = 4;
+
+  /// One term of a linear form, in each row of a block.
+  struct Column {
+    std::array<double, kRowsOfBlock> factors;
+    std::array<int, kRowsOfBlock> slots;
+    bool is_common;  ///< All the slots are the same.
   };
-  struct Leaf {
-    double constant;
-    int multiples;
+  struct Form {
+    std::array<double, kRowsOfBlock> constants;
+    int columns;
   };
-  struct Row {
-    double weight;
-    int group;
-  };
-  /// The last slot has the result.
-  struct Shape {
-    std::vector<int> leaves;  // The slots that hold linear forms of the tape's.
-    std::vector<Step> steps;
-    int slots = 0;
-    std::vector<Row> rows;
-    std::vector<Leaf> forms;  // For each row, one for each leaf.
-    std::vector<Multiple> multiples;
-  };
+  /// Rows of one shape. If they are too few, the last stands in for the others.
   struct Block {
     int shape;
-    int rows;
-    std::size_t first_row;
-    std::size_t first_multiple;
+    int count;
+    std::array<Rows::Row, kRowsOfBlock> rows;
+    std::size_t first_form;
+    std::size_t first_column;
   };
   /// What one thread does at a time. Their number depends only on the sum.
   struct Part {
@@ -64,14 +56,18 @@ class Summands {
     Packs sums;
     Packs shared_adjoints;  // The first part uses those of the tape.
   };
-  class Builder;
 
-  void Divide();
+  Summands(ground::Terms& terms, std::span<const Term> coordinates, const Rows& rows);
+  /// Returns its cost.
+  double AddBlock(const Rows::Shape& shape, Block& block, std::size_t first_row, std::size_t& next_multiple);
+  void Divide(std::span<const Rows::Shape> shapes);
   void RunPart(Part& part, const double* given);
 
-  std::size_t groups_ = 1;
-  double constant_ = 0;
-  std::vector<Shape> shapes_;
+  std::size_t groups_;
+  double constant_;
+  std::vector<Rows::Formula> formulas_;  // By shape.
+  std::vector<Form> forms_;
+  std::vector<Column> columns_;
   Tape tape_;
   std::vector<Part> parts_;
   Packs ones_;

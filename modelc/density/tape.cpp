@@ -40,6 +40,11 @@ Tape::Tape(const ground::Terms& terms, std::span<const Term> coordinates, std::s
       std::ranges::copy(parts, step.parts.begin());
     }
     if (!Step::HasSlope(node.op)) step.varying = 0;
+    if (step.KeepsOdds()) {
+      step.parts[2] = static_cast<int>(varies.size());
+      varies.push_back(false);
+      values_.resize(values_.size() + kLanes);
+    }
     step.result = static_cast<int>(varies.size());
     varies.push_back(step.varying != 0);
     values_.resize(values_.size() + kLanes, node.op == Op::kConstant ? node.low : 0);
@@ -100,7 +105,7 @@ void Tape::Forward(const std::function<void(int)>& draw) {
     runtime::WithWidest([&] {
       double* const values = values_.data();
       const Step* step = next;
-      for (; step != end && step->op > Op::kCall; ++step) step->Forward(values, kLanes);
+      for (; step != end && step->op > Op::kCall; ++step) step->Forward(values, kLanes, kLanes);
       next = step;
     });
     if (next == end) break;
@@ -117,7 +122,7 @@ void Tape::Backward() {
       std::ptrdiff_t next = left;
       for (; next > 0 && steps[next - 1].op != Op::kCall; --next) {
         const Step step = steps[next - 1];
-        if (step.varying != 0) step.Backward(values, adjoints, kLanes);
+        if (step.varying != 0) step.Backward(values, adjoints, kLanes, kLanes);
       }
       left = next;
     });

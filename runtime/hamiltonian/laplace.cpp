@@ -49,7 +49,7 @@ double LaplaceChains::MeasureCurvature(std::span<const double> gradient) {
   return damping;
 }
 
-bool LaplaceChains::MeasureWidths(double height) {
+bool LaplaceChains::MeasureWidths() {
   const std::size_t size = mode_.size();
   widths_.assign(2 * size, 0.5);
   std::vector<double> axis(size);
@@ -65,13 +65,13 @@ bool LaplaceChains::MeasureWidths(double height) {
         metric_.Drift(axis, 1, std::span(points_).subspan(lane * size, size));
       }
       density_(points_, logs, {});
-      const auto falls = [&](std::size_t lane) { return height - logs.at(lane) > reach(lane) * reach(lane); };
+      const auto falls = [&](std::size_t lane) { return !(height_ - logs.at(lane) <= reach(lane) * reach(lane)); };
       for (std::size_t lane = 0; lane < count; lane += 2) {
         if (falls(lane) && falls(lane + 1)) return false;
       }
       for (std::size_t lane = 0; lane < count; ++lane)
         widths_[first + lane] =
-            std::fmax(widths_[first + lane], reach(lane) / std::sqrt(2 * std::max(height - logs.at(lane), 0.1)));
+            std::fmax(widths_[first + lane], reach(lane) / std::sqrt(2 * std::max(height_ - logs.at(lane), 0.1)));
     }
   }
   for (double& width : widths_) width *= 1 + 0.1 / std::sqrt(static_cast<double>(size));
@@ -98,11 +98,12 @@ std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<co
     const std::size_t best = std::ranges::max_element(logs) - logs.begin();
     if (best == 0 && step > 0) break;
     std::copy_n(&chains.points_[best * size], size, chains.mode_.begin());
+    chains.height_ = logs.at(best);
     const std::span<const double> gradient = std::span(gradients).subspan(best * size, size);
     const double damping = chains.MeasureCurvature(gradient);
     chains.metric_.Force(gradient, force);
     if (damping == 0 && std::inner_product(force.begin(), force.end(), force.begin(), 0.0) < 0.01)
-      return chains.MeasureWidths(logs.at(best)) ? std::optional(std::move(chains)) : std::nullopt;
+      return chains.MeasureWidths() ? std::optional(std::move(chains)) : std::nullopt;
   }
   return std::nullopt;
 }

@@ -17,6 +17,9 @@ class LaplaceChains {
   /// Nothing if Newton's method finds no mode, or the density round it is far from a Gaussian.
   static std::optional<LaplaceChains> Fit(LogDensity density, std::span<const double> start, Rng rng);
 
+  std::span<const double> Mode() const { return mode_; }
+  /// The log of the mass round the mode, by Laplace's rule, but for a constant.
+  double LogMass() const { return height_ + metric_.LogVolume(); }
   /// Appends that many draws to those of each chain. Returns the share of the proposals that were taken.
   double Draw(int count, std::span<std::vector<double>> draws);
   /// An estimate from each chain's proposals so far, by importance sampling.
@@ -30,10 +33,11 @@ class LaplaceChains {
   double MeasureCurvature(std::span<const double> gradient);
   /// Finds the widths that cover the density along each axis. Returns false if it falls away too soon on both sides of
   /// one, as along a curved ridge.
-  bool MeasureWidths(double height);
+  bool MeasureWidths();
 
   LogDensity density_;
   std::vector<double> mode_;
+  double height_ = 0;
   std::vector<double> gaps_;
   std::vector<double> widths_;  // Ahead and behind, for each axis.
   Metric metric_;

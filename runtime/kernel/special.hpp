@@ -38,21 +38,31 @@ MODELC_INLINE T Log1p(T x) {
   }
 }
 
+/// exp(-|x|).
+template <typename T>
+MODELC_INLINE T LesserOdds(T x) {
+  return Select<T>(Abs(x) > 708, 0, Exp(Max(-Abs(x), -708.0)));
+}
+
+/// log(1 + u), for u from 0 to 1.
+template <typename T>
+MODELC_INLINE T Log1pOfOdds(T u) {
+  // log(1 + u) = 2 atanh(s) = 2 s + s^3 f(s^2) for s = u / (2 + u), which is at most 1/3. This is a Chebyshev fit of f.
+  constexpr double kFit[] = {0.6666666666666697,  0.39999999999560126, 0.2857142867666099,
+                             0.22222212557929713, 0.18182261108419745, 0.15373274876358003,
+                             0.135023424717571,   0.10322669270499082, 0.1687070066109721};
+  const T twice = u * (2 / (2 + u));
+  const T s = 0.5 * Max(twice, 1e-20);  // So that its powers cannot underflow.
+  return twice * (1 + 0.5 * (s * s) * Polynomial(kFit, s * s));
+}
+
 /// log(1 + exp(x)).
 template <typename T>
 MODELC_INLINE T LogOnePlusExp(T x) {
   if constexpr (kLanes<T> == 1) {
     return Max(x, 0) + Log1p(ExpAnywhere(-Abs(x)));
   } else {
-    // log(1 + u) = 2 atanh(s) = 2 s + s^3 f(s^2) for s = u / (2 + u), which is at most 1/3. This is a Chebyshev fit of
-    // f.
-    constexpr double kFit[] = {0.6666666666666697,  0.39999999999560126, 0.2857142867666099,
-                               0.22222212557929713, 0.18182261108419745, 0.15373274876358003,
-                               0.135023424717571,   0.10322669270499082, 0.1687070066109721};
-    const T u = Select<T>(Abs(x) > 708, 0, Exp(Max(-Abs(x), -708.0)));
-    const T twice = u * (2 / (2 + u));
-    const T s = 0.5 * Max(twice, 1e-20);  // So that its powers cannot underflow.
-    return Max(x, 0) + twice * (1 + 0.5 * (s * s) * Polynomial(kFit, s * s));
+    return Max(x, 0) + Log1pOfOdds(LesserOdds(x));
   }
 }
 

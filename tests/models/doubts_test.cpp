@@ -158,6 +158,35 @@ TEST_CASE("A large robust regression is sampled, since messages would integrate 
   box.Check(engine.Infer<Gaussian>(scale), Second);
 }
 
+TEST_CASE("A mixture that is too large to temper is sampled at its highest mode") {
+  // The clusters lie so far apart that each has the posterior of its own rows, and the priors say which is which.
+  const Range n(6000), k(2);
+  modelc::Rng rng(5);
+  std::vector<double> values;
+  for (int i = 0; i < n.Size(); ++i) values.push_back(i % 3 == 0 ? -6 + 0.5 * rng.Normal() : 6 + rng.Normal());
+  const VariableArray<double> centre(k), scale(k), y(n), guess = Observed(std::vector{-1.0, 1.0}, k);
+  const VariableArray<int> z(n);
+  ForEach(k, [&] {
+    centre[k] = draw::Gaussian(guess[k], 4);
+    scale[k] = draw::HalfNormal(2);
+  });
+  ForEach(n, [&] {
+    z[n] = draw::DiscreteUniform(k);
+    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], scale[z[n]] * scale[z[n]]); });
+  });
+  y.Observe(values);
+  double sum = 0, squares = 0;
+  for (int i = 0; i < n.Size(); i += 3) sum += values[i], squares += values[i] * values[i];
+  const Box box({-6.06, -5.94}, {0.45, 0.55}, [&](double m, double s) {
+    return LogNormal(m, -1, 4) + LogNormal(s, 0, 4) - 2000 * std::log(s) -
+           (squares - 2 * m * sum + 2000 * m * m) / (2 * s * s);
+  });
+  InferenceEngine engine;
+  box.Check(engine.Infer<Gaussian>(centre)[0], First);
+  CHECK(engine.Report().algorithm == Algorithm::kLaplaceSampling);
+  box.Check(engine.Infer<Gaussian>(scale)[0], Second);
+}
+
 /// Two levels, of which the first never succeeds and the second does in every other row.
 VariableArray<double> Levels(int rows) {
   const Range level(2), n(rows);

@@ -1,0 +1,81 @@
+#include "modelc/density/modes.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace modelc::density {
+namespace {
+
+using runtime::kChains;
+using runtime::LaplaceChains;
+
+/// Labellings of the same components differ only by their priors, and poorer fits of much data by far more.
+constexpr double kNearInLogMass = 20;
+
+std::vector<Term> ContinuousDraws(const ground::Sites& sites, const Target& target) {
+  std::vector<Term> values;
+  for (int id = 0; id < std::ssize(sites.all); ++id) {
+    const ground::Site& site = sites.all[id];
+    if (site.kind == ground::Site::Kind::kDraw && !site.IsDiscrete() && target.coordinates.IsInformed(id))
+      values.insert(values.end(), site.value.entries.begin(), site.value.entries.end());
+  }
+  return values;
+}
+
+/// Whether the values at each mode can be paired off with those that the first one's draws cover.
+bool AreRelabellings(ground::Sites& sites, Target& target, std::span<const LaplaceChains> fits, Rng& rng) {
+  constexpr int kDraws = 32;
+  const std::vector<Term> values = ContinuousDraws(sites, target);
+  Replay replay(sites, &target, values);
+  LaplaceChains trial = fits[0];
+  std::vector spans(values.size(), std::pair(ground::kInfinity, -ground::kInfinity));  // Their tops come second.
+  std::vector<double> points;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    runtime::ChainDraws draws;
+    trial.Draw(1, draws);
+    points.clear();
+    for (const std::vector<double>& chain : draws) points.insert(points.end(), chain.begin(), chain.end());
+    replay.Run(points, rng);
+    for (std::size_t i = 0; i < values.size() * kChains; ++i) {
+      const double value = replay.Value(i / kChains, static_cast<int>(i % kChains));
+      auto& [low, high] = spans[i / kChains];
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+  }
+  std::ranges::sort(spans, {}, &std::pair<double, double>::second);
+
+  points.clear();
+  for (std::size_t lane = 0; lane < kChains; ++lane)
+    std::ranges::copy(fits[lane % fits.size()].Mode(), std::back_inserter(points));
+  replay.Run(points, rng);
+  for (int lane = 0; lane < std::ssize(fits); ++lane) {
+    std::multiset<double> left;
+    for (std::size_t i = 0; i < values.size(); ++i) left.insert(replay.Value(i, lane));
+    for (const auto& [low, high] : spans) {
+      const auto least = left.lower_bound(low);
+      if (least == left.end() || *least > high) return false;
+      left.erase(least);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<LaplaceChains> FitHighestMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
+                                            std::span<const double> starts, Rng rng, bool must_be_alone) {
+  const std::size_t size = starts.size() / kChains;
+  std::vector<LaplaceChains> fits;
+  for (std::size_t lane = 0; lane < kChains; ++lane) {
+    if (auto fit = LaplaceChains::Fit(density, starts.subspan(lane * size, size), rng)) fits.push_back(std::move(*fit));
+  }
+  if (fits.empty()) return std::nullopt;
+  std::ranges::sort(fits, std::greater(), &LaplaceChains::LogMass);
+  const double least = fits[0].LogMass() - kNearInLogMass;
+  std::erase_if(fits, [&](const LaplaceChains& fit) { return fit.LogMass() < least; });
+  if (must_be_alone && (fits.size() < 2 || !AreRelabellings(sites, target, fits, rng))) return std::nullopt;
+  return std::move(fits[0]);
+}
+
+}  // namespace modelc::density
