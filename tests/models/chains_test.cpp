@@ -107,6 +107,38 @@ TEST_CASE("A chain may define x[t + 1] from x[t], and x[0] outside the plate") {
   });
 }
 
+TEST_CASE("A chain may have a plate of its own for its steps, in either direction") {
+  for (const bool forwards : {true, false}) {
+    const Range t(1), step(0);
+    const Variable<int> root = Observed(0);
+    const VariableArray<double> x(t), y(t);
+    x[root] = draw::Gaussian(0, 1);
+    ForEach(step, [&] {
+      if (forwards) x[step + 1] = draw::Gaussian(x[step] + 0.25, 0.5);
+      if (!forwards) x[step] = draw::Gaussian(x[step + 1] + 0.25, 0.5);
+    });
+    ForEach(t, [&] { y[t] = draw::Gaussian(x[t], 1); });
+
+    ForSeeds(10, [&](Rng& rng) {
+      const auto values = rng.Reals(rng.Int(1, 5));
+      t.Resize(values.size());
+      step.Resize(values.size() - 1);
+      root.Observe(forwards ? 0 : Length(values) - 1);
+      y.Observe(values);
+      Comparison check(
+          [&](World& w) {
+            std::vector states{w.Normal(0, 1)};
+            while (states.size() < values.size()) states.push_back(w.Normal(states.back() + 0.25, 0.5));
+            if (!forwards) std::ranges::reverse(states);
+            for (std::size_t i = 0; i < values.size(); ++i) w.Observe(w.Record("x", states[i]), 1, values[i]);
+          },
+          kRounding);
+      check.Marginals(x, "x");
+      check.Evidence(x);
+    });
+  }
+}
+
 TEST_CASE("Some states of a chain are themselves observed") {
   const Range t(0);
   const VariableArray<double> x(t);

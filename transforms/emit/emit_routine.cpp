@@ -72,7 +72,7 @@ void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope,
     return nest.Leave();
   }
 
-  const auto& [current, parent, fresh] = *loop.window;
+  const auto& [current, parent, covers, fresh] = *loop.window;
   const Context& whole = kernels[loop.routines.back().kernel].context;
   const Context inside(whole.begin(), std::ranges::find(whole, Plate(loop.chain_range)) + 1);
   const std::string& beliefs = spelling_.Name(current.Id());
@@ -86,27 +86,33 @@ void RoutineEmitter::Emit(CodeWriter& out, const Loop& loop, const Scope& scope,
   const std::string& index = spelling_.Index(loop.chain_range);
   const std::string last = spelling_.Spell(spelling_.graph.ranges[loop.chain_range].size) + " - 1";
   const std::string stored = fmt::format("{}[{}]", beliefs, spelling_.Position(current));
+  const std::string stored_parent = fmt::format("{}[{}]", beliefs, spelling_.Position(parent));
   // Collecting, the loop runs towards the parent, which becomes the next step's own element. Distributing, it runs
   // away.
   const bool descends = loop.descending != kNone;
-  const bool collects = descends == (AsOffset(parent.Arguments().back())->shift < 0);
+  const bool collects =
+      descends == (AsOffset(parent.Arguments().back())->shift < AsOffset(current.Arguments().back())->shift);
+  const std::string start = descends ? last : "0";
+  const std::string finish = descends ? "0" : last;
   const std::string& carried = collects ? here : there;
 
   nest.Enter({inside.begin(), inside.end() - 1});
   out.Line("{} {};", type, carried);
   nest.Enter(inside);
   if (!collects) {
+    if (!covers) out.Line("if ({} == {}) {} = {};", index, start, there, stored_parent);
     out.Line("{} {} = {};", type, here, stored);
   } else {
     out.Line("{} {};", type, there);
     if (!fresh) {
-      out.Line("if ({} == {}) {} = {};", index, descends ? last : "0", here, stored);
-      out.Line("if ({} != {}) {} = {}[{}];", index, descends ? "0" : last, there, beliefs, spelling_.Position(parent));
+      out.Line("if ({} == {}) {} = {};", index, start, here, stored);
+      out.Line("{}{} = {};", covers ? fmt::format("if ({} != {}) ", index, finish) : "", there, stored_parent);
     }
   }
   body();
   nest.Enter(inside);
   out.Line("{} = {};", stored, here);
+  if (collects && !covers) out.Line("if ({} == {}) {} = {};", index, finish, stored_parent, there);
   out.Line("{} = {};", carried, collects ? there : here);
   nest.Leave();
   registers_.clear();

@@ -57,9 +57,10 @@ struct Routine {
 
 /// The two beliefs of a chain that one step touches, held in registers so that no step waits on a store.
 struct Window {
-  Expr current;  ///< The element at the loop's index.
-  Expr parent;   ///< Its neighbour towards the root.
-  bool fresh;    ///< Nothing has been sent to the chain's variable yet, so its beliefs need no reset and no load.
+  Expr current;        ///< The element that the step defines.
+  Expr parent;         ///< Its neighbour towards the root.
+  bool covers;         ///< The loop is over all of the chain. Otherwise each of its steps has a parent.
+  bool fresh = false;  ///< Nothing has been sent to the chain's variable yet, so its beliefs need no reset and no load.
 };
 
 /// Routines that share as much of their loop nests as their contexts do.

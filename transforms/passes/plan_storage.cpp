@@ -28,26 +28,35 @@ bool WorthAMatrix(const FactorGraph& graph, const Factor& table) {
          Invariant(table.weight, table) && Invariant(table.log_weight, table);
 }
 
-/// For a loop over all of a chain, each step of which touches only its own element and the next towards the root.
+/// For a loop along a chain, each step of which touches only its own element and the next towards the root.
 std::optional<Window> WindowOf(const MessageProgram& messages, const Loop& loop) {
   constexpr int kMostRegisterStates = 16;
   if (loop.chain_range == kNone) return std::nullopt;
   const Kernel& step = messages.kernels[loop.routines.back().kernel];
   const Expr& current = std::ranges::find(step.ports, true, &Port::defines)->element;
   const Expr& parent = step.ports[step.parent].element;
-  const std::vector<Expr>& indices = parent.Arguments();
-  const std::optional<Offset> offset = AsOffset(indices.back());
-  if (current != messages.graph.ElementOf(current.Id()) || !offset || std::abs(offset->shift) != 1 ||
-      ExprsOf(step.context, Region::Kind::kPlate) != current.Arguments() || !current.IsScalar() ||
-      messages.graph.variables[current.Id()].capacity > kMostRegisterStates) {
+  if (parent.Id() != current.Id() || !current.IsScalar() ||
+      messages.graph.variables[current.Id()].capacity > kMostRegisterStates)
     return std::nullopt;
-  }
+  const std::optional<Offset> here = AsOffset(current.Arguments().back());
+  const std::optional<Offset> there = AsOffset(parent.Arguments().back());
+  const auto rows = [](const Expr& element) {
+    return std::span(element.Arguments()).first(element.Arguments().size() - 1);
+  };
+  const auto moves = [&](const Expr& index) { return Mentions(index, Op::kIndex, loop.chain_range); };
+  if (!here || !there || here->range != loop.chain_range || there->range != here->range ||
+      std::abs(here->shift - there->shift) != 1 || !std::ranges::equal(rows(current), rows(parent)) ||
+      std::ranges::any_of(rows(current), moves))
+    return std::nullopt;
+  const bool covers = current == messages.graph.ElementOf(current.Id()) &&
+                      ExprsOf(step.context, Region::Kind::kPlate) == current.Arguments();
+  if (!covers && step.context.back() != Plate(loop.chain_range)) return std::nullopt;
   for (const Routine& routine : loop.routines) {
     for (const Port& port : messages.kernels[routine.kernel].ports) {
       if (port.element.Id() == current.Id() && port.element != current && port.element != parent) return std::nullopt;
     }
   }
-  return Window{current, parent, false};
+  return Window{current, parent, covers};
 }
 
 void PlanWindows(LoopProgram& program) {
@@ -57,7 +66,7 @@ void PlanWindows(LoopProgram& program) {
   for (const Block& block : messages.mean_field.blocks) touched[block.variable] = true;
   for (Loop& loop : phases.collect) {
     loop.window = WindowOf(messages, loop);
-    if (loop.window) {
+    if (loop.window && loop.window->covers) {
       const Context& context = messages.kernels[loop.routines.back().kernel].context;
       const auto guard = std::ranges::find(context, Region::Kind::kGuard, &Region::kind);
       loop.window->fresh = program.target.inference != Inference::kMaxProduct && !touched[loop.window->current.Id()] &&
