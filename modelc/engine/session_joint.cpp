@@ -173,19 +173,21 @@ void Session::Iterate(runtime::LinearSolver& solver, runtime::JointSites& joint,
   struct Arrays {
     double* means;
     double* variances;
+    bool is_concave;
   };
   std::vector<Arrays> arrays(split_->rest.variables.size());
-  for (const auto& [variable, mean, variance, is_shared] : split_->borders) {
+  for (const auto& [variable, mean, variance, is_shared, is_concave] : split_->borders) {
     const Index count = data_.LayoutOf(split_->rest.Original(variable)).count;
     cavities_[mean].assign(count, 0);
     cavities_[variance].assign(count, kernel::kInfinity);
-    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data()};
+    arrays[variable] = {cavities_[mean].data(), cavities_[variance].data(), is_concave};
   }
   bound_ = false;
 
   const EngineOptions& options = workshop_.options;
   const int most_sweeps = options.sweeps > 0 ? options.sweeps : std::min(options.max_sweeps, kMostSweeps);
-  bool is_proper = joint.Start(/*concave=*/split_->bend >= 0, std::exchange(earlier_sites_, {}));
+  bool is_proper =
+      joint.Start([&](Index i) { return arrays[sites[i].variable].is_concave; }, std::exchange(earlier_sites_, {}));
   const auto posterior_of = [&](Index i) {
     return GaussianAt(program_->BeliefsOf(sites[i].variable), sites[i].position);
   };

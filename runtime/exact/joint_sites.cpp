@@ -31,16 +31,19 @@ JointSites::JointSites(LinearSolver& solver)
 
 // Wide cavities make the first step wild for a log-concave factor, so sites then hold each entry near zero. Any other
 // factor may be convex there, and is safer seen from afar.
-bool JointSites::Start(bool concave, std::span<const Squares::Weight> like) {
+bool JointSites::Start(const std::function<bool(Index)>& is_concave, std::span<const Squares::Weight> like) {
   if (like.size() == weights_.size()) {
     for (std::size_t site = 0; site < like.size(); ++site)
       weights_[site] = {weights_[site].constant, like[site].precision, like[site].pull};
     if (Solve()) return true;
   }
-  return std::ranges::any_of(std::array{concave ? 1.0 : 0.0, 1e-8, concave ? 0.0 : 1.0}, [&](double precision) {
-    for (Squares::Weight& weight : weights_) weight = {weight.constant, precision, 0};
-    return Solve();
-  });
+  return std::ranges::any_of(std::array{std::pair(1.0, 0.0), std::pair(1e-8, 1e-8), std::pair(0.0, 1.0)},
+                             [&](std::pair<double, double> precisions) {
+                               for (Index site = 0; site < std::ssize(weights_); ++site)
+                                 weights_[site] = {weights_[site].constant,
+                                                   is_concave(site) ? precisions.first : precisions.second, 0};
+                               return Solve();
+                             });
 }
 
 bool JointSites::Solve() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -18,7 +19,7 @@ class JointSites {
 
   /// Finds the first cavities. Returns false if the block has no proper posterior. It starts from the sites of a
   /// like block, if there are as many.
-  bool Start(bool concave, std::span<const Squares::Weight> like);
+  bool Start(const std::function<bool(Index site)>& is_concave, std::span<const Squares::Weight> like);
   /// What the block says of a site's entry, without the site.
   Moments CavityOf(Index site) const {
     return {cavities_[site].mean, cavities_[site].variance + solver_.NoiseOf(site)};

@@ -172,6 +172,8 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
   std::vector<Statement> rest;
   std::set<int> in_block;
   std::set<int> in_rest;
+  std::set<int> bent;
+  std::set<int> unbent;
   bool ties = false;
   double bend = std::numeric_limits<double>::max();
   for (std::size_t i = 0; i < linear.size(); ++i) {
@@ -179,8 +181,10 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
     (linear[i] ? block : rest).push_back(statement);
     for (const Expr& element : graph.RandomIn(statement)) (linear[i] ? in_block : in_rest).insert(element.Id());
     ties |= linear[i] && Ties(graph, statement);
-    if (!linear[i] && !statement.prediction && !graph.Derives(statement) && !Shifts(graph, statement))
-      bend = std::min(bend, BendOf(graph, statement));
+    if (linear[i] || statement.prediction || graph.Derives(statement) || Shifts(graph, statement)) continue;
+    const double own = BendOf(graph, statement);
+    bend = std::min(bend, own);
+    for (const Expr& element : graph.RandomIn(statement)) (own < 0 ? unbent : bent).insert(element.Id());
   }
 
   const std::vector<std::vector<int>> definitions = graph.Definitions();
@@ -191,6 +195,7 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
     graph.variables[id].kept = true;
     borders.push_back({id, AddTwin(graph, id, "cavity_mean", Variable::Source::kObserved),
                        AddTwin(graph, id, "cavity_variance", Variable::Source::kObserved)});
+    borders.back().is_concave = bend >= 0 || (bent.contains(id) && !unbent.contains(id));
     const std::vector<Statement> cavities = CavitiesOf(graph, borders.back(), definitions[id], linear);
     if (cavities.empty()) return std::nullopt;
     rest.insert(rest.begin(), cavities.begin(), cavities.end());

@@ -15,6 +15,7 @@ struct GaussianSplit {
     int mean;
     int variance;
     bool is_shared = false;  ///< Several observations of the rest may read one element.
+    bool is_concave = true;  ///< Each of those has a bend.
   };
 
   FactorGraph block;  ///< The linear Gaussian statements.
