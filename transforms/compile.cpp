@@ -14,9 +14,11 @@ FactorGraph Lower(FactorGraph graph, PassRunner& run, Inference inference) {
   graph = run("atoms", PreferAtoms(std::move(graph)));
   graph = run("missing", SplitMissing(std::move(graph)));
   graph = run("fold", Fold(std::move(graph)));
+  graph = run("choices", SplitChoices(std::move(graph)));
   graph = run("families", InferFamilies(std::move(graph)));
   graph = run("bounds", JoinBounds(std::move(graph)));
   graph = run("invert", InvertObservations(std::move(graph)));
+  graph = run("links", JoinLinks(std::move(graph)));
   graph = run("inline", InlineFunctions(std::move(graph)));
   graph = run("prune", Prune(std::move(graph), inference == Inference::kMaxProduct));
   graph = run("validate", Validate(std::move(graph)));

@@ -162,7 +162,8 @@ std::vector<Series> Program::Feed(const Inputs& row, const Inputs& fixed) {
 
 std::vector<Series> Program::RunCompiled(const Inputs& inputs, const Ranks& ranks, bool may_give_way) {
   constexpr std::size_t kFewRuns = 4;
-  constexpr std::size_t kFewSampledRuns = 2;
+  constexpr std::size_t kFewSlowRuns = 2;
+  constexpr std::size_t kMostIteratedRuns = 1500;  // They take time in the square of their number.
   constexpr std::size_t kManyRuns = 16;
   if (on_progress) on_progress({"running the model", 0, 0});
   Graph graph;
@@ -183,12 +184,16 @@ std::vector<Series> Program::RunCompiled(const Inputs& inputs, const Ranks& rank
   const auto questions = static_cast<std::size_t>(std::ranges::count_if(graph.events, &Event::question));
   Progress progress{"inferring", 0, std::max(runs, questions)};
   Location asking;
-  std::size_t sampled = 0;
+  std::size_t slow = 0;
   const std::function<void()> on_step = [&] {
-    sampled += progress.done > 0 && state_->engine.Report().effective_samples > 0 ? 1 : 0;
+    if (progress.done > 0) {
+      const InferenceReport& report = state_->engine.Report();
+      slow += report.effective_samples > 0 || (runs > kMostIteratedRuns && !report.exact) ? 1 : 0;
+    }
     // The first turns have little data, so they may be sampled where the rest will not be.
-    if (may_give_way && sampled > kFewSampledRuns && 2 * sampled > progress.done && progress.done + kManyRuns < runs)
-      throw sampling::SampledInTurns(asking, "each turn of this loop would be sampled afresh", "use a particle filter");
+    if (may_give_way && slow > kFewSlowRuns && 2 * slow > progress.done && progress.done + kManyRuns < runs)
+      throw sampling::SampledInTurns(asking, "each turn of this loop would be inferred afresh",
+                                     "use a particle filter");
     progress.total = std::max(progress.total, progress.done + 1);
     if (on_progress) on_progress(progress);
     ++progress.done;

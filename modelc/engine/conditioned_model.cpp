@@ -18,8 +18,10 @@ Session::Doubt DoubtAbout(const Session& inner) {
   const runtime::JointSites::Roughness& roughness = inner.Roughness();
   if (inner.DoubtOf(ir::kNone) == Session::Doubt::kGrave || (inner.IsJoint() && roughness.drift > 10))
     return Session::Doubt::kGrave;
-  return inner.IsSmooth() && roughness.sharpness <= 1 && roughness.drift <= 0.5 ? Session::Doubt::kNone
-                                                                                : Session::Doubt::kSlight;
+  // The few samples that a large model affords could not show an error of less than an eighth of a deviation.
+  const double most_drift = inner.IsSmall() ? 0.5 : 1.25;
+  return inner.IsSmooth() && roughness.sharpness <= 1 && roughness.drift <= most_drift ? Session::Doubt::kNone
+                                                                                       : Session::Doubt::kSlight;
 }
 
 }  // namespace

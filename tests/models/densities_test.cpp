@@ -154,6 +154,13 @@ TEST_CASE("A square is no product of independent factors") {
   CheckAgainst(Grid({-6, 8}, [](double at) { return LogNormal(at, 1, 0.5) + LogNormal(2, at * at, 0.3); }), {x}, 0.2);
 }
 
+TEST_CASE("Nor are formulas of one real independent where they meet again") {
+  const Variable<double> x = draw::Gaussian(0.5, 1), odds = Exp(x);
+  draw::Bernoulli(odds / (odds + 3)).Observe(true);
+  const Grid grid({-10, 10}, [](double at) { return LogNormal(at, 0.5, 1) - std::log1p(3 * std::exp(-at)); });
+  CheckAgainst(grid, {x}, 0.1);
+}
+
 TEST_CASE("Two Betas are compared exactly") {
   const auto a = draw::Beta(2, 1), b = draw::Beta(1, 1);
   const Variable<bool> better = a > b;

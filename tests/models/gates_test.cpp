@@ -340,6 +340,44 @@ TEST_CASE("A variance may depend on a discrete variable") {
   });
 }
 
+TEST_CASE("A rate may be a number in one branch and a draw in the other") {
+  const std::vector counts{0, 1, 4};
+  const Range n(counts.size());
+  const VariableArray<bool> active(n);
+  const VariableArray<double> rate(n);
+  const VariableArray<int> count(n);
+  ForEach(n, [&] {
+    active[n] = draw::Bernoulli(0.3);
+    If(active[n], [&] { rate[n] = draw::GammaFromShapeAndRate(3, 1); }).Else([&] { rate[n] = 0.1; });
+    count[n] = draw::Poisson(2 * rate[n]);
+  });
+  count.Observe(counts);
+  const auto posteriors = InferenceEngine({.algorithm = Algorithm::kExpectationPropagation}).Infer<Bernoulli>(active);
+  for (int i = 0; i < n.Size(); ++i) {
+    const int k = counts[i];
+    const double drawn = 0.3 * (k + 1) * (k + 2) / 2 * std::pow(2.0 / 3, k) / 27;
+    const double fixed = 0.7 * std::exp(-0.2) * std::pow(0.2, k) / std::tgamma(k + 1);
+    CHECK(posteriors[i].ProbTrue() == doctest::Approx(drawn / (drawn + fixed)).epsilon(1e-5));
+  }
+}
+
+TEST_CASE("Nested branches may choose a probability, which a plate and a test then read") {
+  const Range n(3);
+  const Variable<bool> looks = draw::Bernoulli(0.8);
+  const Variable<double> chance;
+  If(looks, [&] { If(draw::Bernoulli(0.4), [&] { chance.SetTo(0.9); }).Else([&] { chance.SetTo(0.2); }); }).Else([&] {
+    chance.SetTo(0.05);
+  });
+  const VariableArray<bool> missed(n);
+  ForEach(n, [&] { missed[n] = draw::Bernoulli(1 - chance); });
+  missed.Observe({true, false, true});
+  const Variable<bool> keen = chance > 0.5;
+  const double high = 0.32 * 0.9 * 0.01, middle = 0.48 * 0.2 * 0.64, low = 0.2 * 0.05 * 0.9025;
+  InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+  CHECK(engine.Infer<Bernoulli>(looks).ProbTrue() == doctest::Approx((high + middle) / (high + middle + low)));
+  CHECK(engine.Infer<Bernoulli>(keen).ProbTrue() == doctest::Approx(high / (high + middle + low)));
+}
+
 TEST_CASE("A comparison of Gaussians is a condition") {
   const Variable<double> bar = Observed(0.0);
   const Variable<double> x = draw::Gaussian(0.5, 2);

@@ -94,9 +94,15 @@ TEST_CASE("Correlated weights keep their variances under thresholds") {
       });
 }
 
-TEST_CASE("Correlated weights keep their variances in a logistic regression") {
-  CheckRegression([](const auto& score, const auto& y) { ConstrainEqual(draw::Bernoulli(Logistic(score)), y > 0); },
-                  [](double score, double y) { return -std::log1p(std::exp(y > 0 ? -score : score)); });
+TEST_CASE("Correlated weights keep their variances in a logistic regression, however that is spelt") {
+  const auto model = [](const auto& score, const auto& y) {
+    If(y > 0.5, [&] { ConstrainTrue(draw::Bernoulli(1 / (1 + Exp(-score)))); }).Else([&] {
+      If(y > 0, [&] { ConstrainTrue(draw::Bernoulli(Exp(score) / (Exp(score) + 1))); }).Else([&] {
+        ConstrainFalse(draw::Bernoulli(Logistic(score)));
+      });
+    });
+  };
+  CheckRegression(model, [](double score, double y) { return -std::log1p(std::exp(y > 0 ? -score : score)); });
 }
 
 TEST_CASE("Correlated weights keep their variances among outliers") {
@@ -109,6 +115,55 @@ TEST_CASE("Correlated weights keep their variances among outliers") {
       [](double score, double y) {
         return std::log(0.2 * std::exp(LogNormal(y, score, 9)) + 0.8 * std::exp(LogNormal(y, score, 1)));
       });
+}
+
+TEST_CASE("Correlated weights keep their variances under exposures, of which some are zero, and waiting times") {
+  CheckRegression(
+      [](const auto& score, const auto& y) {
+        const Variable<double> rate = Exp(score);
+        If(y < 1, [&] { ConstrainEqual(draw::Poisson(Max(y, 0.0) * rate), 0); }).Else([&] {
+          ConstrainEqual(draw::Exponential(rate), y);
+          ConstrainEqual(draw::GammaFromShapeAndRate(3, 2 / rate), y);
+        });
+      },
+      [](double score, double y) {
+        const double inverse = 2 * std::exp(-score);
+        if (y < 1) return -std::max(y, 0.0) * std::exp(score);
+        return score - y * std::exp(score) + std::log(std::pow(inverse, 3) * y * y / 2) - inverse * y;
+      });
+}
+
+TEST_CASE("Correlated weights keep their variances where some successes are guesses") {
+  CheckRegression([](const auto& score,
+                     const auto& y) { ConstrainEqual(draw::Bernoulli(0.25 + 0.75 * Logistic(score)), y > -0.3); },
+                  [](double score, double y) {
+                    const double miss = 0.75 / (1 + std::exp(score));
+                    return std::log(y > -0.3 ? 1 - miss : miss);
+                  });
+}
+
+TEST_CASE("Weights that have no Gaussian prior settle in a logistic regression") {
+  modelc::Rng rng(4);
+  const Range n(400);
+  std::vector<double> x;
+  std::vector<bool> y;
+  for (int i = 0; i < n.Size(); ++i) {
+    x.push_back(1 + 0.5 * rng.Normal());
+    y.push_back(rng.Uniform() * (1 + std::exp(1 - 1.5 * x.back())) < 1);
+  }
+  const Variable<double> a = draw::Laplace(0, 1), b = draw::Laplace(0, 1);
+  const VariableArray<double> column = Observed(x, n);
+  const VariableArray<bool> outcome(n);
+  ForEach(n, [&] { outcome[n] = draw::BernoulliFromLogOdds(a + b * column[n]); });
+  outcome.Observe(y);
+  const Plane plane([&](double intercept, double slope) {
+    double log = 0.5 * (intercept * intercept + slope * slope) - std::abs(intercept) - std::abs(slope);
+    for (int i = 0; i < n.Size(); ++i) log -= std::log1p(std::exp((y[i] ? -1 : 1) * (intercept + slope * x[i])));
+    return log;
+  });
+  InferenceEngine engine({.algorithm = Algorithm::kJointPropagation});
+  plane.Check(engine.Infer<Gaussian>(a), 1, 0);
+  plane.Check(engine.Infer<Gaussian>(b), 0, 1);
 }
 
 TEST_CASE("One engine goes between joint and plain messages as its data changes") {

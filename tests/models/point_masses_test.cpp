@@ -166,6 +166,20 @@ TEST_CASE("Spike and slab") {
   });
 }
 
+TEST_CASE("Zeros belong to the branch that requires them, and not to a Gamma whose density is infinite there") {
+  const Range n(6);
+  const VariableArray<double> amount = Observed(std::vector<double>{0, 1.2, 0, 2, 0.7, 0}, n);
+  const Variable<double> share = draw::Beta(1, 1);
+  ForEach(n, [&] {
+    If(draw::Bernoulli(share), [&] { ConstrainTrue(amount[n] == 0.0); }).Else([&] {
+      ConstrainEqual(draw::GammaFromShapeAndRate(0.8, 1), amount[n]);
+    });
+  });
+  const auto posterior = InferenceEngine({.algorithm = Algorithm::kExpectationPropagation}).Infer<Beta>(share);
+  CHECK(posterior.A() == doctest::Approx(4));
+  CHECK(posterior.B() == doctest::Approx(4));
+}
+
 TEST_CASE("A point mass enters a random gate") {
   const Variable<double> x = draw::Random(Gaussian::PointMass(1.5));
   const Variable<bool> near = draw::Bernoulli(0.5);

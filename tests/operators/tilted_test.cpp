@@ -8,6 +8,7 @@
 #include "modelc/operators/bernoulli_logistic.hpp"
 #include "modelc/operators/between_random_bounds.hpp"
 #include "modelc/operators/binomial_logistic.hpp"
+#include "modelc/operators/gamma_exp_rate.hpp"
 #include "modelc/operators/gaussian_exp_variance.hpp"
 #include "modelc/operators/gaussian_with_random_precision.hpp"
 #include "modelc/operators/min.hpp"
@@ -165,6 +166,21 @@ TEST_CASE("GaussianExpVariance agrees with quadrature, for a gap of zero too") {
     for (const double sample : {-4.0, 0.9}) {
       const auto log_weight = [&](double x) { return LogNormal(x, 0.5, variance) + LogNormal(sample, 1, std::exp(x)); };
       rows.push_back(TiltedRow({0.5, variance, sample, 1}, OnCells({-15, -3, 0, 3, 15}, log_weight)));
+    }
+  }
+  CheckTilted(rule, rows, 1e-7);
+}
+
+TEST_CASE("GammaExpRate agrees with quadrature, and with the exponential's density at zero") {
+  const auto rule = [](auto in) { return OutputsOf(GammaExpRate::Tilt(in(2), in(3), Normal(in(0), in(1))), {2}); };
+  std::vector<Row> rows{TiltedRow({1, 2, 0, 1}, {2, 3, 2}), TiltedRow({log(2), 0, 1, 3}, {log(4) - 2, log(2), 0})};
+  CHECK(GammaExpRate::Tilt(0.0, 0.8, Normal(0.0, 1.0)).log_average == -kInfinity);
+  for (const double variance : {0.05, 3.0}) {
+    for (const double shape : {0.3, 6.0}) {
+      const auto log_weight = [&](double x) {
+        return LogNormal(x, 0.5, variance) + shape * x + (shape - 1) * log(2) - 2 * std::exp(x) - std::lgamma(shape);
+      };
+      rows.push_back(TiltedRow({0.5, variance, 2, shape}, OnCells({-15, -3, 0, 1, 3, 15}, log_weight)));
     }
   }
   CheckTilted(rule, rows, 1e-7);

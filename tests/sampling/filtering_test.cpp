@@ -150,19 +150,19 @@ TEST_CASE("particles filter a model that the engine would sample for each turn")
   Program program(Translated(R"(void Model(const std::vector<double>& y) {
     double h = random(Gaussian(0, 1));
     for (const double each : y) {
-      h = random(Gaussian(0.9 * h, 0.19));
-      observe(Gaussian(0, std::exp(h)), each);
+      h = random(Gaussian(0.9 * h + 0.3, 0.19));
+      observe(Gaussian(0, h * h + 0.01), each);
       infer(h);
     }
   })"));
   const std::vector<double> y(40, 0.05);
   const Moments first = MomentsOf(program.Run({{"y", Input(y)}})).at(0);
   REQUIRE(program.Sampling() != nullptr);
-  CHECK(program.Sampling()->reason.c_str() == doctest::Contains("would be sampled afresh"));
+  CHECK(program.Sampling()->reason.c_str() == doctest::Contains("would be inferred afresh"));
   double total = 0;
   double moment = 0;
   for (int i = -800; i <= 800; ++i) {
-    const double weight = Normal(0.01 * i, 0, 1) * Normal(y[0], 0, std::exp(0.01 * i));
+    const double weight = Normal(0.01 * i, 0.3, 1) * Normal(y[0], 0, 1e-4 * i * i + 0.01);
     total += weight;
     moment += weight * 0.01 * i;
   }

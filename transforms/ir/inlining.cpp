@@ -14,6 +14,15 @@ constexpr int kMostSteps = 5000;
 
 }  // namespace
 
+bool IsPlain(const FactorGraph& graph, const Statement& definition) {
+  const Variable& variable = graph.variables[definition.target.Id()];
+  const std::size_t own = CommonPrefix(definition.context, variable.context);
+  return variable.IsRandom() && !variable.opaque && variable.pinned_to == kNone &&
+         definition.target == graph.ElementOf(definition.target.Id()) &&
+         definition.context.size() == own + variable.rank &&
+         std::ssize(ExprsOf(std::span(definition.context).subspan(own), Region::Kind::kPlate)) == variable.rank;
+}
+
 Inliner::Inliner(FactorGraph& graph)
     : inlined(graph.variables.size()),
       split(graph.variables.size()),

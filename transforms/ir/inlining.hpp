@@ -6,6 +6,9 @@
 
 namespace modelc::ir {
 
+/// Whether the one definition of a random variable holds wherever that exists.
+bool IsPlain(const FactorGraph& graph, const Statement& definition);
+
 /// Writes definitions into their readers, before gates are lowered. A reader of a variable that has several cases
 /// becomes one statement for each.
 class Inliner {

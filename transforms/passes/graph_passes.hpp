@@ -11,7 +11,7 @@ namespace modelc::ir {
 FactorGraph Coalesce(FactorGraph graph);
 
 /// Where an observed real is a known value in one random branch, rules out the branches that give that value only a
-/// density, as for the zeros of a zero-inflated model.
+/// density, as for the zeros of a zero-inflated model. So it does where a Gamma's density is infinite.
 FactorGraph PreferAtoms(FactorGraph graph);
 
 /// Leaves every variable either wholly observed or wholly random. An array with missing elements becomes a random
@@ -22,6 +22,11 @@ FactorGraph SplitMissing(FactorGraph graph);
 /// known values become derived variables. Equal comparisons become one variable.
 FactorGraph Fold(FactorGraph graph);
 
+/// Repeats a draw in each branch that defines its probability, rate or scale, if some make that a number. Only a
+/// Gaussian belief could hold such a mixture, and it would leave the parameter's domain. A test on a choice of numbers
+/// is repeated too.
+FactorGraph SplitChoices(FactorGraph graph);
+
 /// Gives each random variable the family of its belief, from the domains of its definitions.
 FactorGraph InferFamilies(FactorGraph graph);
 
@@ -31,8 +36,13 @@ FactorGraph JoinBounds(FactorGraph graph);
 /// Where a one-to-one function of a real is observed, observes that real instead, and weighs by the slope.
 FactorGraph InvertObservations(FactorGraph graph);
 
-/// Writes a function of one real into its readers where that saves a projection: any function that has one reader, and
-/// every power. A softmax joins the draw that reads it.
+/// Writes a function of a Gaussian into each observation whose operator takes it, as a Poisson's does Exp. There
+/// t Exp(x), for a known t such as an exposure, becomes Exp(x + Log(t)), and 1 / (1 + Exp(-x)) becomes Logistic(x).
+FactorGraph JoinLinks(FactorGraph graph);
+
+/// Writes a function of one real into its readers where that saves a projection: every power, and with one reader any
+/// function or any formula that would be integrated, and formulas of one real that meet again. A softmax joins the draw
+/// that reads it.
 FactorGraph InlineFunctions(FactorGraph graph);
 
 /// Drops what no observation, constraint or kept variable depends on, marks what only kept variables depend on as

@@ -37,6 +37,16 @@ FactorGraph PreferAtoms(FactorGraph graph) {
       }
     }
   }
+  // A Gamma's infinite density at zero would outweigh any other branch. With the shape 2 it has none there.
+  for (Statement& draw : graph.statements) {
+    if (draw.function != operators::FindFunction("Gamma") || !graph.IsKnown(draw.target) ||
+        !graph.IsKnown(draw.arguments[0]) ||
+        (draw.target.Is(Op::kElement) && graph.variables[draw.target.Id()].masked) ||
+        std::ranges::none_of(draw.context, is_random))
+      continue;
+    Expr& shape = draw.arguments[0];
+    shape = Select(And(And(Less(Real(0), shape), Less(shape, Real(1))), Equal(draw.target, Real(0))), Real(2), shape);
+  }
   graph.statements.insert(graph.statements.end(), added.begin(), added.end());
   return graph;
 }
