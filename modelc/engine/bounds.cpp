@@ -138,19 +138,27 @@ Interval Bounds::OfElement(const Expr& element) {
   return {data.low, data.high};
 }
 
-// Nothing is known of a function but its values, so it is bounded only where each argument is one number.
+// A function of one argument that has an inverse is monotone. Any other is bounded only where each is one number.
 Interval Bounds::OfCall(const Expr& call) {
-  std::array<double, operators::kMostArguments> numbers{};
-  std::array<kernel::Entries, operators::kMostArguments> arguments{};
-  bool is_known = call.IsScalar() && call.Function().external == nullptr;
+  const operators::Callable& function = call.Function();
+  const bool is_monotone = call.Arguments().size() == 1 && call.Id() == static_cast<int>(operators::Method::kMain) &&
+                           function.Has(operators::Method::kInverse);
+  std::array<Interval, operators::kMostArguments> ranges{};
+  bool is_known = call.IsScalar() && function.external == nullptr;
   for (std::size_t i = 0; i < call.Arguments().size() && is_known; ++i) {
-    const Interval values = call[i].IsScalar() && graph_.IsKnown(call[i]) ? Of(call[i]) : kAnything;
-    is_known = values.low == values.high;
-    arguments[i] = {&(numbers[i] = values.low), 1};
+    ranges[i] = call[i].IsScalar() && graph_.IsKnown(call[i]) ? Of(call[i]) : kAnything;
+    is_known = ranges[i].low == ranges[i].high || (is_monotone && std::isfinite(ranges[i].high - ranges[i].low));
   }
-  const double value = is_known ? call.Function().methods[call.Id()](0, arguments.data()) : kInfinity;
-  safe_ &= std::isfinite(value);
-  return std::isfinite(value) ? Interval{value, value} : kAnything;
+  Interval result;
+  for (const auto end : {&Interval::low, &Interval::high}) {
+    std::array<kernel::Entries, operators::kMostArguments> arguments{};
+    std::ranges::transform(ranges, arguments.begin(),
+                           [&](const Interval& range) { return kernel::Entries{&(range.*end), 1}; });
+    const double value = is_known ? function.methods[call.Id()](0, arguments.data()) : kInfinity;
+    safe_ &= std::isfinite(value);
+    result = Union(result, std::isfinite(value) ? Interval{value, value} : kAnything);
+  }
+  return result;
 }
 
 Interval Bounds::OfFunction(const Expr& expr) {

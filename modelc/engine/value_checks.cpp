@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "modelc/engine/bounds.hpp"
 #include "modelc/engine/data_checks.hpp"
@@ -47,15 +48,27 @@ Domain DomainOf(Rule rule, double end) {
   }
 }
 
-bool Proven(const BoundData& data, const ir::Check& check) {
+bool IsProven(Bounds bounds, const Requirement& requirement) {
+  const Interval values = bounds.Of(requirement.value);
+  const Interval allowed = DomainOf(requirement.rule, bounds.Of(requirement.end).low).values;
+  return values.low >= allowed.low && values.high <= allowed.high && bounds.Safe();
+}
+
+/// What the bounds of the data leave to be checked row by row.
+std::optional<ir::Check> Unproven(const BoundData& data, const ir::Check& check) {
   Bounds bounds(data);
-  if (!bounds.Enter(check.context)) return bounds.Safe();
-  for (const Requirement& requirement : check.requirements) {
-    const Interval values = bounds.Of(requirement.value);
-    const Interval allowed = DomainOf(requirement.rule, bounds.Of(requirement.end).low).values;
-    if (values.low < allowed.low || values.high > allowed.high) return false;
-  }
-  return bounds.Safe();
+  const bool is_reached = bounds.Enter(check.context);
+  if (!bounds.Safe()) return check;
+  const auto is_open = [&](const Requirement& requirement) { return is_reached && !IsProven(bounds, requirement); };
+  std::vector<Requirement> open;
+  std::ranges::copy_if(check.requirements, std::back_inserter(open), is_open);
+  if (open.empty()) return std::nullopt;
+  const bool needs_states = std::ranges::any_of(open, [](const Requirement& requirement) {
+    return Mentions(requirement.value, ir::Op::kState) || Mentions(requirement.end, ir::Op::kState);
+  });
+  ir::Context context = check.context;
+  while (!needs_states && !context.empty() && context.back().kind == ir::Region::Kind::kGate) context.pop_back();
+  return ir::Check{std::move(context), std::move(open), check.statement, check.where};
 }
 
 void Enforce(BoundData& data, const Requirement& requirement) {
@@ -82,9 +95,10 @@ void Enforce(BoundData& data, const Requirement& requirement) {
 
 void CheckValues(BoundData& data, const std::vector<ir::Check>& checks) {
   for (const ir::Check& check : checks) {
-    if (Proven(data, check)) continue;
-    data.Walk(check.context, check.where, [&] {
-      for (const Requirement& requirement : check.requirements) Enforce(data, requirement);
+    const std::optional<ir::Check> open = Unproven(data, check);
+    if (!open) continue;
+    data.Walk(open->context, open->where, [&] {
+      for (const Requirement& requirement : open->requirements) Enforce(data, requirement);
     });
   }
 }
