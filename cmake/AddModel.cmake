@@ -42,7 +42,7 @@ function(modelc_add_model target)
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${folder}>)
   target_link_libraries(${target} PUBLIC modelc::modelc)
   # Generated code is optimised in every kind of build, and must be read before any header.
-  target_compile_options(${target} PRIVATE -O2 -fno-fast-math -fno-math-errno -Wno-psabi)
+  target_compile_options(${target} PRIVATE $<IF:$<CXX_COMPILER_ID:GNU>,-O3,-O2> -fno-fast-math -fno-math-errno -Wno-psabi)
   # It has its own copy of the kernel's types, in another namespace, so a sanitizer would reject its calls by their names.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   set_target_properties(${target} PROPERTIES

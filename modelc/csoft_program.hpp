@@ -210,6 +210,12 @@ void Input::Add(const T& value, std::size_t depth) {
     Open(depth, value.Rows());
     for (int row = 0; row < value.Rows(); ++row) Open(depth + 1, value.Columns());
     reals.insert(reals.end(), value.Data(), value.Data() + static_cast<std::size_t>(value.Rows()) * value.Columns());
+  } else if constexpr (std::is_same_v<T, std::vector<double>>) {
+    Open(depth, value.size());
+    reals.insert(reals.end(), value.begin(), value.end());
+  } else if constexpr (std::is_same_v<T, std::vector<int>>) {
+    Open(depth, value.size());
+    ints.insert(ints.end(), value.begin(), value.end());
   } else {
     Open(depth, value.end() - value.begin());
     for (const auto& element : value) Add<std::remove_cvref_t<decltype(element)>>(element, depth + 1);

@@ -81,9 +81,10 @@ auto& InnermostRow(Rows& rows, const int* indices) {
 template <typename Posterior>
 std::vector<Posterior> TakePosteriors(csoft::Series& series) {
   if constexpr (std::is_same_v<Posterior, csoft::Integer>) {
+    auto& states = std::get<std::vector<Discrete>>(series.posteriors);
     std::vector<Posterior> all;
-    for (Discrete& one : std::get<std::vector<Discrete>>(series.posteriors))
-      all.push_back({series.lowest, std::move(one)});
+    all.reserve(states.size());
+    for (Discrete& one : states) all.push_back({series.lowest, std::move(one)});
     return all;
   } else {
     return std::get<std::vector<Posterior>>(std::move(series.posteriors));

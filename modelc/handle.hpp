@@ -107,6 +107,7 @@ struct Rows {
   void Add(const std::vector<Element>& values, std::size_t depth) {
     lengths[depth].push_back(values.size());
     if constexpr (requires { typename Element::allocator_type; }) {
+      if (depth == 0) lengths[1].reserve(values.size()), innermost.reserve(values.size());
       for (const Element& row : values) Add(row, depth + 1);
     } else {
       innermost.push_back(&values);

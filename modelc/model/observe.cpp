@@ -10,6 +10,7 @@
 #include "modelc/model/recorder.hpp"
 #include "modelc/runtime/huge_pages.hpp"
 #include "modelc/runtime/kernel/pack.hpp"
+#include "modelc/runtime/widest.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -148,14 +149,16 @@ void StoreReals(Node& node, const Rows& rows, Location where) {
 }
 
 void BoundInts(Data& data) {
-  int low = std::numeric_limits<int>::max();
-  int high = std::numeric_limits<int>::min();
-  for (const int value : data.ints) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  data.low = low;
-  data.high = high;
+  runtime::WithWidest([&] {
+    int low = std::numeric_limits<int>::max();
+    int high = std::numeric_limits<int>::min();
+    for (const int value : data.ints) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+    data.low = low;
+    data.high = high;
+  });
 }
 
 operators::Shape ShapeOf(const Vector& vector) { return {vector.Size(), 1}; }
@@ -198,6 +201,8 @@ void StoreShaped(Node& node, const Rows& rows, Location where) {
   const std::size_t size = static_cast<std::size_t>(shape.rows) * shape.columns;
   data.shape = shape;
   data.present.clear();
+  if (count * size > data.reals.capacity()) data.reals.clear();
+  runtime::ReserveInHugePages(data.reals, count * size);
   data.reals.resize(count * size);
   double* out = data.reals.data();
   VisitElements<T>(rows, [&](const T* value) {
