@@ -1,7 +1,7 @@
-add_library(bench_measure STATIC measure.cpp table.cpp)
+add_library(bench_measure STATIC example_inputs.cpp measure.cpp table.cpp)
 target_link_libraries(bench_measure PUBLIC modelc::modelc fmt::fmt)
 
-add_executable(bench main.cpp example_inputs.cpp example_workloads.cpp learning_workloads.cpp workloads.cpp)
+add_executable(bench main.cpp example_workloads.cpp learning_workloads.cpp workloads.cpp)
 target_link_libraries(bench PRIVATE bench_measure football_model)
 modelc_precompile(bench)
 set_target_properties(bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -2,6 +2,7 @@
 
 #include <modelc/csoft_program.hpp>
 
+#include "example_inputs.hpp"
 #include "parts.hpp"
 #include "workloads.hpp"
 
@@ -25,20 +26,24 @@ void Measure(const Request& request, const Inputs& inputs, modelc::EngineOptions
          [&](const Take& take) { ForEachRow(results, [&](const modelc::csoft::Row& row) { take(row.mean); }); });
 }
 
+std::filesystem::path FileOf(const Request& request) {
+  return ExampleInput(request.inputs, request.workload, request.scale);
+}
+
 /// For a model whose parameters are the columns of its file.
 template <typename... Types>
 void OfColumns(const Request& request, const std::array<const char*, sizeof...(Types)>& names,
                const modelc::EngineOptions& options = Propagation()) {
   Inputs inputs;
   std::apply([&, name = names.begin()](const auto&... columns) mutable { ((inputs[*name++] = Input(columns)), ...); },
-             ReadColumns<Types...>(request.inputs / (request.workload + ".csv")));
+             ReadColumns<Types...>(FileOf(request)));
   Measure(request, inputs, options);
 }
 
 void Classifier(const Request& request) {
   Inputs inputs;
   {
-    const auto [labels, features] = ReadExamples<std::vector<double>>(request.inputs);
+    const auto [labels, features] = ReadExamples<std::vector<double>>(request.inputs / "classifier.csv");
     inputs.emplace("x", Input(features));
     inputs.emplace("label", Input(labels));
   }
@@ -59,12 +64,24 @@ void CrowdLabels(const Request& request) {
                     {"label", Input(Group(workers, labels))}});
 }
 
-void Points(const Request& request) {
-  const auto [first, second] = ReadColumns<double, double>(request.inputs / "mixture.csv");
+void Points(const Request& request, const modelc::EngineOptions& options) {
+  const auto [first, second] = ReadColumns<double, double>(FileOf(request));
   std::vector<std::array<double, 2>> points;
   points.reserve(first.size());
   for (std::size_t i = 0; i < first.size(); ++i) points.push_back({first[i], second[i]});
-  Measure(request, {{"x", Input(points)}}, Variational(20));
+  Measure(request, {{"x", Input(points)}}, options);
+}
+
+void Sums(const Request& request) {
+  const auto [rows, indices, factors] = ReadColumns<int, int, double>(FileOf(request));
+  Measure(request, {{"count", Input(std::ranges::max(indices) + 1)},
+                    {"index", Input(Group(rows, indices))},
+                    {"factor", Input(Group(rows, factors))}});
+}
+
+void Classes(const Request& request) {
+  const auto [labels, features] = ReadExamples<std::vector<double>, int>(FileOf(request), kWidthOfClasses);
+  Measure(request, {{"x", Input(features)}, {"label", Input(labels)}}, Variational(20));
 }
 
 void Documents(const Request& request) {
@@ -75,23 +92,37 @@ void Documents(const Request& request) {
 }  // namespace
 
 std::vector<Workload> Workloads() {
-  return {{"ratings", [](const Request& request) { OfColumns<int, int, bool>(request, {"winner", "loser", "drawn"}); }},
-          {"football",
-           [](const Request& request) {
-             OfColumns<int, int, int, double>(request, {"home", "away", "outcome", "hosted"});
-           }},
-          {"classifier", Classifier},
-          {"kalman", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
-          {"hmm", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
-          {"ising", Ising},
-          {"vector-classifier", Classifier},
-          {"items", [](const Request& request) { OfColumns<int, int, bool>(request, {"who", "which", "correct"}); }},
-          {"crowd", CrowdLabels},
-          {"mixture", Points},
-          {"topics", Documents},
-          {"factors", [](const Request& request) {
-             OfColumns<int, int, double>(request, {"who", "which", "rating"}, Variational(10));
-           }}};
+  return {
+      {"ratings", [](const Request& request) { OfColumns<int, int, bool>(request, {"winner", "loser", "drawn"}); }},
+      {"football",
+       [](const Request& request) {
+         OfColumns<int, int, int, double>(request, {"home", "away", "outcome", "hosted"});
+       }},
+      {"classifier", Classifier},
+      {"kalman", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
+      {"hmm", [](const Request& request) { OfColumns<double>(request, {"y"}); }},
+      {"ising", Ising},
+      {"vector-classifier", Classifier},
+      {"items", [](const Request& request) { OfColumns<int, int, bool>(request, {"who", "which", "correct"}); }},
+      {"crowd", CrowdLabels},
+      {"mixture", [](const Request& request) { Points(request, Variational(20)); }},
+      {"topics", Documents},
+      {"factors",
+       [](const Request& request) {
+         OfColumns<int, int, double>(request, {"who", "which", "rating"}, Variational(10));
+       }},
+      {"teams", Sums},
+      {"sparse", Sums},
+      {"seasons", [](const Request& request) { OfColumns<int, int, int>(request, {"year", "winner", "loser"}); }},
+      {"track", [](const Request& request) { Points(request, Propagation()); }},
+      {"quiz", [](const Request& request) { OfColumns<int, int, int>(request, {"who", "which", "answer"}); }},
+      {"clicks", [](const Request& request) { OfColumns<int, bool>(request, {"page", "clicked"}); }},
+      {"groups", [](const Request& request) { OfColumns<int, double>(request, {"group", "value"}, OneChain()); }},
+      {"skills",
+       [](const Request& request) { OfColumns<int, int, int, bool>(request, {"who", "first", "second", "correct"}); }},
+      {"classes", Classes},
+      {"reviews",
+       [](const Request& request) { OfColumns<int, int, double>(request, {"paper", "reviewer", "score"}); }}};
 }
 
 }  // namespace bench

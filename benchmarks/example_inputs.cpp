@@ -146,7 +146,8 @@ std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::str
       {"classes", {"class,x0,x1,x2,x3,x4,x5", &Simulator::Classes}},
       {"reviews", {"paper,reviewer,score", &Simulator::Reviews}}};
   std::filesystem::path path = folder / fmt::format("{}.csv", name);
-  if (const auto [header, simulate] = inputs.at(name); !exists(path)) (Simulator(path, header, scale).*simulate)();
+  if (const auto found = inputs.find(name); found != inputs.end() && !exists(path))
+    (Simulator(path, found->second.first, scale).*found->second.second)();
   return path;
 }
 

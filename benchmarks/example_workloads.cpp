@@ -140,13 +140,14 @@ void Groups(const Request& request) {
   const VariableArray<double> level(group), value(n);
   ForEach(group, [&] { level[group] = draw::GaussianFromMeanAndPrecision(centre, between); });
   ForEach(n, [&] { value[n] = draw::GaussianFromMeanAndPrecision(level[of[n]], within); });
-  Measure(request,
-          [&](InferenceEngine& engine) {
-            of.Observe(groups);
-            value.Observe(values);
-            return engine.Infer<Gaussian>(level);
-          },
-          {.algorithm = Algorithm::kGibbsSampling, .sweeps = 500, .chains = 1});
+  Measure(
+      request,
+      [&](InferenceEngine& engine) {
+        of.Observe(groups);
+        value.Observe(values);
+        return engine.Infer<Gaussian>(level);
+      },
+      OneChain());
 }
 
 /// A question is likely to be answered by whoever has both of its skills.
@@ -171,20 +172,14 @@ void Skills(const Request& request) {
 
 /// Softmax regression by VMP.
 void Classes(const Request& request) {
-  constexpr int kWidth = 6;
-  Table table(ExampleInput(request.inputs, request.workload, request.scale), 1 + kWidth);
-  std::vector<int> labels;
-  std::vector<Vector> features;
-  while (labels.size() < table.Rows()) {
-    const std::span<const double> row = table.Next();
-    labels.push_back(static_cast<int>(row[0]));
-    features.emplace_back(std::vector(row.begin() + 1, row.end()));
-  }
+  const auto [labels, features] =
+      ReadExamples<Vector, int>(ExampleInput(request.inputs, request.workload, request.scale), kWidthOfClasses);
   const Range n(labels.size()), k = Over(labels);
   const auto x = Observed(features, n);
   const VariableArray<Vector> weight(k);
   const VariableArray<int> label(n);
-  ForEach(k, [&] { weight[k] = draw::VectorGaussian(Vector::Zero(kWidth), Matrix::Identity(kWidth)); });
+  ForEach(k,
+          [&] { weight[k] = draw::VectorGaussian(Vector::Zero(kWidthOfClasses), Matrix::Identity(kWidthOfClasses)); });
   ForEach(n, [&] {
     const VariableArray<double> score(k);
     ForEach(k, [&] { score[k] = InnerProduct(weight[k], x[n]); });

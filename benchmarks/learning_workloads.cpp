@@ -27,7 +27,7 @@ std::vector<Dirichlet> Leaning(int size, int states, double count) {
 
 /// A Bayes point machine with a full covariance.
 void VectorClassifier(const Request& request) {
-  const auto [labels, features] = ReadExamples<Vector>(request.inputs);
+  const auto [labels, features] = ReadExamples<Vector>(request.inputs / "classifier.csv");
 
   const Range n = Range(labels.size()).Named("n");
   const auto w = draw::VectorGaussian(Vector::Zero(kFeatures), Matrix::Identity(kFeatures)).Named("w");

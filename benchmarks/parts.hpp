@@ -60,16 +60,22 @@ inline modelc::EngineOptions Variational(int sweeps) {
   return {.algorithm = modelc::Algorithm::kVariationalMessagePassing, .sweeps = sweeps};
 }
 
-inline constexpr int kFeatures = 20;
+inline modelc::EngineOptions OneChain() {
+  return {.algorithm = modelc::Algorithm::kGibbsSampling, .sweeps = 500, .chains = 1};
+}
 
-/// The labels and the features of classifier.csv.
-template <typename Row>
-std::pair<std::vector<bool>, std::vector<Row>> ReadExamples(const std::filesystem::path& inputs) {
-  Table table(inputs / "classifier.csv", 1 + kFeatures);
-  std::pair examples{std::vector<bool>(table.Rows()), std::vector<Row>(table.Rows())};
+inline constexpr int kFeatures = 20;
+inline constexpr int kWidthOfClasses = 6;
+
+/// The labels in the first column, and the features in the others.
+template <typename Row, typename Label = bool>
+std::pair<std::vector<Label>, std::vector<Row>> ReadExamples(const std::filesystem::path& file,
+                                                             int features = kFeatures) {
+  Table table(file, 1 + features);
+  std::pair examples{std::vector<Label>(table.Rows()), std::vector<Row>(table.Rows())};
   for (std::size_t i = 0; i < table.Rows(); ++i) {
     const std::span<const double> row = table.Next();
-    examples.first[i] = row[0] != 0;
+    examples.first[i] = static_cast<Label>(row[0]);
     examples.second[i] = std::vector(row.begin() + 1, row.end());
   }
   return examples;

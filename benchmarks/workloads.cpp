@@ -61,7 +61,7 @@ void Football(const Request& request) {
 
 /// A Bayes point machine with a Gaussian for each weight.
 void Classifier(const Request& request) {
-  const auto [labels, features] = ReadExamples<std::vector<double>>(request.inputs);
+  const auto [labels, features] = ReadExamples<std::vector<double>>(request.inputs / "classifier.csv");
 
   const Range n = Range(labels.size()).Named("n");
   const Range j = Range(kFeatures).Named("j");
