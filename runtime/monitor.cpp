@@ -161,7 +161,7 @@ void Monitor::LookAt(Piece& piece, const Field& field, std::span<const int> elem
     (field.format == Format::kGaussian ? ReadGaussians<PlainBelief>
                                        : ReadGaussians<CarefulGaussianBelief>)(field, elements, &moves_[seen.start]);
     LookAtGaussians(seen, size / 2);
-    seen.shift = Eigen::Map<const Eigen::VectorXd>(&moves_[seen.start], static_cast<Index>(piece.count)).sum();
+    seen.shift = std::reduce(&moves_[seen.start], &moves_[seen.start] + piece.count);
     if (seen.collapsed >= 0) seen.collapsed = first_belief + elements[seen.collapsed];
   } else if (field.format == Format::kNatural) {
     ReadEntries(field, elements, &moves_[seen.start]);

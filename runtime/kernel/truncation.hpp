@@ -51,13 +51,15 @@ struct UpperTail {
       const T excess = q * scale;
       return {excess, p * scale - excess * excess, kDensityAtZero * a / b};
     } else {
-      const auto beyond = bound > 0;
+      // A choice between scalars would become a branch, which the data makes hard to predict.
+      const T beyond = Select<T>(bound > 0, 1, 0);
+      const T within = 1 - beyond;
       const T density = kDensityAtZero * Exp(Max(-0.5 * square, -200.0));
-      const T kept = b - density * a;
-      const T scale = 1 / Select<T>(beyond, a, kept);
-      const T mean = Select<T>(beyond, q, density * b) * scale;
-      return {mean, Select<T>(beyond, p * scale - mean * mean, 1 - mean * (mean + t)),
-              Select<T>(beyond, kDensityAtZero * a, kept) / b};
+      const T kept = (beyond * a + within * b) - density * (within * a);
+      const T scale = 1 / kept;
+      const T mean = (beyond * q + density * (within * b)) * scale;
+      return {mean, (within + beyond * p * scale) - mean * (mean + within * t),
+              (within + beyond * kDensityAtZero) * kept / b};
     }
   }
 };

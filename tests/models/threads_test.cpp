@@ -67,6 +67,30 @@ TEST_CASE("Divided sweeps reach the means of elimination") {
   }
 }
 
+TEST_CASE("A league's common level is settled, though its drift hides under the moves of single players") {
+  const Range player(500), game(200'000);
+  const VariableArray<int> winner(game), loser(game);
+  const VariableArray<double> skill(player);
+  ForEach(player, [&] { skill[player] = draw::Gaussian(0, 1); });
+  ForEach(game, [&] { ConstrainTrue(draw::Gaussian(skill[winner[game]], 1) > draw::Gaussian(skill[loser[game]], 1)); });
+  Rng rng(1);
+  std::vector<int> winners = Below(player.Size(), game.Size(), rng),
+                   losers = Below(player.Size() - 1, game.Size(), rng);
+  for (int i = 0; i < game.Size(); ++i) {
+    losers[i] += losers[i] >= winners[i] ? 1 : 0;
+    if (std::sin(winners[i]) - std::sin(losers[i]) < 1.4 * rng.Normal()) std::swap(winners[i], losers[i]);
+  }
+  winner.Observe(winners);
+  loser.Observe(losers);
+  // Each game pulls its two players equally and oppositely, so the priors' pulls must cancel too.
+  for (const double tolerance : {1e-3, 1e-4, 1e-7}) {
+    double total = 0;
+    for (const Gaussian& each : OnAnyThreads<Gaussian>(skill, {.algorithm = kEp, .tolerance = tolerance}))
+      total += each.Mean();
+    CHECK(std::abs(total) / player.Size() < 5 * tolerance);
+  }
+}
+
 TEST_CASE("The large links of a chain are divided, and reach the means of elimination") {
   constexpr int kLevels = 600;
   Rng rng(3);
