@@ -19,6 +19,7 @@ FactorGraph Lower(FactorGraph graph, PassRunner& run, Inference inference) {
   graph = run("bounds", JoinBounds(std::move(graph)));
   graph = run("invert", InvertObservations(std::move(graph)));
   graph = run("links", JoinLinks(std::move(graph)));
+  graph = run("rejoin", RejoinFormulas(std::move(graph)));
   graph = run("inline", InlineFunctions(std::move(graph)));
   graph = run("prune", Prune(std::move(graph), inference == Inference::kMaxProduct));
   graph = run("validate", Validate(std::move(graph)));

@@ -22,13 +22,15 @@ std::vector<Term> ContinuousDraws(const ground::Sites& sites, const Target& targ
   return values;
 }
 
-/// Whether the values at each mode can be paired off with those that the first one's draws cover.
-bool AreRelabellings(ground::Sites& sites, Target& target, std::span<const LaplaceChains> fits, Rng& rng) {
+enum class Likeness : std::uint8_t { kSame, kRelabelled, kOther };
+
+/// Pairs the values at each mode off with those that the first one's draws cover.
+Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceChains> fits, Rng& rng) {
   constexpr int kDraws = 32;
   const std::vector<Term> values = ContinuousDraws(sites, target);
   Replay replay(sites, &target, values);
   LaplaceChains trial = fits[0];
-  std::vector spans(values.size(), std::pair(ground::kInfinity, -ground::kInfinity));  // Their tops come second.
+  std::vector spans(values.size(), std::pair(ground::kInfinity, -ground::kInfinity));
   std::vector<double> points;
   for (int draw = 0; draw < kDraws; ++draw) {
     runtime::ChainDraws draws;
@@ -43,39 +45,45 @@ bool AreRelabellings(ground::Sites& sites, Target& target, std::span<const Lapla
       high = std::max(high, value);
     }
   }
-  std::ranges::sort(spans, {}, &std::pair<double, double>::second);
+  std::vector sorted = spans;
+  std::ranges::sort(sorted, {}, &std::pair<double, double>::second);
 
   points.clear();
   for (std::size_t lane = 0; lane < kChains; ++lane)
     std::ranges::copy(fits[lane % fits.size()].Mode(), std::back_inserter(points));
   replay.Run(points, rng);
+  Likeness likeness = Likeness::kSame;
   for (int lane = 0; lane < std::ssize(fits); ++lane) {
     std::multiset<double> left;
-    for (std::size_t i = 0; i < values.size(); ++i) left.insert(replay.Value(i, lane));
-    for (const auto& [low, high] : spans) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double value = *left.insert(replay.Value(i, lane));
+      if (value < spans[i].first || value > spans[i].second) likeness = Likeness::kRelabelled;
+    }
+    for (const auto& [low, high] : sorted) {
       const auto least = left.lower_bound(low);
-      if (least == left.end() || *least > high) return false;
+      if (least == left.end() || *least > high) return Likeness::kOther;
       left.erase(least);
     }
   }
-  return true;
+  return likeness;
 }
 
 }  // namespace
 
-std::optional<LaplaceChains> FitHighestMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
-                                            std::span<const double> starts, Rng rng, bool must_be_alone) {
+HighestMode FitHighestMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
+                           std::span<const double> starts, Rng rng, bool checked) {
   const std::size_t size = starts.size() / kChains;
   std::vector<LaplaceChains> fits;
   for (std::size_t lane = 0; lane < kChains; ++lane) {
     if (auto fit = LaplaceChains::Fit(density, starts.subspan(lane * size, size), rng)) fits.push_back(std::move(*fit));
   }
-  if (fits.empty()) return std::nullopt;
+  if (fits.empty()) return {};
   std::ranges::sort(fits, std::greater(), &LaplaceChains::LogMass);
   const double least = fits[0].LogMass() - kNearInLogMass;
   std::erase_if(fits, [&](const LaplaceChains& fit) { return fit.LogMass() < least; });
-  if (must_be_alone && (fits.size() < 2 || !AreRelabellings(sites, target, fits, rng))) return std::nullopt;
-  return std::move(fits[0]);
+  const Likeness likeness = checked ? Compare(sites, target, fits, rng) : Likeness::kSame;
+  if (likeness == Likeness::kOther || (checked && fits.size() < 2)) return {};
+  return {std::move(fits[0]), likeness == Likeness::kRelabelled};
 }
 
 }  // namespace modelc::density

@@ -47,6 +47,7 @@ class Posterior {
     std::optional<runtime::NoUTurn> chains;
     std::optional<runtime::LaplaceChains> laplace;
     std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
+    bool has_twins = false;                   ///< They stay in one of several labellings.
   };
 
   static constexpr int kFirstDraws = 256;

@@ -106,8 +106,10 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
     sampler.laplace = runtime::LaplaceChains::Fit(
         density, starts.subspan((std::ranges::max_element(logs) - logs.begin()) * size, size), rng);
   } else {
-    sampler.laplace =
+    HighestMode mode =
         FitHighestMode(sites_, *sampler.target, density, starts, rng, options_.algorithm == Algorithm::kAutomatic);
+    sampler.laplace = std::move(mode.chains);
+    sampler.has_twins = mode.has_twins;
   }
   if (sampler.integral) sampler.integral->Settle();
   runtime::ChainDraws trial;

@@ -29,7 +29,9 @@ std::optional<Answer> TrySampling(const Job& job, const Error& failure, double m
   } catch (const UnsupportedError&) {
     return std::nullopt;
   } catch (const ValueError&) {
-    if (dynamic_cast<const UnsupportedError*>(&failure) != nullptr) throw;
+    if (dynamic_cast<const UnsupportedError*>(&failure) != nullptr &&
+        dynamic_cast<const SampledInTurns*>(&failure) == nullptr)
+      throw;
     return std::nullopt;
   }
 }

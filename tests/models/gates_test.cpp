@@ -361,6 +361,22 @@ TEST_CASE("A rate may be a number in one branch and a draw in the other") {
   }
 }
 
+TEST_CASE("A probability that no branch gives is an error, and its row is not dropped") {
+  const Range n(3);
+  const VariableArray<int> group = Observed(std::vector{0, 1, 2}, n);
+  const Variable<double> share = draw::Beta(1, 1);
+  const VariableArray<double> chance(n);
+  const VariableArray<bool> outcome(n);
+  ForEach(n, [&] {
+    If(group[n] == 0, [&] { chance[n] = share; });
+    If(group[n] == 1, [&] { chance[n] = 0.5; });
+    outcome[n] = draw::Bernoulli(chance[n]);
+  });
+  outcome.Observe({true, true, false});
+  CHECK_THROWS_AS(InferenceEngine({.algorithm = Algorithm::kExpectationPropagation}).Infer<Beta>(share),
+                  DefinitionError);
+}
+
 TEST_CASE("Nested branches may choose a probability, which a plate and a test then read") {
   const Range n(3);
   const Variable<bool> looks = draw::Bernoulli(0.8);

@@ -23,6 +23,14 @@ bool IsPlain(const FactorGraph& graph, const Statement& definition) {
          std::ssize(ExprsOf(std::span(definition.context).subspan(own), Region::Kind::kPlate)) == variable.rank;
 }
 
+bool TakesFormulas(const FactorGraph& graph, const Statement& statement) {
+  if (statement.kind == Statement::Kind::kAssign)
+    return !statement.target.IsContinuous() ||
+           (statement.target.IsScalar() && statement.defines && graph.IsRandom(statement.target));
+  return statement.kind != Statement::Kind::kReduce && !statement.arguments.empty() &&
+         (statement.function == nullptr || statement.function->messages == nullptr);
+}
+
 Inliner::Inliner(FactorGraph& graph)
     : inlined(graph.variables.size()),
       split(graph.variables.size()),

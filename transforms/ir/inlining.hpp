@@ -9,6 +9,9 @@ namespace modelc::ir {
 /// Whether the one definition of a random variable holds wherever that exists.
 bool IsPlain(const FactorGraph& graph, const Statement& definition);
 
+/// Whether the statement can be integrated numerically, whatever formulas its arguments are.
+bool TakesFormulas(const FactorGraph& graph, const Statement& statement);
+
 /// Writes definitions into their readers, before gates are lowered. A reader of a variable that has several cases
 /// becomes one statement for each.
 class Inliner {

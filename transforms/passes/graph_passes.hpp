@@ -40,9 +40,11 @@ FactorGraph InvertObservations(FactorGraph graph);
 /// t Exp(x), for a known t such as an exposure, becomes Exp(x + Log(t)), and 1 / (1 + Exp(-x)) becomes Logistic(x).
 FactorGraph JoinLinks(FactorGraph graph);
 
+/// Writes formulas of one real out where they meet again, as in r / (r + t). Messages would take them for independent.
+FactorGraph RejoinFormulas(FactorGraph graph);
+
 /// Writes a function of one real into its readers where that saves a projection: every power, and with one reader any
-/// function or any formula that would be integrated, and formulas of one real that meet again. A softmax joins the draw
-/// that reads it.
+/// function or any formula that would be integrated. A softmax joins the draw that reads it.
 FactorGraph InlineFunctions(FactorGraph graph);
 
 /// Drops what no observation, constraint or kept variable depends on, marks what only kept variables depend on as

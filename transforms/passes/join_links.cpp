@@ -47,7 +47,10 @@ class Linker {
     const Statement& definition = graph_.statements[definitions_[expr.Id()][0]];
     const bool is_plain =
         definition.kind == Statement::Kind::kAssign && definition.target == expr && IsPlain(graph_, definition);
-    return is_plain ? definition.arguments[0] : expr;
+    if (!is_plain) return expr;
+    // A random index would open a gate in each reader.
+    const std::vector<Expr> random = graph_.RandomIn(definition.arguments[0]);
+    return CountContinuous(random) == std::ssize(random) ? definition.arguments[0] : expr;
   }
 
   std::optional<ScaledExp> AsScaledExp(const Expr& argument) const {

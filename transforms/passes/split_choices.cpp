@@ -33,7 +33,7 @@ class Splitter {
     for (int number = 0; number < std::ssize(copies); ++number) {
       const auto drawn = drawn_.find(number);
       for (Statement& copy : copies[number]) {
-        if (drawn != drawn_.end()) copy.target = drawn->second;
+        if (drawn != drawn_.end() && copy.target == graph_.statements[number].target) copy.target = drawn->second;
         statements.push_back(std::move(copy));
       }
       if (drawn == drawn_.end()) continue;
@@ -51,29 +51,35 @@ class Splitter {
   /// A real that branches define, if some give it a number or the data picks between its formulas.
   struct Choice {
     Context base;      ///< What lies round the branches.
-    bool is_discrete;  ///< They all do.
+    bool is_discrete;  ///< They all give numbers.
+    bool is_known;     ///< The data says which of them holds.
   };
 
   bool NoteChoice(int id) {
     const Variable& variable = graph_.variables[id];
     if (variable.type != Type::kReal || definitions_[id].size() < 2) return false;
     std::optional<Context> base;
+    std::vector<Guards> cases;
     std::size_t numbers = 0;
-    bool follows_data = true;
+    bool are_assigned = true;
+    bool is_known = true;
     for (const int number : definitions_[id]) {
       Statement outer = graph_.statements[number];
+      are_assigned &= outer.kind == Statement::Kind::kAssign;
       if (outer.kind == Statement::Kind::kAssign && CountContinuous(graph_.RandomIn(outer.arguments[0])) == 0)
         ++numbers;
-      follows_data &= outer.kind == Statement::Kind::kAssign;
-      while (outer.context.size() > variable.context.size() && outer.context.back().kind == Region::Kind::kGuard) {
-        follows_data &= graph_.IsKnown(outer.context.back().expr);
-        outer.context.pop_back();
-      }
-      if (!IsPlain(graph_, outer) || base.value_or(outer.context) != outer.context) return false;
+      Guards guards;
+      for (; outer.context.size() > variable.context.size() && outer.context.back().kind == Region::Kind::kGuard;
+           outer.context.pop_back())
+        is_known &= graph_.IsKnown(guards.emplace_back(outer.context.back().expr));
+      if (!IsPlain(graph_, outer) || base.value_or(outer.context) != outer.context ||
+          !std::ranges::all_of(cases, [&](const Guards& other) { return Exclusive(guards, other); }))
+        return false;
       base = std::move(outer.context);
+      cases.push_back(std::move(guards));
     }
-    if (numbers == 0 && !follows_data) return false;
-    choices_.emplace(graph_.ElementOf(id), Choice{*base, numbers == definitions_[id].size()});
+    if ((numbers == 0 && !(is_known && are_assigned)) || !Covered({}, cases)) return false;
+    choices_.emplace(graph_.ElementOf(id), Choice{*base, numbers == cases.size(), is_known && are_assigned});
     return true;
   }
 
@@ -94,11 +100,25 @@ class Splitter {
     return std::nullopt;
   }
 
+  /// Whether the draw can leave the random branches that it has beyond the first `outer` regions, for copies of them.
+  bool CanMove(const Statement& draw, std::size_t outer) const {
+    bool can = true;
+    for (const Region& region : std::span(draw.context).subspan(outer)) {
+      if (region.kind == Region::Kind::kPlate || graph_.IsKnown(region.expr)) continue;
+      can &= !draw.defines;
+      VisitReads(draw, [&](const Expr& element) {
+        can &= std::ranges::count(graph_.variables[element.Id()].context, region) == 0;
+      });
+    }
+    return can;
+  }
+
   /// One in a bounded parameter of a draw, or a discrete one in a test, whose branches can go round the statement.
   std::optional<Expr> ChoiceOf(const Statement& draw) const {
     const auto fits = [&](const Expr& choice) {
-      const Context& base = choices_.at(choice).base;
-      return CommonPrefix(base, draw.context) == base.size() && (graph_.IsKnown(draw.target) || draw.context == base);
+      const auto& [base, is_discrete, is_known] = choices_.at(choice);
+      return CommonPrefix(base, draw.context) == base.size() && (graph_.IsKnown(draw.target) || draw.context == base) &&
+             (is_known || CanMove(draw, base.size()));
     };
     if (draw.IsDeterministic()) {
       if (draw.kind != Statement::Kind::kAssign || draw.target.ValueType() != Type::kBool) return std::nullopt;
@@ -124,31 +144,55 @@ class Splitter {
     return entry->second;
   }
 
+  /// Gives each step of a random formula its variable again, so that operators can take it.
+  void AddInSteps(Statement draw, std::vector<Statement>& statements) {
+    const auto name = [&](const Expr& part) {
+      if (part.Is(Op::kElement) || part.ValueType() != Type::kReal || CountContinuous(graph_.RandomIn(part)) == 0)
+        return part;
+      const Expr step = graph_.AddTemporary("step", Type::kReal, Family::kKnown, draw.context, draw.where);
+      statements.push_back(
+          {.target = step, .arguments = {part}, .defines = true, .context = draw.context, .where = draw.where});
+      return step;
+    };
+    if (draw.kind == Statement::Kind::kBernoulli) {
+      draw.arguments[0] = Rewrite(draw.arguments[0], name);
+      draw.arguments[1] = Minus(Real(1), draw.arguments[0]);
+    } else {
+      for (Expr& argument : draw.arguments) argument = Rewrite(argument, name);
+    }
+    statements.push_back(std::move(draw));
+  }
+
   std::vector<Statement> Split(const Statement& statement) {
     std::vector<Statement> pending{statement};
     for (Expr& argument : pending[0].arguments) argument = Substitute(argument, formulas_);
     if (!ChoiceOf(pending[0])) return {statement};
     std::vector<Statement> copies;
+    std::size_t count = 0;
     while (!pending.empty()) {
       Statement draw = std::move(pending.back());
       pending.pop_back();
       const std::optional<Expr> choice = ChoiceOf(draw);
       if (!choice) {
-        copies.push_back(std::move(draw));
+        AddInSteps(std::move(draw), copies);
+        ++count;
         continue;
       }
-      const std::span<const Region> inner = std::span(draw.context).subspan(choices_.at(*choice).base.size());
+      const auto& [base, is_discrete, is_known] = choices_.at(*choice);
       for (const int number : definitions_[choice->Id()]) {
+        // Random branches go round the draw's own regions, and tests of data inside them.
+        const Context& branch = graph_.statements[number].context;
         Statement copy = draw;
-        copy.context = graph_.statements[number].context;
-        std::ranges::copy_if(inner, std::back_inserter(copy.context),
-                             [&](const Region& region) { return std::ranges::count(copy.context, region) == 0; });
+        if (!is_known) copy.context = branch;
+        for (const Region& region : is_known ? branch : draw.context) {
+          if (std::ranges::count(copy.context, region) == 0) copy.context.push_back(region);
+        }
         if (!Possible(ExprsOf(copy.context, Region::Kind::kGuard))) continue;
         const ExprMap<Expr> change{{*choice, ValueOf(number)}};
         for (Expr& argument : copy.arguments) argument = Substitute(argument, change);
         pending.push_back(std::move(copy));
       }
-      if (copies.size() + pending.size() > kMostCopies) return {statement};
+      if (count + pending.size() > kMostCopies) return {statement};
     }
     return copies;
   }
