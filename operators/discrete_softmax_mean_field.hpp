@@ -145,7 +145,7 @@ struct DiscreteSoftmaxMeanField {
     }
     [[gnu::noinline]] void Extend(Index block, Index count) {
       count_ = count;
-      if (block == blocks_.Size()) blocks_.Append({.level = kernel::Splat<T>(kernel::kInfinity)});
+      if (block == blocks_.Size()) blocks_.Append({T{}, kernel::Splat<T>(kernel::kInfinity), T{}, T{}});
       terms_.Resize((block + 1) * count);
       summands_.Resize(terms_.Size());
       __builtin_memset(&terms_[block * count], 0, count * sizeof(Moments<T>));
