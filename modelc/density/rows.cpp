@@ -37,8 +37,9 @@ class Builder {
  public:
   Builder(ground::Terms& terms, const Term& total) : terms_(terms), root_(terms.IdOf(total)), kinds_(root_ + 1) {
     constexpr std::size_t kFewest = 256;
-    FindSummands();
-    if (summands_.size() >= kFewest) {
+    const std::size_t additions = FindSummands();
+    // The tape is quicker for a few summands, unless it would add each of them many times.
+    if (summands_.size() >= kFewest || additions >= kFewest + 8 * summands_.size()) {
       Classify();
     } else {
       summands_ = {{root_, 1}};
@@ -97,8 +98,9 @@ class Builder {
   }
 
   /// The sum needs no guard against NaN. A guarded density stays in one row if it has several parts, since those often
-  /// share steps. A summand whose weights cancel is kept, since it may have no value.
-  void FindSummands() {
+  /// share steps. A summand whose weights cancel is kept, since it may have no value. Returns the steps that join them.
+  std::size_t FindSummands() {
+    std::size_t additions = 0;
     const std::vector<std::uint8_t> own_parts = CountOwnParts();
     std::vector<std::optional<double>> weights(root_ + 1);
     weights[root_] = 1;
@@ -108,7 +110,10 @@ class Builder {
       const auto pass_on = [&](int part, double factor) {
         weights[part] = weights[part].value_or(0) + factor * weight;
       };
-      if (VisitLinear(terms_, id, pass_on)) continue;
+      if (VisitLinear(terms_, id, pass_on)) {
+        ++additions;
+        continue;
+      }
       const int guarded = weight > 0 ? Unguarded(terms_.At(id)) : id;
       if (terms_[id].op == Op::kConstant) {
         constant_ += weight * terms_[id].low;
@@ -119,6 +124,7 @@ class Builder {
       }
     }
     std::ranges::reverse(summands_);
+    return additions;
   }
 
   /// What one or two summands read is computed in their rows, unless that makes a row long.
