@@ -133,6 +133,12 @@ void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, 
   progress.leap = leap;
 }
 
+double Convergence::Rate() const {
+  if (progress_.extrapolating) return 1;
+  if (progress_.leapt > 0) return progress_.leapt_rate;
+  return progress_.sweeps > 2 ? std::min(progress_.slower, 1.0) : 0;
+}
+
 double Convergence::Overlap() const {
   return std::transform_reduce(last_moves_.begin(), last_moves_.end(), monitor_.Moves().begin(), 0.0);
 }

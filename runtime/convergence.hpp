@@ -50,6 +50,8 @@ class Convergence {
   int Sweeps() const { return progress_.sweeps; }
   double Distance() const { return progress_.distance; }
   double Gain() const { return progress_.gain; }
+  /// The factor by which a plain sweep shrinks the slowest mode that has been seen. It is 1 if that needed mixing.
+  double Rate() const;
   bool Broken() const { return __builtin_isnan(progress_.step.largest); }
 
  private:

@@ -11,6 +11,7 @@ using runtime::LaplaceChains;
 
 /// Labellings of the same components differ only by their priors, and poorer fits of much data by far more.
 constexpr double kNearInLogMass = 20;
+constexpr double kOutweighs = 3;
 
 std::vector<Term> ContinuousDraws(const ground::Sites& sites, const Target& target) {
   std::vector<Term> values;
@@ -68,22 +69,56 @@ Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceCh
   return likeness;
 }
 
+/// Those that succeed, with the most mass first. Past the first few starts, it stops once three have come near the
+/// most.
+std::vector<LaplaceChains> FitEach(const runtime::LogDensity& density, std::span<const double> starts, std::size_t size,
+                                   const Rng& rng, const std::function<bool()>& can_afford) {
+  std::vector<LaplaceChains> fits;
+  for (std::size_t start = 0; start * size < starts.size() && can_afford(); ++start) {
+    if (start >= kChains && fits.size() > 2 && fits[2].LogMass() > fits[0].LogMass() - kOutweighs) break;
+    if (auto fit = LaplaceChains::Fit(density, starts.subspan(start * size, size), rng))
+      fits.push_back(std::move(*fit));
+    std::ranges::sort(fits, std::greater(), &LaplaceChains::LogMass);
+  }
+  return fits;
+}
+
+double HeightAt(const runtime::LogDensity& density, std::span<const double> point) {
+  std::vector<double> points;
+  for (std::size_t lane = 0; lane < kChains; ++lane) points.insert(points.end(), point.begin(), point.end());
+  std::array<double, kChains> logs{};
+  density(points, logs, {});
+  return logs[0];
+}
+
 }  // namespace
 
 HighestMode FitHighestMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
                            std::span<const double> starts, Rng rng, bool checked) {
-  const std::size_t size = starts.size() / kChains;
-  std::vector<LaplaceChains> fits;
-  for (std::size_t lane = 0; lane < kChains; ++lane) {
-    if (auto fit = LaplaceChains::Fit(density, starts.subspan(lane * size, size), rng)) fits.push_back(std::move(*fit));
-  }
+  std::vector<LaplaceChains> fits = FitEach(density, starts, starts.size() / kChains, rng, [] { return true; });
   if (fits.empty()) return {};
-  std::ranges::sort(fits, std::greater(), &LaplaceChains::LogMass);
   const double least = fits[0].LogMass() - kNearInLogMass;
   std::erase_if(fits, [&](const LaplaceChains& fit) { return fit.LogMass() < least; });
+  if (checked && fits.size() < 2) return {};
   const Likeness likeness = checked ? Compare(sites, target, fits, rng) : Likeness::kSame;
-  if (likeness == Likeness::kOther || (checked && fits.size() < 2)) return {};
+  if (likeness == Likeness::kOther) return {};
   return {std::move(fits[0]), likeness == Likeness::kRelabelled};
+}
+
+GuidedMode FitGuidedMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
+                         std::span<const double> starts, Rng rng, const std::function<bool()>& can_afford) {
+  const std::size_t size = target.coordinates.all.size();
+  std::optional<LaplaceChains> own = LaplaceChains::Fit(density, starts.first(size), rng);
+  std::vector<LaplaceChains> others = FitEach(density, starts.subspan(size), size, rng, can_afford);
+  // A typical draw lies half a unit below the mode for each coordinate.
+  const double far_above = HeightAt(density, starts.first(size)) + kNearInLogMass + static_cast<double>(size);
+  if (!others.empty() && (!own || others[0].LogMass() > own->LogMass() + kOutweighs)) {
+    if (others[0].Height() > far_above ||
+        (own && Compare(sites, target, std::array{others[0], *own}, rng) == Likeness::kOther))
+      return {std::move(others[0]), true};
+  }
+  const bool has_climbed = own && own->Height() > far_above;
+  return {std::move(own), has_climbed};
 }
 
 }  // namespace modelc::density

@@ -15,4 +15,14 @@ struct HighestMode {
 HighestMode FitHighestMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
                            std::span<const double> starts, Rng rng, bool checked);
 
+struct GuidedMode {
+  std::optional<runtime::LaplaceChains> chains;
+  bool is_elsewhere = false;  ///< The first start is far down a slope, or at a mode that another outweighs.
+};
+
+/// The mode at the first start, unless another start shows that to be a poor fit and not only another labelling. The
+/// others are tried while it `can_afford` them.
+GuidedMode FitGuidedMode(ground::Sites& sites, Target& target, const runtime::LogDensity& density,
+                         std::span<const double> starts, Rng rng, const std::function<bool()>& can_afford);
+
 }  // namespace modelc::density

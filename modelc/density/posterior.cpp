@@ -21,7 +21,6 @@ constexpr double kDivergentShare = 0.002;
 constexpr double kEnough = 16'000;
 constexpr double kEnoughOfDiscrete = 64'000;
 constexpr double kQuickWork = 4e7;
-constexpr std::size_t kMostTempered = 64;
 constexpr double kMostNumbers = 1 << 26;
 /// At a limit of work or memory, so many effective samples are still an answer: its error is 0.03 standard deviations.
 constexpr double kFewest = 1000;
@@ -196,10 +195,14 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
   return drawn;
 }
 
+void Posterior::Guide(std::unordered_map<int, double> values) {
+  if (!started_) guide_ = std::move(values);
+}
+
 void Posterior::Begin(double most_work, Location where) {
   where_ = where;
   most_work_ = work_ + most_work;
-  may_temper_ = true;
+  may_temper_ = guide_.empty();
   Start();
   if (count_ == 0) Extend(kFirstDraws);
 }
@@ -299,7 +302,7 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
     return error <= kPrecise || (error <= 2 * kPrecise && work_ + next_work > quick_until) ||
            (error < 0.5 && work_ + next_work > most_work_);
   };
-  const bool sees_part = sampler_.laplace && sampler_.has_twins;
+  const bool sees_part = sampler_.has_twins;
   for (int count = kFirstDraws; sampler_.laplace && !tempered_ && !sees_part; count = 2 * count_) {
     Extend(count);
     drawn.report.algorithm = Method();

@@ -31,6 +31,12 @@ class Posterior {
   Posterior(ground::Sites& sites, EngineOptions options, runtime::Shelf* shelf = nullptr)
       : sites_(sites), options_(std::move(options)), rng_(options_.seed), journal_(shelf) {}
 
+  /// Has the chains start where these values of the draws put them, which they must do for every coordinate, and keep
+  /// to that labelling of a mixture. They are by the number of the term. It does nothing once the chains have started.
+  void Guide(std::unordered_map<int, double> values);
+  /// Whether they have started there, and have found no better fit elsewhere.
+  bool FollowsGuide() const { return started_ && !guide_.empty() && !has_left_guide_ && !tempered_; }
+  bool HasLeftGuide() const { return has_left_guide_; }
   /// Takes the first draws, if it has none.
   void Begin(double most_work, Location where);
   ground::Drawn Sample(std::span<const Term> asked, const Effort& effort, Location where);
@@ -53,6 +59,7 @@ class Posterior {
   static constexpr int kFirstDraws = 256;
   /// The most coordinates whose correlations are learnt.
   static constexpr std::size_t kMostDense = 100;
+  static constexpr std::size_t kMostTempered = 64;
 
   static double CostOfPass(const Summands& summands, std::size_t numbers) {
     return static_cast<double>(summands.Size() + 200 + 4 * numbers);
@@ -66,6 +73,8 @@ class Posterior {
   std::vector<double> FindStarts(Sampler& sampler);
   bool TryLaplace(Sampler& sampler, std::span<const double> starts);
   bool FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts);
+  /// In place of `TryLaplace`. It moves all the starts to the mode that it takes.
+  bool TryGuide(Sampler& sampler, std::span<double> starts);
   /// Whether the model is so small and rugged that chains are not even tried.
   bool IsForTempering();
   /// Null if all priors are proper.
@@ -89,6 +98,8 @@ class Posterior {
   runtime::Journal journal_;
   std::optional<Probits> probits_;
   Sampler sampler_;
+  std::unordered_map<int, double> guide_;
+  bool has_left_guide_ = false;
   runtime::Reference reference_;
   runtime::ChainDraws draws_;
   int count_ = 0;

@@ -40,6 +40,13 @@ bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
   return coordinates.has_walls;
 }
 
+/// Drops chains that take too few of their proposals. Returns whether some are left.
+bool KeepIfAccepting(std::optional<runtime::LaplaceChains>& chains) {
+  runtime::ChainDraws trial;
+  if (chains && chains->Draw(24, trial) <= 0.4) chains.reset();
+  return chains.has_value();
+}
+
 }  // namespace
 
 const ground::Site* Posterior::FindFlatPrior() const {
@@ -112,9 +119,36 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
     sampler.has_twins = mode.has_twins;
   }
   if (sampler.integral) sampler.integral->Settle();
-  runtime::ChainDraws trial;
-  if (sampler.laplace && sampler.laplace->Draw(24, trial) <= 0.4) sampler.laplace.reset();
-  return sampler.laplace.has_value();
+  const bool fits = KeepIfAccepting(sampler.laplace);
+  sampler.has_twins &= fits;
+  return fits;
+}
+
+bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
+  constexpr double kWorkOfSearch = 2e8;
+  Target& target = *sampler.target;
+  const std::size_t size = target.coordinates.all.size();
+  ground::Substitution guided([](const Term& /*term*/) { return true; },
+                              [&](const Term& draw) { return guide_.contains(draw.id) ? guide_.at(draw.id) : draw; });
+  for (std::size_t i = 0; i < size; ++i) {
+    const Term value = guided(target.coordinates.inverses[i]);
+    if (!value.IsKnown() || !std::isfinite(value.value))
+      throw ConvergenceError(where_, "they cannot be started at this answer", "");
+    starts[i] = value.value;
+  }
+  std::vector<double> tries(starts.begin(), starts.end());
+  tries.insert(tries.end(), sampler.prior_points.begin(), sampler.prior_points.end());
+  const double until = work_ + std::min(kWorkOfSearch, (most_work_ - work_) / 4);
+  GuidedMode mode =
+      FitGuidedMode(sites_, target, DensityOf(target), tries, Rng(options_.seed, 1), [&] { return work_ < until; });
+  has_left_guide_ |= mode.is_elsewhere;
+  if (mode.chains) std::ranges::copy(mode.chains->Mode(), starts.begin());
+  for (std::size_t i = size; i < starts.size(); ++i) starts[i] = starts[i - size];
+  // The search has not looked for other labellings, so it must be taken that there are some.
+  sampler.has_twins = !target.summation.conditionals.empty();
+  if (!target.coordinates.has_random_scale && !IsRugged(sites_, target.coordinates))
+    sampler.laplace = std::move(mode.chains);
+  return KeepIfAccepting(sampler.laplace);
 }
 
 bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
@@ -125,12 +159,13 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   const std::size_t size = target.coordinates.all.size();
   // It sees one mode, and no funnel. Sums over discrete draws make several, which tempering weighs if it can afford to.
   constexpr std::size_t kTooMuchToTemper = 20'000;
-  constexpr std::size_t kMostUnknownsOfMixture = 64;
-  const bool is_one_mode_enough = target.summation.conditionals.empty() ||
-                                  (target.summands.Size() > kTooMuchToTemper && size <= kMostUnknownsOfMixture);
-  const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
-                                  (target.summands.Size() > kMuchData || target.summands.Groups() > 1) &&
-                                  is_one_mode_enough && !IsRugged(sites_, target.coordinates));
+  constexpr std::size_t kManySums = 300;  // Equal rows count once in the size.
+  const std::size_t sums = target.summation.conditionals.size();
+  const bool is_large = sums == 0
+                            ? target.summands.Size() > kMuchData || target.summands.Groups() > 1
+                            : (target.summands.Size() > kTooMuchToTemper || sums >= kManySums) && size <= kMostTempered;
+  const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ && is_large &&
+                                  !IsRugged(sites_, target.coordinates));
   // Each proposal takes time in the square of the unknowns, which must not outweigh the data.
   const bool is_cheap = !target.coordinates.has_random_scale && size * size <= 4 * target.summands.Size();
   if (suits && size <= kMostUnknowns && (is_named || is_cheap) && FitLaplace(sampler, DensityOf(target), starts))
@@ -205,11 +240,14 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   };
   constexpr double kPassesOfStarts = 32;
   require(kPassesOfStarts);
-  const std::vector<double> starts = FindStarts(sampler);
+  std::vector<double> starts = FindStarts(sampler);
   is_possible_ = true;
   constexpr double kPassesOfLaplace = 200;
   require(kPassesOfLaplace);
-  if (TryLaplace(sampler, starts)) return;
+  if (guide_.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts)) return;
+  // A mixture with components to spare is far from a Gaussian, and chains seldom settle on it.
+  constexpr double kWorkOfGuidedChains = 5e8;
+  if (!guide_.empty() && !has_left_guide_) most_work_ = std::min(most_work_, work_ + kWorkOfGuidedChains);
   // Even on a standard normal, a transition takes steps in the fourth root of the unknowns.
   constexpr double kFewestTransitions = 500;
   require(kFewestTransitions * std::max(10.0, 2.5 * std::pow(size, 0.25)));

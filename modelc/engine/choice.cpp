@@ -128,12 +128,24 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
 SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool doubts) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
   if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < kMostDoubtedNumbers)) return nullptr;
+  if (!latest->FewDraws().empty() && !latest->CanBeUnrolled()) return nullptr;
   sampled = nullptr;
   auto session = std::make_shared<SampledSession>(*subject.model, subject.node,
                                                   doubts ? SampledSession::kMostTerms : kMostTestedTerms);
   session->ground.AddEvidence();
   if (!doubts) session->ground.sites.terms.most *= 4;
   return (sampled_session_ = std::move(session)).get();
+}
+
+// Much data leaves what it shares nearly certain, so that what belongs to one row hardly feels an error in its
+// variance.
+bool InferenceEngine::State::IsLeftToMessages(const detail::Subject& subject, int variable) const {
+  constexpr Index kManyDiscrete = 500;
+  constexpr Index kManyReals = 8000;
+  if (variable == ir::kNone || latest->FewDraws().empty() || !HasSamplesFor(subject)) return false;
+  const bool is_discrete = latest->Bound().graph.variables[variable].type < ir::Type::kReal;
+  return latest->CountNumbers(variable) >= (is_discrete ? kManyDiscrete : kManyReals) && sampled_session_->posterior &&
+         sampled_session_->posterior->FollowsGuide();
 }
 
 std::optional<std::string> InferenceEngine::State::Compare(SampledSession& session, const detail::Subject& subject,
@@ -150,6 +162,17 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
                       std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
                         return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
                       });
+  if (subject.node && !latest->FewDraws().empty()) {
+    effort.may_temper = false;
+    posterior.Guide(MeansOfFewDraws(*latest, session, where));
+    try {
+      posterior.Begin(effort.most_work, where);
+    } catch (const ground::OutOfWork&) {
+      if (!posterior.HasLeftGuide()) throw;
+    }
+    if (posterior.HasLeftGuide()) return "has settled on a poorer fit than another start leads to";
+    if (IsLeftToMessages(subject, variable)) return std::nullopt;
+  }
   const auto sampler = [&](std::span<const ground::Term> asked) {
     try {
       if (!session.fallback)
@@ -174,19 +197,22 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   const int own = session.Find(*subject.node, where);
   const detail::Slice whole{own, 0, session.ground.LayoutOf(own).count};
   marginals.Select(*latest, variable, where);
-  // A first look clears most answers. What it doubts gets more samples, and must then be off by more errors.
+  // A first look clears most answers, and condemns the worst. What it doubts gets more samples.
   std::optional<std::string> fault;
   for (const auto& [thoroughness, errors] : {std::pair(0.45, 2.5), std::pair(1.0, detail::kSureErrors)}) {
     effort.thoroughness = thoroughness;
     const auto samples = session.Draw({&whole, 1}, sampler, where);
-    fault = FindDisagreement(marginals, latest->Bound().graph.variables[variable], samples.front(), errors);
-    if (!fault) break;
+    const auto fault_beyond = [&](double count) {
+      return FindDisagreement(marginals, latest->Bound().graph.variables[variable], samples.front(), count);
+    };
+    fault = fault_beyond(errors);
+    if (!fault || fault_beyond(2 * detail::kSureErrors)) break;
   }
   return fault;
 }
 
 bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variable, Location where) {
-  if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return true;
+  if (subject.node && !workshop.report.exact && IsReplaced(*subject.model)) return !IsLeftToMessages(subject, variable);
   detail::Session::Trust& trust = latest->trust;
   const bool doubts = latest->DoubtOf(variable) != Doubt::kNone;
   const bool is_grave = latest->DoubtOf(variable) == Doubt::kGrave && !workshop.report.exact;

@@ -158,6 +158,8 @@ class InferenceEngine::State {
   bool Disprove(const detail::Subject& subject, int variable, Location where);
   /// Null if the model is too large to test.
   detail::SampledSession* SessionToTest(const detail::Subject& subject, bool doubts);
+  /// Whether the variable has too many entries to be worth sampling, and samples have found the same fit as messages.
+  bool IsLeftToMessages(const detail::Subject& subject, int variable) const;
   std::optional<std::string> Compare(detail::SampledSession& session, const detail::Subject& subject, int variable,
                                      Location where);
 

@@ -161,9 +161,13 @@ bool Session::Asked(const Node& node) const {
 
 Index Session::CountNumbers() const {
   Index numbers = 0;
-  for (const int id : data_.Used())
-    numbers += data_.LayoutOf(id).count * std::max(data_.shapes[id].rows * data_.shapes[id].columns, 1);
+  for (const int id : data_.Used()) numbers += CountNumbers(id);
   return numbers;
+}
+
+Index Session::CountNumbers(int variable) const {
+  const auto [rows, columns] = data_.shapes[variable];
+  return data_.LayoutOf(variable).count * std::max(rows * columns, 1);
 }
 
 void Session::Check() {
@@ -174,6 +178,7 @@ void Session::Check() {
   BoundStates(data_);
   CheckShapes(data_);
   FitCapacities();
+  KeepFewDraws();
   CheckDomains(data_, checks_.domains);
   CheckValues(data_, checks_.values);
   gaps_ = CheckDefinitions(data_, checks_.definitions);
@@ -286,6 +291,7 @@ void Session::AimAtEvidence(Location where) {
 
 void Session::Update(bool evidence, Location where) {
   repeats_left_ = 0;
+  if (!solved_) few_draws_.clear();
   if (TryQuadrature(where)) return;
   if (evidence) AimAtEvidence(where);
   try {
@@ -295,6 +301,7 @@ void Session::Update(bool evidence, Location where) {
         checkpointing.emplace(workshop_.options, snapshot_, target_.inference == ir::Inference::kVariational, where);
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
+      FindFewDraws();
       if (workshop_.report.run_seconds < kTinyRunSeconds && data_.reaches.empty() &&
           target_.inference < ir::Inference::kVariational)
         repeats_left_ = kUntimedTinyRuns;

@@ -66,6 +66,8 @@ class Session {
   bool OnlyPredictionsBarElimination() const;
   /// With its data and intermediate results.
   Index CountNumbers() const;
+  /// Of one variable.
+  Index CountNumbers(int variable) const;
   /// Whether its bound data is little enough to unroll at no great cost.
   bool IsSmall() const { return CountNumbers() <= 60'000; }
   /// Roughly, for the integrals over at least so many reals in one sweep of EP. The data must be bound.
@@ -158,6 +160,10 @@ class Session {
   /// How far off the latest answer may be, for the variable or the evidence.
   enum class Doubt : std::uint8_t { kNone, kSlight, kGrave };
   Doubt DoubtOf(int variable) const;
+  /// The continuous draws, if they are a few among much data, and a test of the latest answer should start from them.
+  const std::vector<int>& FewDraws() const { return few_draws_; }
+  /// Whether sampling is likely to have room for the terms of all its rows and cases.
+  bool CanBeUnrolled();
   /// Whether joint EP has it from the linear block.
   bool IsInBlock(int variable) const { return IsJoint() && !program_->Holds(variable); }
   /// A kept variable that messages would predict from correlated ones, or kNone.
@@ -189,6 +195,9 @@ class Session {
  private:
   /// Up to here, a test against samples is quicker than compiling more programs.
   static constexpr Index kTinyNumbers = 300;
+  /// EP misses about half the square of a wall's skewness, as a share of the variance.
+  static constexpr double kSlightWall = 0.5;
+  static constexpr double kGraveWall = 1;
   static constexpr unsigned kAllSorts = 7;
   /// One bit for the evidence, a discrete variable or an informed real, and none for a predicted real.
   unsigned SortOf(const Node* query) const;
@@ -215,6 +224,12 @@ class Session {
   bool Repeat();
   /// Gives more states to each unbounded integer whose last state has weight, or to all. Returns whether it did.
   bool ReachFurther(bool all);
+
+  // session_doubt.cpp
+  bool IsSlowToSettle() const;
+  void FindFewDraws();
+  /// Has VMP give the marginals from which samples would start.
+  void KeepFewDraws();
 
   // session_joint.cpp
   /// Returns false where plain messages should answer instead.
@@ -259,6 +274,7 @@ class Session {
   kernel::Status status_;
   runtime::Ending ending_;
   runtime::History history_;
+  std::vector<int> few_draws_;
   bool checked_ = false;
   bool bound_ = false;
   bool solved_ = false;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "modelc/engine/checkpoint.hpp"
-#include "modelc/engine/integrator.hpp"
+#include "modelc/engine/session.hpp"
 #include "modelc/runtime/journal.hpp"
 #include "modelc/runtime/stopwatch.hpp"
 
@@ -11,9 +11,6 @@ namespace modelc::detail {
 namespace {
 
 constexpr int kMostSweeps = 200;
-/// EP misses about half the square of a wall's skewness, as a share of the variance.
-constexpr double kSlightWall = 0.5;
-constexpr double kGraveWall = 1;
 
 /// Whether the data's indices join the elements of large arrays several times each, as games do a crowd of players.
 /// Such a block is hardly ever within reach, and to list it would take longer than plain messages do.
@@ -59,14 +56,6 @@ int Session::FindLoosePrediction() const {
     return variable.kept && variable.IsRandom() && !variable.exact;
   });
   return found == data_.Used().end() ? ir::kNone : *found;
-}
-
-Session::Doubt Session::DoubtOf(int variable) const {
-  if (integrated_) return integrator_->Inner().Mixes(variable) ? Doubt::kGrave : integrator_->doubt;
-  if (integration_failed_ && !integrator_->is_too_slow) return Doubt::kGrave;
-  if (joint_ ? split_->evidence_mixes || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
-    return Doubt::kGrave;
-  return integration_failed_ || (joint_ && split_->bend >= 0 && !smooth_) ? Doubt::kSlight : Doubt::kNone;
 }
 
 bool Session::MayHideWalls() const {

@@ -132,6 +132,25 @@ void RequireDefinedPrior(SampledSession& session, const Subject& subject, Locati
   throw ValueError(risk.where, cause, fix);
 }
 
+std::unordered_map<int, double> MeansOfFewDraws(const Session& messages, SampledSession& session, Location where) {
+  std::unordered_map<int, double> means;
+  const std::vector<NodePtr>& nodes = messages.Stated().nodes;
+  Marginals marginals;
+  for (const int variable : messages.FewDraws()) {
+    if (variable >= std::ssize(nodes) || !messages.CurrentProgram()->Holds(variable)) continue;
+    const auto own = session.ground.snapshot.ids.find(nodes[variable].get());
+    if (own == session.ground.snapshot.ids.end()) continue;
+    marginals.Select(messages, variable, where);
+    for (Index position = 0; position < marginals.Shape().count; ++position) {
+      const ground::Tensor value = session.ground.Read(own->second, position);
+      if (value[0].Kind() != ground::Op::kDrawn) continue;
+      const std::vector<Moments> fits = MomentsOf(marginals, messages.Bound().graph.variables[variable], position);
+      for (int i = 0; i < value.Size(); ++i) means[value[i].id] = fits[i].mean;
+    }
+  }
+  return means;
+}
+
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
                                             const DrawnVariable& drawn, double errors) {
   if (drawn.lacks_moments) return fmt::format("gives {} moments that it does not have", drawn.name);

@@ -15,6 +15,9 @@ void RequireDefinedPrior(SampledSession& session, const Subject& subject, Locati
 /// exist.
 bool HasPole(SampledSession& session, const Subject& subject, Location where);
 
+/// The means that messages give their few continuous draws, by the numbers of their terms.
+std::unordered_map<int, double> MeansOfFewDraws(const Session& messages, SampledSession& session, Location where);
+
 /// What the samples show to be wrong, as the rest of a sentence that begins with the algorithm.
 std::optional<std::string> FindDisagreement(const Marginals& marginals, const ir::Variable& variable,
                                             const DrawnVariable& drawn, double errors);

@@ -84,10 +84,19 @@ Term HalfLogDeterminant(const Tensor& lower) {
 
 Term OfVectorGaussian(const Site& site) {
   const int size = site.value.Size();
-  const Tensor gap(site.value.shape, [&](int i) { return site.value[i] - site.parameters[0][i]; });
   const Tensor lower = Cholesky(site.parameters[1]);
   const bool by_covariance = site.Follows("VectorGaussian");
-  const Tensor white = by_covariance ? SolveTriangle(lower, gap) : TimesTriangle(lower, gap, true);
+  const auto whitened = [&](const Tensor& vector) {
+    return by_covariance ? SolveTriangle(lower, vector) : TimesTriangle(lower, vector, true);
+  };
+  const auto difference = [](const Tensor& a, const Tensor& b) {
+    return Tensor(a.shape, [&](int i) { return a[i] - b[i]; });
+  };
+  // The rows of a mixture then share the image of each mean, and their own part is linear in shared terms.
+  const Tensor& mean = site.parameters[0];
+  const Tensor white = !by_covariance && site.value.Latest() < 0 && lower.Latest() >= 0
+                           ? difference(whitened(site.value), whitened(mean))
+                           : whitened(difference(site.value, mean));
   return (by_covariance ? -1 : 1) * HalfLogDeterminant(lower) -
          0.5 * Sum(size, [&](int i) { return white[i] * white[i] + kernel::kLogTwoPi; });
 }

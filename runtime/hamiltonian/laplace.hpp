@@ -18,6 +18,7 @@ class LaplaceChains {
   static std::optional<LaplaceChains> Fit(LogDensity density, std::span<const double> start, Rng rng);
 
   std::span<const double> Mode() const { return mode_; }
+  double Height() const { return height_; }
   /// The log of the mass round the mode, by Laplace's rule, but for a constant.
   double LogMass() const { return height_ + metric_.LogVolume(); }
   /// Appends that many draws to those of each chain. Returns the share of the proposals that were taken.

@@ -35,6 +35,7 @@ struct Status {
   int repeats = kNone;     ///< A statement that reads one element twice, where the algorithm needs them independent.
   int sweeps = 1;
   double distance = 0;
+  double rate = 0;                           ///< The factor by which a sweep shrinks the slowest mode.
   int unsettled[3] = {kNone, kNone, kNone};  ///< The variables that moved most in a stuck cycle.
   double log_evidence = 0;
   /// During a leap, a plain Gaussian site goes beyond its new message by this multiple of its change. The runtime
@@ -54,6 +55,7 @@ struct Status {
     settled &= part.settled;
     sweeps = part.sweeps > sweeps ? part.sweeps : sweeps;
     distance = Max(distance, part.distance);
+    rate = Max(rate, part.rate);
     if (unsettled[0] == kNone) __builtin_memcpy(unsettled, part.unsettled, sizeof unsettled);
     log_evidence += part.log_evidence;
   }

@@ -50,7 +50,7 @@ bool Ascent::Step() {
 }
 
 Ending Ascent::End() {
-  Ending ending{Sweeper::Soundness(sweeper_.Bound()), Sweeps(), convergence_.Distance()};
+  Ending ending{Sweeper::Soundness(sweeper_.Bound()), Sweeps(), convergence_.Distance(), convergence_.Rate()};
   if (convergence_.Broken()) ending.kind = Ending::Kind::kNotFinite;
   if (verdict_ == Convergence::Verdict::kHopeless && ending.kind == Ending::Kind::kConverged) {
     const std::vector<double>& moves = convergence_.Looks().FieldMoves();

@@ -29,6 +29,7 @@ struct Ending {
   Kind kind = Kind::kConverged;
   int sweeps = 0;
   double distance = 0;
+  double rate = 0;  ///< As in kernel::Status.
   double effective_samples = 0;
   double r_hat = 0;
   int worst_block = -1;

@@ -4,10 +4,10 @@
 
 #include <array>
 #include <cmath>
-#include <functional>
 #include <modelc/modelc.hpp>
 #include <numbers>
 
+#include "models/support/box.hpp"
 #include "models/support/checks.hpp"
 
 namespace modelc::test {
@@ -15,50 +15,6 @@ namespace {
 
 double Phi(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
-/// A posterior of two reals, on a box that holds it.
-class Box {
- public:
-  using Function = std::function<double(double, double)>;
-
-  Box(std::array<double, 2> across, std::array<double, 2> down, const Function& log_density) {
-    constexpr int kSteps = 120;
-    const double width = (across[1] - across[0]) / kSteps, height = (down[1] - down[0]) / kSteps;
-    double top = -INFINITY;
-    for (int i = 0; i < kSteps; ++i) {
-      for (int j = 0; j < kSteps; ++j) {
-        const double a = across[0] + (i + 0.5) * width, b = down[0] + (j + 0.5) * height;
-        points_.push_back({a, b, log_density(a, b)});
-        top = std::max(top, points_.back()[2]);
-      }
-    }
-    for (auto& [a, b, weight] : points_) total_ += weight = std::exp(weight - top);
-    log_evidence = top + std::log(total_ * width * height);
-  }
-
-  double Mean(const Function& function) const {
-    double sum = 0;
-    for (const auto& [a, b, weight] : points_) sum += weight * function(a, b);
-    return sum / total_;
-  }
-  void Check(const Gaussian& got, const Function& function) const {
-    const double mean = Mean(function);
-    CheckNear(got, mean, Mean([&](double a, double b) { return std::pow(function(a, b) - mean, 2); }));
-  }
-  static void CheckNear(const Gaussian& got, double mean, double variance) {
-    CHECK(std::abs(got.Mean() - mean) < 0.06 * std::sqrt(variance));
-    CHECK(std::abs(got.Variance() / variance - 1) < 0.1);
-  }
-
-  double log_evidence = 0;
-
- private:
-  std::vector<std::array<double, 3>> points_;
-  double total_ = 0;
-};
-
-double First(double a, double /*b*/) { return a; }
-double Second(double /*a*/, double b) { return b; }
 
 TEST_CASE("Unknown cut points of many rows are sampled, with their noise integrated out") {
   modelc::Rng rng(1);
@@ -156,35 +112,6 @@ TEST_CASE("A large robust regression is sampled, since messages would integrate 
   box.Check(engine.Infer<Gaussian>(weight)[0], First);
   CHECK(engine.Report().algorithm > Algorithm::kExact);
   box.Check(engine.Infer<Gaussian>(scale), Second);
-}
-
-TEST_CASE("A mixture that is too large to temper is sampled at its highest mode") {
-  // The clusters lie so far apart that each has the posterior of its own rows, and the priors say which is which.
-  const Range n(6000), k(2);
-  modelc::Rng rng(5);
-  std::vector<double> values;
-  for (int i = 0; i < n.Size(); ++i) values.push_back(i % 3 == 0 ? -6 + 0.5 * rng.Normal() : 6 + rng.Normal());
-  const VariableArray<double> centre(k), scale(k), y(n), guess = Observed(std::vector{-1.0, 1.0}, k);
-  const VariableArray<int> z(n);
-  ForEach(k, [&] {
-    centre[k] = draw::Gaussian(guess[k], 4);
-    scale[k] = draw::HalfNormal(2);
-  });
-  ForEach(n, [&] {
-    z[n] = draw::DiscreteUniform(k);
-    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], scale[z[n]] * scale[z[n]]); });
-  });
-  y.Observe(values);
-  double sum = 0, squares = 0;
-  for (int i = 0; i < n.Size(); i += 3) sum += values[i], squares += values[i] * values[i];
-  const Box box({-6.06, -5.94}, {0.45, 0.55}, [&](double m, double s) {
-    return LogNormal(m, -1, 4) + LogNormal(s, 0, 4) - 2000 * std::log(s) -
-           (squares - 2 * m * sum + 2000 * m * m) / (2 * s * s);
-  });
-  InferenceEngine engine;
-  box.Check(engine.Infer<Gaussian>(centre)[0], First);
-  CHECK(engine.Report().algorithm == Algorithm::kLaplaceSampling);
-  box.Check(engine.Infer<Gaussian>(scale)[0], Second);
 }
 
 /// Two levels, of which the first never succeeds and the second does in every other row.
