@@ -56,6 +56,11 @@ std::span<double> Anderson::NextState() {
   return {states.col(history_->seen % states.cols()).data(), static_cast<std::size_t>(states.rows())};
 }
 
+std::span<const double> Anderson::Newest() const {
+  const Eigen::MatrixXd& states = history_->states;
+  return {states.col((history_->seen - 1) % states.cols()).data(), static_cast<std::size_t>(states.rows())};
+}
+
 std::span<const double> Anderson::Mix(std::span<const double> residual,
                                       const std::function<void(std::span<double>)>& add_up) {
   auto& [states, residuals, gram, seen] = *history_;

@@ -25,6 +25,9 @@ class Anderson {
   std::span<const double> Mix(std::span<const double> residual,
                               const std::function<void(std::span<double>)>& add_up = nullptr);
 
+  /// The state that the latest `Mix` started from.
+  std::span<const double> Newest() const;
+
   /// Appends the history.
   void Save(std::string& bytes) const;
   void Restore(std::string_view& bytes);

@@ -136,6 +136,10 @@ void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, 
 double Convergence::Rate() const {
   if (progress_.extrapolating) return 1;
   if (progress_.leapt > 0) return progress_.leapt_rate;
+  // The last steps of a quick iteration are rounding.
+  constexpr double kRounding = 1e-11;
+  if (progress_.step.largest < kRounding)
+    return std::min(progress_.slower, std::pow(kRounding, 1.0 / progress_.sweeps));
   return progress_.sweeps > 2 ? std::min(progress_.slower, 1.0) : 0;
 }
 

@@ -31,6 +31,8 @@ class Convergence {
   /// Has `save` write the state, and returns where to jump from it. The caller then calls `NoteJump`.
   std::span<const double> Mix(std::size_t size, const std::function<void(std::span<double>)>& save, int threads = 1);
   void NoteJump(const kernel::Cycle& seen, const TouchedBeliefs& touched);
+  /// The state that it has jumped from.
+  std::span<const double> BeforeJump() const { return anderson_.Newest(); }
   /// After a jump has been taken back.
   void LookAgain(const kernel::Cycle& seen, const TouchedBeliefs& touched) { monitor_.Look(seen, touched); }
   /// Follows the iteration afresh from a state that a checkpoint has put in place.
@@ -49,6 +51,8 @@ class Convergence {
   const Monitor& Looks() const { return monitor_; }
   int Sweeps() const { return progress_.sweeps; }
   double Distance() const { return progress_.distance; }
+  /// The largest move of the latest sweep. It is 0 once they are mixed, which needs all sweeps to be alike.
+  double PlainStep() const { return progress_.extrapolating ? 0 : progress_.step.largest; }
   double Gain() const { return progress_.gain; }
   /// The factor by which a plain sweep shrinks the slowest mode that has been seen. It is 1 if that needed mixing.
   double Rate() const;

@@ -30,11 +30,12 @@ bool CanTurnTo(const Settings* surer, const Settings& common, const kernel::Cycl
 
 }  // namespace
 
-void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers) {
+void Course::Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, bool has_levels, int peers) {
   cycle_ = &cycle;
   touched_ = &touched;
   sites_leap_ = CanSitesLeap(cycle);
   own_ = nullptr;
+  has_levels ? levels_.Start(cycle, touched) : levels_.Clear();
   convergence_.peers = peers;
   convergence_.Start(cycle, touched);
 }
@@ -63,6 +64,9 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
   using Verdict = Convergence::Verdict;
   constexpr double kSumRounding = 1e-15;
   const Settings& settings = own_ != nullptr ? *own_ : common;
+  // A correction that the next steps would dwarf is not worth a pass over the sites.
+  constexpr double kShareOfStep = 0.01;
+  if (settings.accelerate) levels_.Correct(*cycle_, *touched_, kShareOfStep * convergence_.PlainStep());
   const Verdict verdict = convergence_.Judge(*cycle_, *touched_, settings);
   status.sweeps = std::max(status.sweeps, sweeps);
   status.imprecise |= convergence_.Broken();
@@ -92,6 +96,11 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
     const auto save = [&](std::span<double> state) { SaveState(*cycle_, *touched_, state); };
     RestoreState(*cycle_, *touched_, convergence_.Mix(StateSize(*cycle_, *touched_), save, ThreadsOf(*cycle_)));
     convergence_.NoteJump(*cycle_, *touched_);
+    // Rows skip an improper belief, so none would bring it back.
+    if (convergence_.Looks().Improper()) {
+      RestoreState(*cycle_, *touched_, convergence_.BeforeJump());
+      convergence_.LookAgain(*cycle_, *touched_);
+    }
     // Mixing multiplies the rounding in each plain belief's sum of sites by the gain, and the slow mode does so again.
     status.imprecise |=
         kSumRounding * std::pow(convergence_.Gain(), 2) > settings.tolerance && Has(*cycle_, kernel::Format::kGaussian);

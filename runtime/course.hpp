@@ -3,14 +3,16 @@
 #include <vector>
 
 #include "modelc/runtime/convergence.hpp"
+#include "modelc/runtime/levels.hpp"
 
 namespace modelc::runtime {
 
 /// Decides, between the sweeps of a cycle of EP or of one of its islands, whether to stop, damp, leap or extrapolate.
 class Course {
  public:
-  /// Takes the first look. Both arguments must outlive the course.
-  void Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, int peers = 1);
+  /// Takes the first look. The first two arguments must outlive the course. It `has_levels` to correct only if the
+  /// beliefs are still the priors.
+  void Start(const kernel::Cycle& cycle, const TouchedBeliefs& touched, bool has_levels, int peers = 1);
   /// Goes on from a state that a checkpoint has put in place.
   void Resume() { convergence_.Resume(*cycle_, *touched_); }
   /// Before a sweep, when `sweeps` are done.
@@ -28,6 +30,7 @@ class Course {
   const kernel::Cycle* cycle_ = nullptr;
   const TouchedBeliefs* touched_ = nullptr;
   Convergence convergence_;
+  Levels levels_;
   bool sites_leap_ = false;  // They do so by themselves, and so need no copy.
   double step_ = 1;          // Of the sweep under way.
   std::vector<double> before_;

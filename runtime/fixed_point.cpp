@@ -20,8 +20,11 @@ using kernel::Status;
 void Restrict(const Cycle& cycle, const std::vector<kernel::Step>& steps, Cycle& view) {
   for (kernel::Rows* rows : cycle.kernels) view.kernels.Append(rows);
   for (const kernel::Field& field : cycle.beliefs) view.AddField(field);
+  view.shifts = cycle.shifts;
+  view.shift_count = cycle.shift_count;
   for (Index i = 0; i < cycle.sites.Size(); ++i) {
-    const auto [number, column] = cycle.owners[i];
+    const int number = cycle.owners[i].kernel;
+    const int column = cycle.owners[i].column;
     const kernel::Rows& rows = *cycle.kernels[number];
     Index first = rows.Size();
     Index end = 0;
@@ -39,6 +42,7 @@ void Restrict(const Cycle& cycle, const std::vector<kernel::Step>& steps, Cycle&
     field.data = static_cast<double*>(field.data) + first_site(first) * field.width;
     field.count = first_site(end) - first_site(first);
     view.sites.Append(field);
+    view.owners.Append(cycle.owners[i]);
   }
 }
 
@@ -56,9 +60,9 @@ kernel::Steps FixedPoint::Arrange(Cycle& cycle) {
 
 void FixedPoint::AddToNudge(const Cycle& cycle, double sign) {
   const TouchedBeliefs all = AllOf(cycle);
-  std::vector<double> state(StateSize(cycle, all));
+  std::vector<double> state(StateSize(cycle, all, StatePart::kBeliefs));
   nudge_.resize(state.size());
-  SaveState(cycle, all, state);
+  SaveState(cycle, all, state, StatePart::kBeliefs);
   for (std::size_t i = 0; i < state.size(); ++i) nudge_[i] += sign * state[i];
 }
 
@@ -87,11 +91,12 @@ bool FixedPoint::BreakSymmetry(const Cycle& cycle) {
 void FixedPoint::Start(const Cycle& cycle) {
   const std::vector<TouchedBeliefs>& touched = arrangement_.Islands();
   islands_.resize(touched.size());
-  if (islands_.empty()) return course_.Start(cycle, arrangement_.Touched());
+  const bool has_levels = sweeps_ == 0 && nudge_.empty() && !arrangement_.IsForest();
+  if (islands_.empty()) return course_.Start(cycle, arrangement_.Touched(), has_levels);
   RunTasks(ThreadsOf(cycle), std::ssize(islands_), [&](Index number) {
     Island& island = *(islands_[number] = std::make_unique<Island>());
     Restrict(cycle, arrangement_.Divided().stages[0].tasks[number], island.view);
-    island.course.Start(island.view, touched[number], static_cast<int>(islands_.size()));
+    island.course.Start(island.view, touched[number], has_levels, static_cast<int>(islands_.size()));
   });
 }
 
@@ -105,7 +110,7 @@ bool FixedPoint::Advance(Cycle& cycle, const Settings& settings, Status& status)
     Start(cycle);
   } else if (!nudge_.empty()) {
     AddToNudge(cycle, 1);
-    RestoreState(cycle, AllOf(cycle), nudge_);
+    RestoreState(cycle, AllOf(cycle), nudge_, StatePart::kBeliefs);
     nudge_.clear();
     Start(cycle);
   } else if (!nudged_ && !arrangement_.IsForest() && BreakSymmetry(cycle)) {

@@ -195,8 +195,10 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
   return drawn;
 }
 
-void Posterior::Guide(std::unordered_map<int, double> values) {
-  if (!started_) guide_ = std::move(values);
+void Posterior::Guide(std::unordered_map<int, double> values, bool best_of_many) {
+  if (started_) return;
+  guide_ = std::move(values);
+  trusts_guide_ = best_of_many;
 }
 
 void Posterior::Begin(double most_work, Location where) {

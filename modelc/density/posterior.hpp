@@ -33,7 +33,8 @@ class Posterior {
 
   /// Has the chains start where these values of the draws put them, which they must do for every coordinate, and keep
   /// to that labelling of a mixture. They are by the number of the term. It does nothing once the chains have started.
-  void Guide(std::unordered_map<int, double> values);
+  /// It looks for better modes unless the values are already the `best_of_many` starts.
+  void Guide(std::unordered_map<int, double> values, bool best_of_many);
   /// Whether they have started there, and have found no better fit elsewhere.
   bool FollowsGuide() const { return started_ && !guide_.empty() && !has_left_guide_ && !tempered_; }
   bool HasLeftGuide() const { return has_left_guide_; }
@@ -99,6 +100,7 @@ class Posterior {
   std::optional<Probits> probits_;
   Sampler sampler_;
   std::unordered_map<int, double> guide_;
+  bool trusts_guide_ = false;
   bool has_left_guide_ = false;
   runtime::Reference reference_;
   runtime::ChainDraws draws_;

@@ -125,7 +125,7 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
 }
 
 bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
-  constexpr double kWorkOfSearch = 2e8;
+  const double work_of_search = trusts_guide_ ? 1e7 : 2e8;
   Target& target = *sampler.target;
   const std::size_t size = target.coordinates.all.size();
   ground::Substitution guided([](const Term& /*term*/) { return true; },
@@ -138,7 +138,7 @@ bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
   }
   std::vector<double> tries(starts.begin(), starts.end());
   tries.insert(tries.end(), sampler.prior_points.begin(), sampler.prior_points.end());
-  const double until = work_ + std::min(kWorkOfSearch, (most_work_ - work_) / 4);
+  const double until = work_ + std::min(work_of_search, (most_work_ - work_) / 4);
   GuidedMode mode =
       FitGuidedMode(sites_, target, DensityOf(target), tries, Rng(options_.seed, 1), [&] { return work_ < until; });
   has_left_guide_ |= mode.is_elsewhere;

@@ -164,7 +164,7 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
                       });
   if (subject.node && !latest->FewDraws().empty()) {
     effort.may_temper = false;
-    posterior.Guide(MeansOfFewDraws(*latest, session, where));
+    posterior.Guide(MeansOfFewDraws(*latest, session, where), latest->Method() == ir::Inference::kVariational);
     try {
       posterior.Begin(effort.most_work, where);
     } catch (const ground::OutOfWork&) {

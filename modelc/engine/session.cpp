@@ -13,6 +13,7 @@
 #include "modelc/engine/rehearsal.hpp"
 #include "modelc/engine/shapes.hpp"
 #include "modelc/runtime/stopwatch.hpp"
+#include "modelc/transforms/ir/symmetries.hpp"
 
 namespace modelc::detail {
 namespace {
@@ -62,28 +63,6 @@ bool PinsAGaussian(const ir::FactorGraph& graph) {
     return (graph.IsGaussian(statement.target) && graph.IsKnown(value)) ||
            (graph.IsGaussian(value) && graph.IsKnown(statement.target));
   });
-}
-
-/// The statement, if any, that sums products of Gaussians whose signs could all be flipped, as in a matrix
-/// factorisation. EP averages over the two signs, and so learns nothing.
-const Statement* FindSymmetricSum(const ir::FactorGraph& graph) {
-  const std::vector<std::vector<int>> definitions = graph.Definitions();
-  const auto all_define = [&](const ir::Expr& element, const auto& holds) {
-    return graph.IsGaussian(element) &&
-           std::ranges::all_of(definitions[element.Id()], [&](int number) { return holds(graph.statements[number]); });
-  };
-  const auto is_centred = [](const Statement& draw) {
-    return draw.kind == Statement::Kind::kGaussian && draw.arguments[0].IsConstant(0);
-  };
-  const auto is_symmetric = [&](const Statement& term) {
-    if (term.kind != Statement::Kind::kAssign || !term.arguments[0].Is(ir::Op::kMultiply)) return false;
-    const ir::Expr& product = term.arguments[0];
-    return product[0] != product[1] && all_define(product[0], is_centred) && all_define(product[1], is_centred);
-  };
-  const auto found = std::ranges::find_if(graph.statements, [&](const Statement& sum) {
-    return sum.kind == Statement::Kind::kReduce && !sum.prediction && all_define(sum.arguments[0], is_symmetric);
-  });
-  return found == graph.statements.end() ? nullptr : &*found;
 }
 
 bool SuitsVmp(const ir::FactorGraph& graph) {
@@ -231,6 +210,11 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
   if (algorithm == Algorithm::kAutomatic && target_.inference == ir::Inference::kPropagation) {
     if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && SuitsVmp(graph_))
       throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
+                             "name Algorithm::kExpectationPropagation");
+    if (const Statement* choice = FindChoiceOfAlike(graph_);
+        choice != nullptr && !FewDrawsOf(/*needs_discrete=*/true).empty() && SuitsVmp(graph_))
+      throw UnsupportedError(choice->where,
+                             "this chooses between components that start alike, of which EP often merges some",
                              "name Algorithm::kExpectationPropagation");
   }
   for (const Statement& statement : graph_.statements) {

@@ -227,6 +227,8 @@ class Session {
 
   // session_doubt.cpp
   bool IsSlowToSettle() const;
+  /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
+  std::vector<int> FewDrawsOf(bool needs_discrete) const;
   void FindFewDraws();
   /// Has VMP give the marginals from which samples would start.
   void KeepFewDraws();

@@ -1,28 +1,21 @@
 // The part of Session that judges how far off its latest answer may be.
 
 #include "modelc/engine/integrator.hpp"
+#include "modelc/transforms/ir/symmetries.hpp"
 
 namespace modelc::detail {
 namespace {
 
-/// Messages keep one belief for each unknown. If their steps shrink by the factor r in a sweep, some variance that they
-/// give is about 1 - r of the true one. Components that share a cluster, in a poor fit of a mixture, are slow too.
+/// Messages keep one belief for each unknown. If a sweep of VMP shrinks its steps by the factor r, some variance that
+/// it gives is about 1 - r of the true one. EP misses about half as much. Components that share a cluster, in a poor
+/// fit of a mixture, are slow too.
+constexpr double kSlowAscent = 0.12;
 constexpr double kSlowRate = 0.25;
 constexpr Index kFewNumbers = 128;
 /// With fewer discrete draws, the chains of a small model's usual test get from one mode to another.
 constexpr Index kManyDiscrete = 100;
 /// Unrolling more would take many seconds, and then run out of room.
 constexpr Index kMostTerms = 4'000'000;
-
-std::set<int> InformedDraws(const ir::FactorGraph& graph) {
-  std::set<int> drawn;
-  for (const ir::Statement& statement : graph.statements) {
-    if ((statement.defines || statement.draws) && !statement.prediction && !statement.IsDeterministic() &&
-        graph.IsRandom(statement.target))
-      drawn.insert(statement.target.Id());
-  }
-  return drawn;
-}
 
 }  // namespace
 
@@ -50,22 +43,16 @@ bool Session::CanBeUnrolled() {
 }
 
 void Session::KeepFewDraws() {
-  if (target_.inference != ir::Inference::kVariational || !LeavesChoiceToEngine(workshop_.options)) return;
-  for (const int id : InformedDraws(graph_)) {
-    ir::Variable& variable = graph_.variables[id];
-    variable.kept |= variable.type >= ir::Type::kReal && CountNumbers(id) <= kFewNumbers;
-  }
+  if (target_.inference != ir::Inference::kVariational) return;
+  for (const int id : FewDrawsOf(/*needs_discrete=*/false)) graph_.variables[id].kept = true;
 }
 
 bool Session::IsSlowToSettle() const {
-  return (target_.inference == ir::Inference::kVariational ? ending_.rate : status_.rate) >= kSlowRate;
+  return target_.inference == ir::Inference::kVariational ? ending_.rate >= kSlowAscent : status_.rate >= kSlowRate;
 }
 
-void Session::FindFewDraws() {
-  const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
-  if (!iterates || joint_ || is_inner_ || !LeavesChoiceToEngine(workshop_.options) || !graph_.initials.empty() ||
-      !(IsSmall() || IsSlowToSettle()))
-    return;
+std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
+  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || !graph_.initials.empty()) return {};
   std::vector<int> continuous;
   Index numbers = 0;
   Index discrete = 0;
@@ -74,7 +61,13 @@ void Session::FindFewDraws() {
     (is_discrete ? discrete : numbers) += CountNumbers(id);
     if (!is_discrete) continuous.push_back(id);
   }
-  if (numbers <= kFewNumbers && (discrete >= kManyDiscrete || !IsSmall())) few_draws_ = std::move(continuous);
+  if (numbers > kFewNumbers || (needs_discrete && discrete < kManyDiscrete)) return {};
+  return continuous;
+}
+
+void Session::FindFewDraws() {
+  const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
+  if (iterates && !joint_ && (IsSmall() || IsSlowToSettle())) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
 }
 
 }  // namespace modelc::detail

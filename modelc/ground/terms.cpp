@@ -169,10 +169,15 @@ Term Terms::Drawn(int site, int entry, double low, double high, bool diffuse) {
 
 Term Terms::Make(Op op, const std::array<Term, 3>& parts) {
   const auto& [a, b, c] = parts;
-  Node node{op, IsDiffuse(op, a, b, c), std::max({a.Latest(), b.Latest(), c.Latest()})};
-  std::tie(node.low, node.high) = BoundsOf(op, a, b, c);
+  Node node{op};
   for (int i = 0; i < ArityOf(op); ++i) node.parts.at(i) = IdOf(parts.at(i));
-  return {this, Add(node)};
+  const int known = Size();
+  const int id = Add(node);
+  if (id >= known) {
+    const auto [low, high] = BoundsOf(op, a, b, c);
+    nodes_[id] = {op, IsDiffuse(op, a, b, c), std::max({a.Latest(), b.Latest(), c.Latest()}), node.parts, low, high};
+  }
+  return {this, id};
 }
 
 Term Terms::MakeCall(const operators::Callable& function, std::span<const Term> arguments) {

@@ -89,6 +89,7 @@ struct Rows {
 struct SiteOwner {
   int kernel;
   int column;  ///< Where each row keeps its first site, or -1 if all have as many.
+  int field;   ///< Of their beliefs.
 };
 
 struct Cycle {
@@ -100,6 +101,9 @@ struct Cycle {
   Buffer<int> unlisted;   ///< Those that more rows touch than list them.
   Buffer<Index> firsts;   ///< The number of each field's first belief.
   Index belief_count = 0;
+  /// Ways to move the fields of beliefs that no kernel feels, each with a number for each field.
+  const double* shifts = nullptr;
+  unsigned shift_count = 0;
   // These belong to the precompiled runtime. A cycle with a crew can be divided among threads.
   void* solver = nullptr;
   void* crew = nullptr;

@@ -88,6 +88,34 @@ TEST_CASE("Precise differences under a vague prior converge to the exact means")
   });
 }
 
+TEST_CASE("The levels of crossed effects, which only their priors hold, take few sweeps") {
+  const Range person(10), item(8), row(400);
+  const auto of_person = Data<int>(row), of_item = Data<int>(row);
+  const auto base = draw::Gaussian(3, 50);
+  const VariableArray<double> ability(person), difficulty(item), score(row);
+  ForEach(person, [&] { ability[person] = draw::Gaussian(person, 1 + person); });
+  ForEach(item, [&] { difficulty[item] = draw::Gaussian(-1, 20); });
+  ForEach(row,
+          [&] { score[row] = draw::Gaussian(base + ability[of_person[row]] - 2 * difficulty[of_item[row]], 0.1); });
+  ForSeeds(3, [&](Rng& rng) {
+    const auto persons = rng.Ints(400, 0, 9), items = rng.Ints(400, 0, 7);
+    const auto scores = rng.Reals(400);
+    of_person.Observe(persons);
+    of_item.Observe(items);
+    score.Observe(scores);
+    Comparison check([&](World& w) {
+      const auto b = w.Normal(3, 50);
+      const auto abilities = Tabulate(10, [&](int i) { return w.Record("ability", w.Normal(i, 1 + i)); });
+      const auto difficulties = Tabulate(8, [&](int /*i*/) { return w.Normal(-1, 20); });
+      for (int i = 0; i < 400; ++i) w.Observe(b + abilities[persons[i]] - 2 * difficulties[items[i]], 0.1, scores[i]);
+    });
+    check.Means(ability, "ability");
+    InferenceEngine engine({.algorithm = Algorithm::kExpectationPropagation});
+    engine.Infer<Gaussian>(ability);
+    CHECK(engine.Report().sweeps < 20);
+  });
+}
+
 TEST_CASE("The tolerance bounds the distance to the fixed point, not the last step") {
   Rng rng(2);
   Season season = RandomSeason(rng, 8, 300);

@@ -98,7 +98,7 @@ TEST_CASE("Samples of overlapping components keep the labels that messages have 
   InferenceEngine engine;
   const auto highest = std::ranges::max_element(values) - values.begin();
   const int upper = engine.Infer<Discrete>(z)[highest].Mean() > 0.5 ? 1 : 0;
-  CHECK(engine.Report().algorithm == Algorithm::kExpectationPropagation);
+  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
   const std::vector<Gaussian> centres = engine.Infer<Gaussian>(centre);
   CHECK(engine.Report().algorithm == Algorithm::kLaplaceSampling);
   box.Check(centres[1 - upper], First);
@@ -112,7 +112,9 @@ TEST_CASE("Every cluster is found, even where messages give two components to on
   const auto shares = draw::DirichletUniform(k);
   const VariableArray<double> centre(k), y(n);
   const VariableArray<int> z(n);
-  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 400); });
+  // Priors that are data may differ, so EP takes the model.
+  const auto guess = Observed(std::vector<double>(kCentres.size()), k);
+  ForEach(k, [&] { centre[k] = draw::Gaussian(guess[k], 400); });
   ForEach(n, [&] {
     z[n] = draw::Discrete(shares);
     Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 1); });

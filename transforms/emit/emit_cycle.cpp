@@ -6,6 +6,7 @@
 
 #include "modelc/transforms/emit/emit_flat_gate.hpp"
 #include "modelc/transforms/emit/emit_gate.hpp"
+#include "modelc/transforms/ir/shifts.hpp"
 
 namespace modelc::ir {
 namespace {
@@ -211,6 +212,18 @@ bool CycleEmitter::Selects(int variable) const {
          });
 }
 
+std::size_t CycleEmitter::FieldOf(int variable) const { return std::ranges::find(fields_, variable) - fields_.begin(); }
+
+void CycleEmitter::EmitShifts() {
+  std::vector<std::string> shifts;
+  for (const std::vector<double>& shift : FindShifts(spelling_.program.messages, fields_))
+    shifts.push_back(fmt::format("{:#}", fmt::join(shift, ", ")));
+  if (shifts.empty()) return;
+  const std::string name = spelling_.identifiers.Local("unfelt_shifts");
+  out_.Line("static constexpr double {}[]{{{}}};", name, fmt::join(shifts, ",  "));
+  out_.Line("{0}.shifts = {1}, {0}.shift_count = {2};", cycle_, name, shifts.size());
+}
+
 void CycleEmitter::EmitListing() {
   spelling_.identifiers.ForgetLocals();
   out_.Blank();
@@ -239,6 +252,7 @@ void CycleEmitter::EmitListing() {
                 Selects(sites.variable) ? ", /*selects=*/true" : "");
     }
   }
+  if (number_ == 0) EmitShifts();
   std::set<std::size_t> unlisted;
   Nest nest(spelling_, out_, scope_.context);
   for (const CycleMember& member : members_) {
@@ -259,8 +273,8 @@ void CycleEmitter::EmitListing() {
         // With no row, the guards round the sum's size may not hold.
         count = fmt::format("{0} == 0 ? 0 : {0} * {1}", count, TermCount(kernel, kernel.ports[i]));
       }
-      out_.Line("{}.AddSites({}, {}, {{{}, {}}});", cycle_, member.sites[i].name, count, &member - members_.data(),
-                member.sites[i].column);
+      out_.Line("{}.AddSites({}, {}, {{{}, {}, {}}});", cycle_, member.sites[i].name, count, &member - members_.data(),
+                member.sites[i].column, FieldOf(member.sites[i].variable));
     }
     if (kernel.Nests()) out_.Line("{}.Assign({}.Size(), 0);", member.evidence, member.rows);
     for (const CycleMember::Copy& copy : member.copies)
@@ -315,7 +329,7 @@ void CycleEmitter::ListRow(const CycleMember& member, const std::map<int, std::s
       nest.Leave();
       if (shared) {
         out_.Close();
-        unlisted.insert(std::ranges::find(fields_, sites.variable) - fields_.begin());
+        unlisted.insert(FieldOf(sites.variable));
       }
     }
     if (sites.column != kNone) columns.push_back(count);

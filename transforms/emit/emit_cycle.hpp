@@ -59,6 +59,9 @@ class CycleEmitter {
   void EmitKernel(const CycleMember& member, const Routine& routine, const char* method);
   /// Whether the variable chooses between continuous ones.
   bool Selects(int variable) const;
+  /// The position of its beliefs among those of the cycle.
+  std::size_t FieldOf(int variable) const;
+  void EmitShifts();
   void EmitListing();
   void ListRow(const CycleMember& member, const std::map<int, std::string>& firsts, std::set<std::size_t>& unlisted);
   void EmitSweep();
