@@ -162,6 +162,8 @@ class Session {
   Doubt DoubtOf(int variable) const;
   /// The continuous draws, if they are a few among much data, and a test of the latest answer should start from them.
   const std::vector<int>& FewDraws() const { return few_draws_; }
+  /// Whether much data makes each of them nearly Gaussian, and they have hardly held each other back.
+  bool AreFewDrawsLoose() const;
   /// Whether sampling is likely to have room for the terms of all its rows and cases.
   bool CanBeUnrolled();
   /// Whether joint EP has it from the linear block.

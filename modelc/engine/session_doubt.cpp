@@ -65,6 +65,13 @@ std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
   return continuous;
 }
 
+bool Session::AreFewDrawsLoose() const {
+  constexpr Index kRowsOfNumber = 200;
+  Index numbers = 0;
+  for (const int id : few_draws_) numbers += CountNumbers(id);
+  return numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && !IsSlowToSettle();
+}
+
 void Session::FindFewDraws() {
   const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
   if (iterates && !joint_ && (IsSmall() || IsSlowToSettle())) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
