@@ -103,6 +103,22 @@ const std::vector<T>& RowAt(const void* row) {
   return *static_cast<const std::vector<T>*>(row);
 }
 
+/// Short rows lie all over the heap, so each is fetched well before its turn.
+template <typename T, typename Visit>
+void VisitRows(const Rows& rows, const Visit& visit) {
+  constexpr std::size_t kAhead = 16;
+  for (std::size_t i = 0; i < rows.innermost.size(); ++i) {
+    if constexpr (!std::is_same_v<T, bool>) {
+      if (!rows.optional && i + kAhead < rows.innermost.size()) {
+        const std::vector<T>& later = RowAt<T>(rows.innermost[i + kAhead]);
+        __builtin_prefetch(later.data());
+        __builtin_prefetch(later.data() + later.size());
+      }
+    }
+    visit(rows.innermost[i]);
+  }
+}
+
 /// Flattens rows of `T`, or of optional `T` with `filler` for the gaps.
 template <typename T, typename Stored>
 void Flatten(const Rows& rows, const T& filler, std::vector<Stored>& values, std::vector<unsigned char>& present) {
@@ -111,29 +127,29 @@ void Flatten(const Rows& rows, const T& filler, std::vector<Stored>& values, std
   values.clear();
   runtime::ReserveInHugePages(values, count);
   present.clear();
-  for (const void* row : rows.innermost) {
+  VisitRows<T>(rows, [&](const void* row) {
     if (!rows.optional) {
       values.insert(values.end(), RowAt<T>(row).begin(), RowAt<T>(row).end());
-      continue;
+      return;
     }
     for (const std::optional<T>& value : RowAt<std::optional<T>>(row)) {
       values.push_back(value.value_or(filler));
       present.push_back(value ? 1 : 0);
     }
-  }
+  });
 }
 
 void StoreReals(Node& node, const Rows& rows, Location where) {
   Extremes extremes;
   std::size_t position = 0;
-  for (const void* row : rows.innermost) {
+  VisitRows<double>(rows, [&](const void* row) {
     if (rows.optional) {
       for (const std::optional<double>& value : RowAt<std::optional<double>>(row)) {
         if (value) extremes.Add({&*value, 1});
         if (extremes.HasNan()) ThrowNan(node, rows, position, where);
         ++position;
       }
-      continue;
+      return;
     }
     const std::vector<double>& values = RowAt<double>(row);
     extremes.Add(values);
@@ -143,7 +159,7 @@ void StoreReals(Node& node, const Rows& rows, Location where) {
                where);
     }
     position += values.size();
-  }
+  });
   Flatten(rows, 0.0, node.data.reals, node.data.present);
   extremes.Store(node.data);
 }
