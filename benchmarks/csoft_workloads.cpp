@@ -26,10 +26,6 @@ void Measure(const Request& request, const Inputs& inputs, modelc::EngineOptions
          [&](const Take& take) { ForEachRow(results, [&](const modelc::csoft::Row& row) { take(row.mean); }); });
 }
 
-std::filesystem::path FileOf(const Request& request) {
-  return ExampleInput(request.inputs, request.workload, request.scale);
-}
-
 /// For a model whose parameters are the columns of its file.
 template <typename... Types>
 void OfColumns(const Request& request, const std::array<const char*, sizeof...(Types)>& names,

@@ -133,7 +133,7 @@ class Simulator {
 
 }  // namespace
 
-std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::string_view name, int scale) {
+std::filesystem::path FileOf(const Request& request) {
   const std::map<std::string_view, std::pair<const char*, void (Simulator::*)()>> inputs{
       {"teams", {"game,player,sign", &Simulator::Teams}},
       {"sparse", {"row,feature,value", &Simulator::Sparse}},
@@ -145,9 +145,9 @@ std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::str
       {"skills", {"person,first,second,correct", &Simulator::Skills}},
       {"classes", {"class,x0,x1,x2,x3,x4,x5", &Simulator::Classes}},
       {"reviews", {"paper,reviewer,score", &Simulator::Reviews}}};
-  std::filesystem::path path = folder / fmt::format("{}.csv", name);
-  if (const auto found = inputs.find(name); found != inputs.end() && !exists(path))
-    (Simulator(path, found->second.first, scale).*found->second.second)();
+  std::filesystem::path path = request.inputs / (request.workload + ".csv");
+  if (const auto found = inputs.find(request.workload); found != inputs.end() && !exists(path))
+    (Simulator(path, found->second.first, request.scale).*found->second.second)();
   return path;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
+
+#include "measure.hpp"
 
 namespace bench {
 
-/// The file NAME.csv in that folder. For a workload of example_workloads.cpp it is simulated first if it is missing,
+/// The file WORKLOAD.csv of the inputs. For a workload of example_workloads.cpp it is simulated first if it is missing,
 /// with `scale` times the usual rows, so that a peer can read the same ones.
-std::filesystem::path ExampleInput(const std::filesystem::path& folder, std::string_view name, int scale);
+std::filesystem::path FileOf(const Request& request);
 
 }  // namespace bench

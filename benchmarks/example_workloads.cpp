@@ -11,7 +11,7 @@ using namespace modelc;
 
 template <typename... Types>
 auto Read(const Request& request) {
-  return ReadColumns<Types...>(ExampleInput(request.inputs, request.workload, request.scale));
+  return ReadColumns<Types...>(FileOf(request));
 }
 
 Range Over(const std::vector<int>& indices) { return Range(std::ranges::max(indices) + 1); }
@@ -172,8 +172,7 @@ void Skills(const Request& request) {
 
 /// Softmax regression by VMP.
 void Classes(const Request& request) {
-  const auto [labels, features] =
-      ReadExamples<Vector, int>(ExampleInput(request.inputs, request.workload, request.scale), kWidthOfClasses);
+  const auto [labels, features] = ReadExamples<Vector, int>(FileOf(request), kWidthOfClasses);
   const Range n(labels.size()), k = Over(labels);
   const auto x = Observed(features, n);
   const VariableArray<Vector> weight(k);

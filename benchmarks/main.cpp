@@ -9,7 +9,8 @@
 namespace {
 
 int Usage() {
-  std::cerr << "usage: scripts/bench[-csoft] INPUT_DIR WORKLOAD [means=FILE] [auto] [threads=N] [scale=N]\nworkloads:";
+  std::cerr << "usage: scripts/bench[-csoft|-export] INPUT_DIR WORKLOAD [means=FILE] [auto] [threads=N] "
+               "[scale=N]\nworkloads:";
   for (const bench::Workload& workload : bench::Workloads()) std::cerr << ' ' << workload.name;
   std::cerr << '\n';
   return 2;

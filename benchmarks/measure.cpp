@@ -26,11 +26,11 @@ void Report(const Request& request, const Measurement& measurement, const std::f
   }
   // As in the peer's output, a fixed number of sweeps counts as converged.
   fmt::print(R"({{"workload":"{}","compile_s":{:.6f},"compiled":{:d},"run_s":{:.6f},"sweeps":{},"converged":{:d},)"
-             R"("peak_mib":{:.1f},"first_mean":{:.6g}{}}})"
+             R"("peak_mib":{:.1f}{}{}}})"
              "\n",
              request.workload, measurement.first.compile_seconds, measurement.first.compilations > 0,
              measurement.run_seconds, measurement.last.sweeps, measurement.last.converged || measurement.lower_bound,
-             PeakMebibytes(), first_mean.value_or(0),
+             PeakMebibytes(), first_mean ? fmt::format(R"(,"first_mean":{:.6g})", *first_mean) : "",
              measurement.lower_bound ? fmt::format(R"(,"lower_bound":{:.2f})", *measurement.lower_bound) : "");
 }
 

@@ -304,15 +304,14 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
     return error <= kPrecise || (error <= 2 * kPrecise && work_ + next_work > quick_until) ||
            (error < 0.5 && work_ + next_work > most_work_);
   };
-  const bool sees_part = sampler_.has_twins;
-  for (int count = kFirstDraws; sampler_.laplace && !tempered_ && !sees_part; count = 2 * count_) {
+  for (int count = kFirstDraws; sampler_.laplace && !tempered_ && !sampler_.has_twins; count = 2 * count_) {
     Extend(count);
     drawn.report.algorithm = Method();
     if (is_precise(sampler_.laplace->LogEvidences(), count_, count_ * work_of_draw_)) return drawn;
   }
   constexpr double kOneMode = 1.05;
-  for (int count = 4 * kFirstDraws; !tempered_ && !sees_part && options_.algorithm != Algorithm::kTemperedSampling;
-       count = 2 * count_) {
+  for (int count = 4 * kFirstDraws;
+       !tempered_ && !sampler_.has_twins && options_.algorithm != Algorithm::kTemperedSampling; count = 2 * count_) {
     const double before = work_;
     Extend(count);
     if (diverges_ || Summarise(coordinates).report.r_hat > kOneMode) break;

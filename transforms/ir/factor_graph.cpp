@@ -24,6 +24,14 @@ std::size_t ThroughLastGate(const Context& context) {
   return length;
 }
 
+void Statement::SetLastParameter(const Expr& value) {
+  if (kind == Kind::kBernoulli) {
+    arguments = {value, Minus(Real(1), value)};
+  } else {
+    arguments.back() = value;
+  }
+}
+
 int FactorGraph::AddVariable(Variable variable) {
   variables.push_back(std::move(variable));
   return static_cast<int>(variables.size()) - 1;
@@ -33,6 +41,15 @@ Expr FactorGraph::AddTemporary(const char* role, Type type, Family family, const
   Variable variable{.role = role, .type = type, .context = context, .where = where, .family = family};
   for (const Expr& plate : ExprsOf(context, Region::Kind::kPlate)) variable.dimensions.push_back(plate.Id());
   return ElementOf(AddVariable(std::move(variable)));
+}
+
+Statement FactorGraph::DefineTemporary(const char* role, Family family, const Expr& value, const Context& context,
+                                       Location where) {
+  return {.target = AddTemporary(role, Type::kReal, family, context, where),
+          .arguments = {value},
+          .defines = true,
+          .context = context,
+          .where = where};
 }
 
 int FactorGraph::AddRange(const Expr& size) {

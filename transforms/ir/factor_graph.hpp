@@ -114,6 +114,9 @@ struct Statement {
   bool draws = false;     ///< It was the definition of its target, on which it is now in a gate.
   bool averaged = false;  ///< VMP or Gibbs sampling handles it, so it needs no message of EP.
 
+  /// Of a draw. That of a Bernoulli is its probability of true.
+  const Expr& LastParameter() const { return kind == Kind::kBernoulli ? arguments[0] : arguments.back(); }
+  void SetLastParameter(const Expr& value);
   /// Whether its target is a function of its arguments.
   bool IsDeterministic() const {
     return kind == Kind::kAssign || (kind == Kind::kReduce && function->kind == Callable::Kind::kDeterministic);
@@ -130,6 +133,8 @@ struct FactorGraph {
   int AddVariable(Variable variable);
   /// Adds a nameless variable with an element for each index of `context`. Returns the current one.
   Expr AddTemporary(const char* role, Type type, Family family, const Context& context, Location where);
+  /// The same for a real. Returns its definition, which the caller must place.
+  Statement DefineTemporary(const char* role, Family family, const Expr& value, const Context& context, Location where);
   int AddRange(const Expr& size);
   /// The element at the current indices of the variable's own dimensions.
   Expr ElementOf(int variable) const;

@@ -23,6 +23,13 @@ bool IsPlain(const FactorGraph& graph, const Statement& definition) {
          std::ssize(ExprsOf(std::span(definition.context).subspan(own), Region::Kind::kPlate)) == variable.rank;
 }
 
+const Statement* PlainFormulaAmong(const FactorGraph& graph, std::span<const int> definitions) {
+  if (definitions.size() != 1) return nullptr;
+  const Statement& definition = graph.statements[definitions[0]];
+  const bool assigns = definition.kind == Statement::Kind::kAssign && definition.target.ValueType() == Type::kReal;
+  return assigns && IsPlain(graph, definition) ? &definition : nullptr;
+}
+
 bool TakesFormulas(const FactorGraph& graph, const Statement& statement) {
   if (statement.kind == Statement::Kind::kAssign)
     return !statement.target.IsContinuous() ||

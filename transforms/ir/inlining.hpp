@@ -9,6 +9,9 @@ namespace modelc::ir {
 /// Whether the one definition of a random variable holds wherever that exists.
 bool IsPlain(const FactorGraph& graph, const Statement& definition);
 
+/// The definition among those of one variable, if it is the only one, is plain, and assigns a real.
+const Statement* PlainFormulaAmong(const FactorGraph& graph, std::span<const int> definitions);
+
 /// Whether the statement can be integrated numerically, whatever formulas its arguments are.
 bool TakesFormulas(const FactorGraph& graph, const Statement& statement);
 

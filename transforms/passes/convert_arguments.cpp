@@ -44,13 +44,10 @@ class Converter {
     for (const int i : misfits) {
       Context context = statement.context;
       if (statement.kind == Statement::Kind::kReduce && i == 1) context.push_back(Plate(statement.range));
-      const Expr gaussian = graph_.AddTemporary("converted", Type::kReal, Family::kGaussian, context, statement.where);
-      converted_.push_back({.target = gaussian,
-                            .arguments = {match.arguments[i]},
-                            .defines = true,
-                            .context = context,
-                            .where = statement.where,
-                            .prediction = statement.prediction});
+      converted_.push_back(
+          graph_.DefineTemporary("converted", Family::kGaussian, match.arguments[i], context, statement.where));
+      converted_.back().prediction = statement.prediction;
+      const Expr gaussian = converted_.back().target;
       const ExprMap<Expr> change{{match.arguments[i], gaussian}};
       if (i == 0) statement.target = gaussian;
       for (Expr& argument : statement.arguments) argument = Substitute(argument, change);

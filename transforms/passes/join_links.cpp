@@ -15,18 +15,6 @@ struct ScaledExp {
   bool divides;
 };
 
-const Expr& LastParameter(const Statement& draw) {
-  return draw.kind == Statement::Kind::kBernoulli ? draw.arguments[0] : draw.arguments.back();
-}
-
-void SetLastParameter(Statement& draw, const Expr& value) {
-  if (draw.kind == Statement::Kind::kBernoulli) {
-    draw.arguments = {value, Minus(Real(1), value)};
-  } else {
-    draw.arguments.back() = value;
-  }
-}
-
 class Linker {
  public:
   explicit Linker(FactorGraph& graph) : graph_(graph), definitions_(graph.Definitions()) {}
@@ -43,14 +31,12 @@ class Linker {
  private:
   /// What a random element is assigned, if that is one formula in the reader's own plates. Otherwise it is itself.
   Expr ValueOf(const Expr& expr) const {
-    if (!expr.Is(Op::kElement) || !graph_.IsRandom(expr) || definitions_[expr.Id()].size() != 1) return expr;
-    const Statement& definition = graph_.statements[definitions_[expr.Id()][0]];
-    const bool is_plain =
-        definition.kind == Statement::Kind::kAssign && definition.target == expr && IsPlain(graph_, definition);
-    if (!is_plain) return expr;
+    const Statement* const definition =
+        graph_.IsRandom(expr) ? PlainFormulaAmong(graph_, definitions_[expr.Id()]) : nullptr;
+    if (definition == nullptr || definition->target != expr) return expr;
     // A random index would open a gate in each reader.
-    const std::vector<Expr> random = graph_.RandomIn(definition.arguments[0]);
-    return CountContinuous(random) == std::ssize(random) ? definition.arguments[0] : expr;
+    const std::vector<Expr> random = graph_.RandomIn(definition->arguments[0]);
+    return CountContinuous(random) == std::ssize(random) ? definition->arguments[0] : expr;
   }
 
   std::optional<ScaledExp> AsScaledExp(const Expr& argument) const {
@@ -80,7 +66,7 @@ class Linker {
 
   /// Whether an operator takes that function of a Gaussian as the last parameter.
   bool Takes(Statement statement, const Expr& link) const {
-    SetLastParameter(statement, link);
+    statement.SetLastParameter(link);
     return MatchForEp(graph_, ApplicationOf(graph_, statement)).has_value();
   }
 
@@ -88,38 +74,35 @@ class Linker {
   void Add(Statement statement, const char* function, const Expr& value) {
     Expr linked = value;
     if (!value.Is(Op::kElement)) {
-      linked = graph_.AddTemporary("linked", Type::kReal, Family::kGaussian, statement.context, statement.where);
-      statements_.push_back({.target = linked,
-                             .arguments = {value},
-                             .defines = true,
-                             .context = statement.context,
-                             .where = statement.where});
+      statements_.push_back(
+          graph_.DefineTemporary("linked", Family::kGaussian, value, statement.context, statement.where));
+      linked = statements_.back().target;
     }
-    SetLastParameter(statement, Call(function, {linked}));
+    statement.SetLastParameter(Call(function, {linked}));
     statements_.push_back(std::move(statement));
   }
 
   bool Link(const Statement& statement) {
-    const Expr value = ValueOf(LastParameter(statement));
+    const Expr value = ValueOf(statement.LastParameter());
     if (value.Is(Op::kCall) && value.Arguments().size() == 1 && graph_.IsGaussian(value[0]) &&
         Takes(statement, value)) {
       Add(statement, value.Function().name, value[0]);
       return true;
     }
-    const std::optional<Expr> odds = AsLogOdds(LastParameter(statement));
+    const std::optional<Expr> odds = AsLogOdds(statement.LastParameter());
     if (!odds || !Takes(statement, Call("Logistic", {graph_.RandomIn(*odds).back()}))) return false;
     Add(statement, "Logistic", *odds);
     return true;
   }
 
   bool Absorb(Statement statement) {
-    const std::optional<ScaledExp> found = AsScaledExp(LastParameter(statement));
+    const std::optional<ScaledExp> found = AsScaledExp(statement.LastParameter());
     if (!found || !Takes(statement, Call("Exp", {found->exponent}))) return false;
     const auto& [scale, exponent, divides] = *found;
     // A scale of zero leaves nothing random, and a negative one is the same fault by itself.
     if (const Expr positive = Less(Real(0), scale); !positive.IsConstant(1)) {
       Statement& unscaled = statements_.emplace_back(statement);
-      SetLastParameter(unscaled, scale);
+      unscaled.SetLastParameter(scale);
       unscaled.context.push_back(Guard(Not(positive)));
       statement.context.push_back(Guard(positive));
     }

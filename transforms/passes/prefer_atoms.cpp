@@ -38,9 +38,9 @@ FactorGraph PreferAtoms(FactorGraph graph) {
     }
   }
   // A Gamma's infinite density at zero would outweigh any other branch. With the shape 2 it has none there.
+  const Callable* const gamma = operators::FindFunction("Gamma");
   for (Statement& draw : graph.statements) {
-    if (draw.function != operators::FindFunction("Gamma") || !graph.IsKnown(draw.target) ||
-        !graph.IsKnown(draw.arguments[0]) ||
+    if (draw.function != gamma || !graph.IsKnown(draw.target) || !graph.IsKnown(draw.arguments[0]) ||
         (draw.target.Is(Op::kElement) && graph.variables[draw.target.Id()].masked) ||
         std::ranges::none_of(draw.context, is_random))
       continue;

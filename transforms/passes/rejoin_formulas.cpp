@@ -18,10 +18,9 @@ class Rejoiner {
     const std::vector<std::vector<int>> definitions = graph.Definitions();
     const Dependencies dependencies(graph);
     for (const int id : dependencies.order) {
-      if (definitions[id].size() != 1 || dependencies.recursive[id] || graph.variables[id].type != Type::kReal)
-        continue;
-      const Statement& definition = graph.statements[definitions[id][0]];
-      if (definition.kind != Statement::Kind::kAssign || !IsPlain(graph, definition)) continue;
+      const Statement* const formula = PlainFormulaAmong(graph, definitions[id]);
+      if (formula == nullptr || dependencies.recursive[id]) continue;
+      const Statement& definition = *formula;
       const std::optional<Origin> origin = OriginOf(definition);
       const Expr value = origin ? Substitute(definition.arguments[0], values_) : Expr();
       if (!origin || value.Size() > kMostNodes) continue;

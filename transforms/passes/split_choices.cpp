@@ -85,11 +85,10 @@ class Splitter {
 
   /// Arithmetic on a choice passes its domain on, and a function does not.
   void NoteFormula(int id) {
-    if (graph_.variables[id].type != Type::kReal || definitions_[id].size() != 1) return;
-    const Statement& definition = graph_.statements[definitions_[id][0]];
-    if (definition.kind != Statement::Kind::kAssign || !IsPlain(graph_, definition)) return;
-    const Expr value = Substitute(definition.arguments[0], formulas_);
-    if (value.Size() <= kMostNodes && ChoiceIn(value)) formulas_.emplace(definition.target, value);
+    const Statement* const definition = PlainFormulaAmong(graph_, definitions_[id]);
+    if (definition == nullptr) return;
+    const Expr value = Substitute(definition->arguments[0], formulas_);
+    if (value.Size() <= kMostNodes && ChoiceIn(value)) formulas_.emplace(definition->target, value);
   }
 
   std::optional<Expr> ChoiceIn(const Expr& expr) const {
@@ -149,14 +148,11 @@ class Splitter {
     const auto name = [&](const Expr& part) {
       if (part.Is(Op::kElement) || part.ValueType() != Type::kReal || CountContinuous(graph_.RandomIn(part)) == 0)
         return part;
-      const Expr step = graph_.AddTemporary("step", Type::kReal, Family::kKnown, draw.context, draw.where);
-      statements.push_back(
-          {.target = step, .arguments = {part}, .defines = true, .context = draw.context, .where = draw.where});
-      return step;
+      return statements.emplace_back(graph_.DefineTemporary("step", Family::kKnown, part, draw.context, draw.where))
+          .target;
     };
     if (draw.kind == Statement::Kind::kBernoulli) {
-      draw.arguments[0] = Rewrite(draw.arguments[0], name);
-      draw.arguments[1] = Minus(Real(1), draw.arguments[0]);
+      draw.SetLastParameter(Rewrite(draw.LastParameter(), name));
     } else {
       for (Expr& argument : draw.arguments) argument = Rewrite(argument, name);
     }
