@@ -123,7 +123,7 @@ struct DiscreteFromDirichlet {
   struct Result {
     Weights<kStates, W> chances;
     Weights<kStates, double> posterior;
-    double log_average;
+    kernel::LogOf<W> log_average;
     bool proper;
 
     template <int kArgument, typename Message>
@@ -162,7 +162,7 @@ struct DiscreteOfChosenRow {
     Weights<kCases, W> chances;
     Weights<kCases, double> posterior;
     Index sample;
-    double log_average;
+    kernel::LogOf<W> log_average;
     bool proper;
 
     template <int kArgument>
@@ -238,7 +238,7 @@ struct DiscreteFromChosenRow {
     Weights<kStates, W> to_sample{};
     Weights<kCases, W> to_selector{};
     Weights<kCases, double> posterior;
-    double log_average;
+    kernel::LogOf<W> log_average;
     bool proper = true;
 
     template <int kArgument, typename Message>

@@ -88,6 +88,7 @@ std::vector<int> BatchWithoutConflicts(const Rows& rows, std::span<int> order, s
 
 void Transpose(Rows& rows, std::span<const int> order, int threads) {
   constexpr Index kBatchesPerTask = 1024;
+  constexpr Index kAhead = 32;
   const Index columns = rows.traits.columns;
   const int lanes = rows.traits.lanes;
   const Index batches = rows.Size();
@@ -104,6 +105,9 @@ void Transpose(Rows& rows, std::span<const int> order, int threads) {
     for (Index batch = task * kBatchesPerTask; batch < std::min(batches, (task + 1) * kBatchesPerTask); ++batch) {
       const int count = count_of(batch);
       int* out = &rows.columns[batch * columns * lanes];
+      // A task's rows lie far apart in the list.
+      const Index ahead = std::min<Index>(kAhead, std::to_address(order.end()) - members - count);
+      for (int lane = 0; lane < count; ++lane) __builtin_prefetch(listed + members[ahead + lane] * columns);
       for (int lane = 0; lane < lanes; ++lane) {
         const int* row = listed + members[lane < count ? lane : 0] * columns;
         for (Index column = 0; column < columns; ++column) out[column * lanes + lane] = row[column];

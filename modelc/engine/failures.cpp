@@ -123,9 +123,9 @@ void ThrowUnconverged(const ir::GeneratedSource& source, const Status& status, i
 }
 
 void ThrowUnfinished(const ir::GeneratedSource& source, const runtime::Ending& ending, Location where) {
-  using Kind = runtime::Ending::Kind;
-  if (ending.kind == Kind::kNotFinite) ThrowUnconverged(source, {}, 0, where);
-  if (ending.kind == Kind::kInfeasible) {
+  using End = runtime::Ending::Kind;
+  if (ending.kind == End::kNotFinite) ThrowUnconverged(source, {}, 0, where);
+  if (ending.kind == End::kInfeasible) {
     throw ConvergenceError(
         where, "no state was found that meets all the observations and constraints",
         "check that they can all hold, give a start with InitialiseTo, or use Algorithm::kExpectationPropagation");

@@ -61,7 +61,7 @@ class Session {
   [[gnu::always_inline]] bool SolveQuickly(int variable) {
     return graph_.variables[variable].exact && (solved_ || Repeat());
   }
-  bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNone; }
+  bool CanEliminate() const { return exactness_.kind != ir::Exactness::Kind::kNeither; }
   /// Whether elimination is allowed and would suit the model, but for variables that nothing observed depends on.
   bool OnlyPredictionsBarElimination() const;
   /// With its data and intermediate results.

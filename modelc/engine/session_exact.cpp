@@ -38,7 +38,7 @@ bool Session::OnlyPredictionsBarElimination() const {
   ir::FactorGraph core = graph_;
   std::erase_if(core.statements,
                 [&](const ir::Statement& statement) { return !ir::IsInformed(graph_, statement, informed_); });
-  return ir::ExactnessOf(core).kind != ir::Exactness::Kind::kNone;
+  return ir::ExactnessOf(core).kind != ir::Exactness::Kind::kNeither;
 }
 
 bool Session::Outdoes(int variable) {
@@ -76,7 +76,7 @@ void Session::SolveAll(bool evidence, int loose, Location where) {
 }
 
 bool Session::Exactly(const std::function<Solution(ExactProgram&)>& work, Location where) {
-  if (exactness_.kind == ir::Exactness::Kind::kNone) return false;
+  if (exactness_.kind == ir::Exactness::Kind::kNeither) return false;
   InferenceReport& report = workshop_.report;
   if (!exact_) {
     const Stopwatch stopwatch;
@@ -128,10 +128,9 @@ bool Session::FindBest(Location where) {
 }
 
 std::string Session::Reason() const {
-  using Kind = ir::Exactness::Kind;
   if (workshop_.options.algorithm != Algorithm::kAutomatic) return "it was asked for by name";
   if (eliminated_) {
-    return exactness_.kind == Kind::kTables
+    return exactness_.kind == ir::Exactness::Kind::kTables
                ? "the model is all discrete, and its junction tree fits the memory budget"
                : "the model is linear Gaussian, and its factorisation fits the memory budget";
   }
@@ -146,7 +145,7 @@ std::string Session::Reason() const {
   if (joint_ && !split_->ties) return "many factors read each of its Gaussians, and joint EP can tell if they skew one";
   if (joint_) return "loops tie its Gaussians together, so they are kept in one block with their correlations";
   if (workshop_.report.exact) return "one sweep of messages gives the true moments, so nothing slower is needed";
-  if (exactness_.kind == Kind::kNone) {
+  if (exactness_.kind == ir::Exactness::Kind::kNeither) {
     return fmt::format(
         "every factor has its messages, and with {} the model is neither all discrete nor all linear "
         "Gaussian, as exact inference needs",
@@ -157,7 +156,7 @@ std::string Session::Reason() const {
 }
 
 void Session::RefuseExactly(const std::string& what, Location where) const {
-  if (exactness_.kind == ir::Exactness::Kind::kNone) {
+  if (exactness_.kind == ir::Exactness::Kind::kNeither) {
     throw UnsupportedError(graph_.statements[exactness_.obstacle].where,
                            fmt::format("{} can be found only for a model that is all discrete or all linear Gaussian, "
                                        "and with this statement it is neither",

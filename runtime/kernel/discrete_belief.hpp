@@ -62,23 +62,34 @@ struct IntBelief {
   MODELC_INLINE void Absorb(const Message& message, Status& status, int statement) {
     weights = Product(weights, message);
     // Normalising every time would put a division between each step of a chain and the next.
-    const W total = Total(weights);
+    const W total = Scale(weights);
     if (!(Linear(total) > 1e-20 && Linear(total) < 1e20)) [[unlikely]] {
       weights = Normalised(weights, status, statement);
     }
   }
   MODELC_INLINE void Replace(Site& site, const Message& message, Status& status, int statement) {
     weights = Normalised(Product(Without(site), message), status, statement);
-    site.weights = kernel::Normalised(message);  // Or its scale would compound round a cycle.
+    site.weights = Scaled(message, Splat<W>(1.0) / Scale(message));  // Or its scale would compound round a cycle.
   }
 
  private:
+  /// The total, but of logarithms the greatest, since each of their sums takes an exponential and a logarithm.
+  MODELC_INLINE static W Scale(const Message& message) {
+    if constexpr (__is_same(W, LogWeight)) {
+      double top = -kInfinity;
+      for (const W each : message.of) top = each.log < top ? top : each.log;
+      return W::FromLog(top);
+    } else {
+      return Total(message);
+    }
+  }
   MODELC_INLINE static Message Normalised(const Message& product, Status& status, int statement) {
-    if (Total(product) == W{}) [[unlikely]] {
+    const W scale = Scale(product);
+    if (scale == W{}) [[unlikely]] {
       status.RuleOut(statement);
       return Message::Uniform();
     }
-    return kernel::Normalised(product);
+    return Scaled(product, Splat<W>(1.0) / scale);
   }
 };
 

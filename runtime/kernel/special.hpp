@@ -29,13 +29,9 @@ MODELC_INLINE T Expm1(T x) {
 /// log(1 + x).
 template <typename T>
 MODELC_INLINE T Log1p(T x) {
-  if constexpr (kLanes<T> == 1) {
-    return __builtin_log1p(x);
-  } else {
-    // The second term restores what rounding took from the sum.
-    const T sum = 1 + x;
-    return Log(sum) + Select<T>(Abs(x) < 1, (x - (sum - 1)) / sum, 0);
-  }
+  // The second term restores what rounding took from the sum.
+  const T sum = 1 + x;
+  return Log(sum) + Select<T>(Abs(x) < 1, (x - (sum - 1)) / sum, 0);
 }
 
 /// exp(-|x|).

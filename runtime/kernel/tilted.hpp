@@ -29,15 +29,23 @@ struct Terms {
   MODELC_INLINE Message& operator[](Index i) const { return of[i]; }
 };
 
+/// The log of a weight, taken only if it is read. A compiler cannot drop one that is stored beside an array.
+template <typename W>
+struct LogOf {
+  W weight;
+
+  MODELC_INLINE operator double() const { return Log(weight); }  // NOLINT(google-explicit-constructor)
+};
+
 /// Sets `posterior` to the normalised product of two messages. Returns the log of their overlap.
 template <int kStates, typename W>
-MODELC_INLINE double Condition(const Weights<kStates, W>& a, const Weights<kStates, W>& b,
-                               Weights<kStates, double>& posterior) {
+MODELC_INLINE LogOf<W> Condition(const Weights<kStates, W>& a, const Weights<kStates, W>& b,
+                                 Weights<kStates, double>& posterior) {
   const Weights<kStates, W> product = Product(a, b);
   const W total = Total(product);
   const W scale = total == W{} ? W{} : Splat<W>(1.0) / total;
   for (int i = 0; i < kStates; ++i) posterior[i] = Linear(product[i] * scale);
-  return Log(total);
+  return {total};
 }
 
 /// The moments of each scalar argument under a factor times its cavities.

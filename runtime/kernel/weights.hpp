@@ -34,7 +34,8 @@ struct LogWeight {
     const double high = a.log > b.log ? a.log : b.log;
     const double gap = (a.log > b.log ? b.log : a.log) - high;
     if (a.log == -kInfinity || b.log == -kInfinity) return a.log == -kInfinity ? b : a;
-    return FromLog(kMaximises || gap < -40 ? high : high + __builtin_log1p(__builtin_exp(gap)));
+    // Only the absolute error of a logarithm counts, and log1p takes several times as long.
+    return FromLog(kMaximises || gap < -37 ? high : high + __builtin_log(1 + __builtin_exp(gap)));
   }
   void operator+=(LogWeight other) { *this = *this + other; }
   friend bool operator==(LogWeight a, LogWeight b) { return a.log == b.log; }

@@ -65,7 +65,7 @@ Exactness ExactnessOf(const FactorGraph& graph) {
   for (int i = 0; i < std::ssize(graph.statements); ++i) {
     const Statement& statement = graph.statements[i];
     if (!graph.Derives(statement) && !(linear ? IsLinear(graph, statement) : IsTable(graph, statement)))
-      return {Exactness::Kind::kNone, i};
+      return {Exactness::Kind::kNeither, i};
   }
   return {linear ? Exactness::Kind::kLinear : Exactness::Kind::kTables};
 }

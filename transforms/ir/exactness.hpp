@@ -8,9 +8,9 @@ namespace modelc::ir {
 
 /// The kind of elimination that answers a whole model exactly.
 struct Exactness {
-  enum class Kind : std::uint8_t { kNone, kTables, kLinear };
+  enum class Kind : std::uint8_t { kNeither, kTables, kLinear };
 
-  Kind kind = Kind::kNone;
+  Kind kind = Kind::kNeither;
   int obstacle = kNone;  ///< If there is none: a statement that is in the way.
 };
 
