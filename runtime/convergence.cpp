@@ -37,6 +37,9 @@ constexpr double kDoubtOfRate = 0.25;
 constexpr double kGoodLeap = 0.5;
 constexpr double kLongestLeap = 0.2;
 constexpr double kLeastCosine = 0.9;
+/// Steps between these show the rate at the fixed point.
+constexpr double kLateStep = 1e-3;
+constexpr double kRoundedStep = 1e-11;
 constexpr Index kLargeState = 100'000;
 
 Index Numbers(const Cycle& cycle) {
@@ -74,8 +77,8 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   // The first sweep's step says nothing of the rate.
   const double rate = progress.sweeps > 1 ? norm / before.norm : 1;
   if (progress.sweeps == progress.leapt) {
-    progress.leapt_rate = std::min(rate, kSlowestLeap);
-    progress.gain = std::max(progress.gain, GainAt(progress.leapt_rate));
+    progress.slow_rate = std::min(rate, kSlowestLeap);
+    progress.gain = std::max(progress.gain, GainAt(progress.slow_rate));
   }
   if (progress.leapt > 0 && progress.sweeps == progress.leapt + 1) progress.may_leap = rate < kGoodLeap;
   progress.slower = std::max(rate, progress.rate);
@@ -124,7 +127,7 @@ void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, 
   double rate = progress.step.norm * progress.step.norm / Overlap();
   if (!(progress.rate / rate > kLeastCosine && rate - progress.rate < kDoubtOfRate * (1 - rate))) return;
   // The first step after a leap holds the modes that it has stirred up.
-  if (progress.sweeps == progress.leapt + 2) rate = std::min(rate, progress.leapt_rate);
+  if (progress.sweeps == progress.leapt + 2) rate = std::min(rate, progress.slow_rate);
   const double leap = rate / (1 - rate);
   if (rate > kSlowestLeap || leap * progress.step.largest > kLongestLeap || !pays(rate)) return;
   // Over a long way mixing does better, unless its copies are what costs most.
@@ -134,12 +137,9 @@ void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, 
 }
 
 double Convergence::Rate() const {
-  if (progress_.extrapolating) return 1;
-  if (progress_.leapt > 0) return progress_.leapt_rate;
-  // The last steps of a quick iteration are rounding.
-  constexpr double kRounding = 1e-11;
-  if (progress_.step.largest < kRounding)
-    return std::min(progress_.slower, std::pow(kRounding, 1.0 / progress_.sweeps));
+  if (progress_.extrapolating || progress_.leapt > 0) return progress_.slow_rate;
+  if (progress_.step.largest < kRoundedStep)
+    return std::min(progress_.slower, std::pow(kRoundedStep, 1.0 / progress_.sweeps));
   return progress_.sweeps > 2 ? std::min(progress_.slower, 1.0) : 0;
 }
 
@@ -162,6 +162,7 @@ bool Convergence::WantsExtrapolation(const kernel::Settings& settings) {
     progress.extrapolating = true;
     progress.gain = std::min(GainAt(progress.slower), kSlack);
   }
+  if (progress.extrapolating) progress.slow_rate = 0;
   if (!progress.extrapolating && progress.sweeps > 2) monitor_.SwapMoves(last_moves_);
   return progress.extrapolating;
 }
@@ -181,7 +182,12 @@ std::span<const double> Convergence::Mix(std::size_t size, const std::function<v
 // The jump estimates the distance to the fixed point, so its ratio to the step estimates the gain.
 void Convergence::NoteJump(const Cycle& seen, const TouchedBeliefs& touched) {
   const double jump = monitor_.Look(seen, touched).norm;
-  if (!monitor_.Improper()) progress_.gain = std::max(progress_.gain, 1 + jump / progress_.step.norm);
+  if (monitor_.Improper()) return;
+  const double gain = 1 + jump / progress_.step.norm;
+  progress_.gain = std::max(progress_.gain, gain);
+  // Early jumps may belong to an escape from a symmetric start.
+  if (progress_.step.largest < kLateStep && progress_.step.largest > kRoundedStep)
+    progress_.slow_rate = std::max(progress_.slow_rate, 1 - 1 / gain);
 }
 
 void Convergence::Save(std::string& bytes) const {

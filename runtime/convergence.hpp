@@ -54,7 +54,7 @@ class Convergence {
   /// The largest move of the latest sweep. It is 0 once they are mixed, which needs all sweeps to be alike.
   double PlainStep() const { return progress_.extrapolating ? 0 : progress_.step.largest; }
   double Gain() const { return progress_.gain; }
-  /// The factor by which a plain sweep shrinks the slowest mode that has been seen. It is 1 if that needed mixing.
+  /// The factor by which a plain sweep shrinks the slowest mode that has been seen.
   double Rate() const;
   bool Broken() const { return __builtin_isnan(progress_.step.largest); }
 
@@ -65,11 +65,11 @@ class Convergence {
     double rate = 1;
     double slower = 1;  ///< Of the latest two rates, since one can be a lucky one.
     double distance = 0;
-    double hidden = 0;      ///< The distance that a far slower mode could hide.
-    double gain = 1;        ///< The largest seen since extrapolation or leaps began.
-    double leap = 0;        ///< Of the sweep that is under way.
-    int leapt = 0;          ///< The latest sweep that had one,
-    double leapt_rate = 1;  ///< and the rate that it showed.
+    double hidden = 0;     ///< The distance that a far slower mode could hide.
+    double gain = 1;       ///< The largest seen since extrapolation or leaps began.
+    double leap = 0;       ///< Of the sweep that is under way.
+    int leapt = 0;         ///< The latest sweep that had one.
+    double slow_rate = 1;  ///< What that sweep showed, or else the late jumps of extrapolation.
     bool may_leap = true;
     double best_norm = kernel::kInfinity;
     int best_sweep = 0;

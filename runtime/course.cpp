@@ -86,7 +86,7 @@ bool Course::Judge(const Settings& common, int sweeps, bool forest, Status& stat
   const bool near = verdict == Verdict::kNear && (sweeps > 1 || !status.improper);
   if (settings.sweeps > 0 ? sweeps >= settings.sweeps : near || verdict == Verdict::kHopeless) {
     status.distance = std::max(status.distance, convergence_.Distance());
-    status.rate = std::max(status.rate, convergence_.Rate());
+    status.rate = std::max(status.rate, 1 - (1 - convergence_.Rate()) / settings.step);
     status.settled &= near;
     if ((!near && settings.sweeps == 0) || status.improper || convergence_.Looks().Improper()) Fail(status);
     return false;

@@ -113,12 +113,12 @@ GuidedMode FitGuidedMode(ground::Sites& sites, Target& target, const runtime::Lo
   // A typical draw lies half a unit below the mode for each coordinate.
   const double far_above = HeightAt(density, starts.first(size)) + kNearInLogMass + static_cast<double>(size);
   if (!others.empty() && (!own || others[0].LogMass() > own->LogMass() + kOutweighs)) {
-    if (others[0].Height() > far_above ||
-        (own && Compare(sites, target, std::array{others[0], *own}, rng) == Likeness::kOther))
-      return {std::move(others[0]), true};
+    if (others[0].Height() > far_above) return {std::move(others[0]), GuidedMode::Place::kFarAbove};
+    if (own && Compare(sites, target, std::array{others[0], *own}, rng) == Likeness::kOther)
+      return {std::move(others[0]), GuidedMode::Place::kBeside};
   }
   const bool has_climbed = own && own->Height() > far_above;
-  return {std::move(own), has_climbed};
+  return {std::move(own), has_climbed ? GuidedMode::Place::kFarAbove : GuidedMode::Place::kThere};
 }
 
 }  // namespace modelc::density

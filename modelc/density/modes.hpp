@@ -16,8 +16,11 @@ HighestMode FitHighestMode(ground::Sites& sites, Target& target, const runtime::
                            std::span<const double> starts, Rng rng, bool checked);
 
 struct GuidedMode {
+  /// Against the first start.
+  enum class Place : std::uint8_t { kThere, kBeside, kFarAbove };
+
   std::optional<runtime::LaplaceChains> chains;
-  bool is_elsewhere = false;  ///< The first start is far down a slope, or at a mode that another outweighs.
+  Place place = Place::kThere;
 };
 
 /// The mode at the first start, unless another start shows that to be a poor fit and not only another labelling. The

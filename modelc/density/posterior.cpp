@@ -195,10 +195,15 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
   return drawn;
 }
 
-void Posterior::Guide(std::unordered_map<int, double> values, bool best_of_many) {
+void Posterior::Guide(std::unordered_map<int, double> values, double work_of_search) {
   if (started_) return;
   guide_ = std::move(values);
-  trusts_guide_ = best_of_many;
+  work_of_search_ = work_of_search;
+}
+
+void Posterior::CurbGuidedChains() {
+  constexpr double kMostWork = 2e8;
+  if (!guide_.empty() && !has_left_guide_ && !sampler_.laplace) most_work_ = std::min(most_work_, work_ + kMostWork);
 }
 
 void Posterior::Begin(double most_work, Location where) {
@@ -226,6 +231,7 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     reference_ = {};
   }
   Start();
+  if (effort.is_test) CurbGuidedChains();
   const std::size_t size = sampler_.target->coordinates.all.size();
   const auto rounded = [](double count) { return static_cast<int>(std::ceil(count / 16)) * 16; };
   const int first =

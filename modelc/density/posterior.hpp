@@ -33,8 +33,8 @@ class Posterior {
 
   /// Has the chains start where these values of the draws put them, which they must do for every coordinate, and keep
   /// to that labelling of a mixture. They are by the number of the term. It does nothing once the chains have started.
-  /// It looks for better modes unless the values are already the `best_of_many` starts.
-  void Guide(std::unordered_map<int, double> values, bool best_of_many);
+  /// It may spend the `work_of_search` on looking for better modes.
+  void Guide(std::unordered_map<int, double> values, double work_of_search);
   /// Whether they have started there, and have found no better fit elsewhere.
   bool FollowsGuide() const { return started_ && !guide_.empty() && !has_left_guide_ && !tempered_; }
   bool HasLeftGuide() const { return has_left_guide_; }
@@ -66,6 +66,8 @@ class Posterior {
     return static_cast<double>(summands.Size() + 200 + 4 * numbers);
   }
   void Spend(double work);
+  /// Leaves a test little work for chains round a guide, which seldom settle where a mixture is far from a Gaussian.
+  void CurbGuidedChains();
   runtime::LogDensity DensityOf(Target& target);
 
   // posterior_start.cpp
@@ -100,7 +102,7 @@ class Posterior {
   std::optional<Probits> probits_;
   Sampler sampler_;
   std::unordered_map<int, double> guide_;
-  bool trusts_guide_ = false;
+  double work_of_search_ = 0;
   bool has_left_guide_ = false;
   runtime::Reference reference_;
   runtime::ChainDraws draws_;

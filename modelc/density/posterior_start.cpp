@@ -125,7 +125,6 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
 }
 
 bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
-  const double work_of_search = trusts_guide_ ? 1e7 : 2e8;
   Target& target = *sampler.target;
   const std::size_t size = target.coordinates.all.size();
   ground::Substitution guided([](const Term& /*term*/) { return true; },
@@ -138,17 +137,19 @@ bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
   }
   std::vector<double> tries(starts.begin(), starts.end());
   tries.insert(tries.end(), sampler.prior_points.begin(), sampler.prior_points.end());
-  const double until = work_ + std::min(work_of_search, (most_work_ - work_) / 4);
+  const double until = work_ + std::min(work_of_search_, (most_work_ - work_) / 4);
   GuidedMode mode =
       FitGuidedMode(sites_, target, DensityOf(target), tries, Rng(options_.seed, 1), [&] { return work_ < until; });
-  has_left_guide_ |= mode.is_elsewhere;
-  if (mode.chains) std::ranges::copy(mode.chains->Mode(), starts.begin());
-  for (std::size_t i = size; i < starts.size(); ++i) starts[i] = starts[i - size];
   // The search has not looked for other labellings, so it must be taken that there are some.
   sampler.has_twins = !target.summation.conditionals.empty();
-  if (!target.coordinates.has_random_scale && !IsRugged(sites_, target.coordinates))
-    sampler.laplace = std::move(mode.chains);
-  return KeepIfAccepting(sampler.laplace);
+  if (!target.coordinates.has_random_scale && !IsRugged(sites_, target.coordinates)) sampler.laplace = mode.chains;
+  const bool fits = KeepIfAccepting(sampler.laplace);
+  // A broad posterior has modes that mean little.
+  const bool leaves = mode.place == GuidedMode::Place::kFarAbove || (mode.place == GuidedMode::Place::kBeside && fits);
+  has_left_guide_ |= leaves;
+  if (leaves) std::ranges::copy(mode.chains->Mode(), starts.begin());
+  for (std::size_t i = size; i < starts.size(); ++i) starts[i] = starts[i - size];
+  return fits;
 }
 
 bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
@@ -245,9 +246,7 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   constexpr double kPassesOfLaplace = 200;
   require(kPassesOfLaplace);
   if (guide_.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts)) return;
-  // A mixture with components to spare is far from a Gaussian, and chains seldom settle on it.
-  constexpr double kWorkOfGuidedChains = 5e8;
-  if (!guide_.empty() && !has_left_guide_) most_work_ = std::min(most_work_, work_ + kWorkOfGuidedChains);
+  CurbGuidedChains();
   // Even on a standard normal, a transition takes steps in the fourth root of the unknowns.
   constexpr double kFewestTransitions = 500;
   require(kFewestTransitions * std::max(10.0, 2.5 * std::pow(size, 0.25)));

@@ -164,7 +164,11 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
                       });
   if (subject.node && !latest->FewDraws().empty()) {
     effort.may_temper = false;
-    posterior.Guide(MeansOfFewDraws(*latest, session, where), latest->Method() == ir::Inference::kVariational);
+    // VMP has tried many starts itself, and the fit of loose draws has been answered from already.
+    const double work_of_search = latest->AreFewDrawsLoose()                        ? 0
+                                  : latest->Method() == ir::Inference::kVariational ? 1e7
+                                                                                    : 2e8;
+    posterior.Guide(MeansOfFewDraws(*latest, session, where), work_of_search);
     try {
       posterior.Begin(effort.most_work, where);
     } catch (const ground::OutOfWork&) {
@@ -272,7 +276,7 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
         refuse(OutOfReach(workshop.report.algorithm, where));
       trust.verdict = "samples could not test that: " + error.Cause();
       // Sampling that has run out of work would do so again for each question.
-      if (!session->posterior->HasDraws()) {
+      if (!session->posterior->HasDraws() || !latest->FewDraws().empty()) {
         trust.run = 0;
         trust.next_run = 16 * latest->runs;
       }

@@ -211,8 +211,9 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
     if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && SuitsVmp(graph_))
       throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
                              "name Algorithm::kExpectationPropagation");
+    // A smaller mixture's fit is put right by samples, and EP is nearer to its variances.
     if (const Statement* choice = FindChoiceOfAlike(graph_);
-        choice != nullptr && !FewDrawsOf(/*needs_discrete=*/true).empty() && SuitsVmp(graph_))
+        choice != nullptr && !IsSmall() && !FewDrawsOf(/*needs_discrete=*/true).empty() && SuitsVmp(graph_))
       throw UnsupportedError(choice->where,
                              "this chooses between components that start alike, of which EP often merges some",
                              "name Algorithm::kExpectationPropagation");

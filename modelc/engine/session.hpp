@@ -228,7 +228,8 @@ class Session {
   bool ReachFurther(bool all);
 
   // session_doubt.cpp
-  bool IsSlowToSettle() const;
+  /// Of the latest iteration. From 1 on it is a reason for doubt.
+  double Slowness() const;
   /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
   std::vector<int> FewDrawsOf(bool needs_discrete) const;
   void FindFewDraws();

@@ -10,7 +10,7 @@ namespace {
 /// it gives is about 1 - r of the true one. EP misses about half as much. Components that share a cluster, in a poor
 /// fit of a mixture, are slow too.
 constexpr double kSlowAscent = 0.12;
-constexpr double kSlowRate = 0.25;
+constexpr double kSlowRate = 0.2;
 constexpr Index kFewNumbers = 128;
 /// With fewer discrete draws, the chains of a small model's usual test get from one mode to another.
 constexpr Index kManyDiscrete = 100;
@@ -24,7 +24,7 @@ Session::Doubt Session::DoubtOf(int variable) const {
   if (integration_failed_ && !integrator_->is_too_slow) return Doubt::kGrave;
   if (joint_ ? split_->evidence_mixes || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
     return Doubt::kGrave;
-  const bool is_tangled = variable != ir::kNone && !few_draws_.empty() && IsSlowToSettle();
+  const bool is_tangled = variable != ir::kNone && !few_draws_.empty() && Slowness() >= 1;
   const bool is_rough = joint_ && split_->bend >= 0 && !smooth_;
   return integration_failed_ || is_rough || is_tangled ? Doubt::kSlight : Doubt::kNone;
 }
@@ -47,8 +47,8 @@ void Session::KeepFewDraws() {
   for (const int id : FewDrawsOf(/*needs_discrete=*/false)) graph_.variables[id].kept = true;
 }
 
-bool Session::IsSlowToSettle() const {
-  return target_.inference == ir::Inference::kVariational ? ending_.rate >= kSlowAscent : status_.rate >= kSlowRate;
+double Session::Slowness() const {
+  return target_.inference == ir::Inference::kVariational ? ending_.rate / kSlowAscent : status_.rate / kSlowRate;
 }
 
 std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
@@ -69,12 +69,12 @@ bool Session::AreFewDrawsLoose() const {
   constexpr Index kRowsOfNumber = 200;
   Index numbers = 0;
   for (const int id : few_draws_) numbers += CountNumbers(id);
-  return numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && !IsSlowToSettle();
+  return numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && Slowness() < 0.5;
 }
 
 void Session::FindFewDraws() {
   const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
-  if (iterates && !joint_ && (IsSmall() || IsSlowToSettle())) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
+  if (iterates && !joint_ && (IsSmall() || Slowness() >= 1)) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
 }
 
 }  // namespace modelc::detail

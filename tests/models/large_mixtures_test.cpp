@@ -98,12 +98,35 @@ TEST_CASE("Samples of overlapping components keep the labels that messages have 
   InferenceEngine engine;
   const auto highest = std::ranges::max_element(values) - values.begin();
   const int upper = engine.Infer<Discrete>(z)[highest].Mean() > 0.5 ? 1 : 0;
-  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
+  CHECK(engine.Report().algorithm == Algorithm::kExpectationPropagation);
   const std::vector<Gaussian> centres = engine.Infer<Gaussian>(centre);
   CHECK(engine.Report().algorithm == Algorithm::kLaplaceSampling);
   box.Check(centres[1 - upper], First);
   box.Check(centres[upper], Second);
   CHECK(engine.Infer<Discrete>(z)[highest].Mean() == doctest::Approx(upper).epsilon(0.1));
+}
+
+TEST_CASE("A large mixture of alike components is left to VMP, whose starts find every cluster") {
+  constexpr std::array kCentres{-32.0, -20.0, -14.0, 6.0, 14.0, 32.0};
+  const Range n(42'000), k(kCentres.size());
+  modelc::Rng rng(4);
+  std::vector<double> values;
+  std::array<double, kCentres.size()> sums{};
+  for (std::size_t i = 0; std::cmp_less(i, n.Size()); ++i)
+    sums.at(i % sums.size()) += values.emplace_back(kCentres.at(i % sums.size()) + 0.5 * rng.Normal());
+  const VariableArray<double> centre(k), y(n);
+  const VariableArray<int> z(n);
+  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 400); });
+  ForEach(n, [&] {
+    z[n] = draw::DiscreteUniform(k);
+    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 0.25); });
+  });
+  y.Observe(values);
+  InferenceEngine engine;
+  std::vector<Gaussian> centres = engine.Infer<Gaussian>(centre);
+  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
+  std::ranges::sort(centres, {}, [](const Gaussian& each) { return each.Mean(); });
+  for (std::size_t i = 0; i < sums.size(); ++i) Box::CheckNear(centres[i], sums.at(i) / 7000, 0.25 / 7000);
 }
 
 TEST_CASE("Every cluster is found, even where messages give two components to one of them") {
@@ -112,9 +135,7 @@ TEST_CASE("Every cluster is found, even where messages give two components to on
   const auto shares = draw::DirichletUniform(k);
   const VariableArray<double> centre(k), y(n);
   const VariableArray<int> z(n);
-  // Priors that are data may differ, so EP takes the model.
-  const auto guess = Observed(std::vector<double>(kCentres.size()), k);
-  ForEach(k, [&] { centre[k] = draw::Gaussian(guess[k], 400); });
+  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 400); });
   ForEach(n, [&] {
     z[n] = draw::Discrete(shares);
     Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 1); });

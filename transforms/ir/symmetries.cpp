@@ -35,14 +35,16 @@ const Statement* FindSymmetricSum(const FactorGraph& graph) {
 }
 
 const Statement* FindChoiceOfAlike(const FactorGraph& graph) {
-  std::set<int> discrete = InformedDraws(graph);
-  std::erase_if(discrete, [&](int id) { return graph.variables[id].type >= Type::kReal; });
-  if (discrete.size() != 1 || graph.variables[*discrete.begin()].pinned_to != kNone) return nullptr;
   const std::vector<std::vector<int>> definitions = graph.Definitions();
-  if (definitions[*discrete.begin()].size() != 1) return nullptr;
-  const Statement& choice = graph.statements[definitions[*discrete.begin()][0]];
-  const std::vector<Expr> random = graph.RandomIn(choice);
-  if (CountContinuous(random) + 1 != std::ssize(random)) return nullptr;
+  const Statement* first = nullptr;
+  for (const int id : InformedDraws(graph)) {
+    if (graph.variables[id].type >= Type::kReal) continue;
+    if (graph.variables[id].pinned_to != kNone || definitions[id].size() != 1) return nullptr;
+    const Statement& choice = graph.statements[definitions[id][0]];
+    const std::vector<Expr> random = graph.RandomIn(choice);
+    if (CountContinuous(random) + 1 != std::ssize(random)) return nullptr;
+    if (first == nullptr) first = &choice;
+  }
 
   const auto is_alike_along = [&](int id, int range) {
     const auto differs = [&](const Expr& argument) { return Mentions(argument, Op::kIndex, range); };
@@ -52,6 +54,7 @@ const Statement* FindChoiceOfAlike(const FactorGraph& graph) {
   bool are_alike = true;
   for (const Statement& statement : graph.statements) {
     if (statement.prediction) continue;
+    are_alike &= ExprsOf(statement.context, Region::Kind::kGate).size() < 2;
     VisitReads(statement, [&](const Expr& element) {
       for (std::size_t depth = 0; depth < element.Arguments().size(); ++depth) {
         const Expr& index = element.Arguments()[depth];
@@ -62,7 +65,7 @@ const Statement* FindChoiceOfAlike(const FactorGraph& graph) {
       }
     });
   }
-  return chooses && are_alike ? &choice : nullptr;
+  return chooses && are_alike ? first : nullptr;
 }
 
 }  // namespace modelc::ir

@@ -15,8 +15,8 @@ std::set<int> InformedDraws(const FactorGraph& graph);
 /// factorisation. EP averages over the two signs, and so learns nothing.
 const Statement* FindSymmetricSum(const FactorGraph& graph);
 
-/// The draw, if any, by which each row of a mixture chooses between components that have the same prior. It is the
-/// model's only discrete one, and its rows are independent given the continuous ones.
+/// The draw, if any, by which each row of a mixture chooses between components that have the same prior. All the
+/// discrete draws must be such, and independent given the continuous ones.
 const Statement* FindChoiceOfAlike(const FactorGraph& graph);
 
 }  // namespace modelc::ir
