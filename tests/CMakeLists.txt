@@ -27,6 +27,10 @@ foreach(folder IN LISTS folders)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_main modelc::modelc fmt::fmt Eigen3::Eigen Threads::Threads)
   modelc_precompile(${folder}_tests)
+  # These only state models and call the library, and build three times as fast unoptimised. Their oracles do compute.
+  if(folder MATCHES "^(models|cli|sampling|export|modelc)$")
+    target_compile_options(${folder}_tests PRIVATE -O0)
+  endif()
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source IN LISTS sources)
     string(REGEX REPLACE "_test\\.cpp$" "" name ${source})
@@ -34,6 +38,9 @@ foreach(folder IN LISTS folders)
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
   endforeach()
 endforeach()
+
+set_source_files_properties(models/support/grid.cpp models/support/league.cpp models/support/oracle.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 target_compile_definitions(operators_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
