@@ -39,7 +39,7 @@ foreach(folder IN LISTS folders)
   endforeach()
 endforeach()
 
-set_source_files_properties(models/support/grid.cpp models/support/league.cpp models/support/oracle.cpp
+set_source_files_properties(models/doubts_test.cpp models/support/grid.cpp models/support/league.cpp models/support/oracle.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 target_compile_definitions(operators_tests PRIVATE MODELC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

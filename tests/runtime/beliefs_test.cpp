@@ -68,7 +68,7 @@ TEST_CASE_TEMPLATE("An integer belief divides past zeros", W, double, LogWeight)
   IntBelief<8, W> site;
   belief.Absorb({{W(1), W(2), W(5)}}, status, 0);
   belief.Replace(site, {{W(3), W(1), W(0)}}, status, 1);
-  CHECK(Linear(belief.Whole()[0]) == Approx(0.6));
+  CHECK(Linear(Normalised(belief.Whole())[0]) == Approx(0.6));
   const auto cavity = Normalised(belief.Without(site));
   CHECK(Linear(cavity[1]) == Approx(2.0 / 3));
   CHECK(Linear(cavity[2]) == 0);

@@ -96,6 +96,7 @@ std::vector<std::vector<double>> FindShifts(const MessageProgram& program, std::
   }
   if (all.size() > kMostVariables) return {};
   std::vector<Form> basis;
+  basis.reserve(all.size());
   for (const int variable : all) basis.push_back({{variable, 1}});
   for (const Form& form : conditions.forms) Eliminate(form, basis);
   if (basis.size() > kMostShifts) return {};
