@@ -31,7 +31,7 @@ class Posterior {
   Posterior(ground::Sites& sites, EngineOptions options, runtime::Shelf* shelf = nullptr)
       : sites_(sites), options_(std::move(options)), rng_(options_.seed), journal_(shelf) {}
 
-  /// Has the chains start where these values of the draws put them, which they must do for every coordinate, and keep
+  /// Has the chains start where these values of the draws put them, if they do for every coordinate, and keep
   /// to that labelling of a mixture. They are by the number of the term. It does nothing once the chains have started.
   /// It may spend the `work_of_search` on looking for better modes.
   void Guide(std::unordered_map<int, double> values, double work_of_search);

@@ -127,15 +127,17 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
 bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
   Target& target = *sampler.target;
   const std::size_t size = target.coordinates.all.size();
+  std::vector<double> tries(starts.begin(), starts.end());
   ground::Substitution guided([](const Term& /*term*/) { return true; },
                               [&](const Term& draw) { return guide_.contains(draw.id) ? guide_.at(draw.id) : draw; });
   for (std::size_t i = 0; i < size; ++i) {
     const Term value = guided(target.coordinates.inverses[i]);
-    if (!value.IsKnown() || !std::isfinite(value.value))
-      throw ConvergenceError(where_, "they cannot be started at this answer", "");
-    starts[i] = value.value;
+    if (!value.IsKnown() || !std::isfinite(value.value)) {
+      guide_.clear();
+      return TryLaplace(sampler, starts);
+    }
+    tries[i] = value.value;
   }
-  std::vector<double> tries(starts.begin(), starts.end());
   tries.insert(tries.end(), sampler.prior_points.begin(), sampler.prior_points.end());
   const double until = work_ + std::min(work_of_search_, (most_work_ - work_) / 4);
   GuidedMode mode =
@@ -147,7 +149,7 @@ bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
   // A broad posterior has modes that mean little.
   const bool leaves = mode.place == GuidedMode::Place::kFarAbove || (mode.place == GuidedMode::Place::kBeside && fits);
   has_left_guide_ |= leaves;
-  if (leaves) std::ranges::copy(mode.chains->Mode(), starts.begin());
+  std::ranges::copy(leaves ? mode.chains->Mode() : std::span<const double>(tries).first(size), starts.begin());
   for (std::size_t i = size; i < starts.size(); ++i) starts[i] = starts[i - size];
   return fits;
 }

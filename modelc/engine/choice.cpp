@@ -172,7 +172,10 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
     try {
       posterior.Begin(effort.most_work, where);
     } catch (const ground::OutOfWork&) {
-      if (!posterior.HasLeftGuide()) throw;
+      if (!posterior.HasLeftGuide()) {
+        posterior.Guide({}, 0);  // A later call for draws must not be held to the work of a test.
+        throw;
+      }
     }
     if (posterior.HasLeftGuide()) return "has settled on a poorer fit than another start leads to";
     if (IsLeftToMessages(subject, variable)) return std::nullopt;
