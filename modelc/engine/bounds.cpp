@@ -149,16 +149,15 @@ Interval Bounds::OfCall(const Expr& call) {
     ranges[i] = call[i].IsScalar() && graph_.IsKnown(call[i]) ? Of(call[i]) : kAnything;
     is_known = ranges[i].low == ranges[i].high || (is_monotone && std::isfinite(ranges[i].high - ranges[i].low));
   }
-  Interval result;
-  for (const auto end : {&Interval::low, &Interval::high}) {
+  const auto at = [&](double Interval::* end) {
     std::array<kernel::Entries, operators::kMostArguments> arguments{};
     std::ranges::transform(ranges, arguments.begin(),
                            [&](const Interval& range) { return kernel::Entries{&(range.*end), 1}; });
     const double value = is_known ? function.methods[call.Id()](0, arguments.data()) : kInfinity;
     safe_ &= std::isfinite(value);
-    result = Union(result, std::isfinite(value) ? Interval{value, value} : kAnything);
-  }
-  return result;
+    return std::isfinite(value) ? Interval{value, value} : kAnything;
+  };
+  return ranges[0].low == ranges[0].high ? at(&Interval::low) : Union(at(&Interval::low), at(&Interval::high));
 }
 
 Interval Bounds::OfFunction(const Expr& expr) {

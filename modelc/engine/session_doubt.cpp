@@ -38,8 +38,9 @@ bool Session::CanBeUnrolled() {
     const Index rows = std::max(graph_.ShapeOf(statement.target).rows, 1);
     const Index each = statement.target.IsContinuous() ? kTermsOfReal * rows * rows : 1;
     data_.Walk(statement.context, statement.where, [&] { terms += each; });
+    if (terms > kMostTerms) return false;
   }
-  return terms <= kMostTerms;
+  return true;
 }
 
 void Session::KeepFewDraws() {

@@ -76,6 +76,21 @@ TEST_CASE("The share of occupied sites and the chance of a sighting keep the var
   CHECK(engine.Infer<Bernoulli>(occupied)[empty].Mean() == doctest::Approx(expected).epsilon(0.002));
 }
 
+/// Equally likely components of a known variance, whose centres have one prior.
+struct EvenMixture {
+  EvenMixture(const Range& n, const Range& k, double prior_variance, double variance) : centre(k), y(n), z(n) {
+    ForEach(k, [&] { centre[k] = draw::Gaussian(0, prior_variance); });
+    ForEach(n, [&] {
+      z[n] = draw::DiscreteUniform(k);
+      Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], variance); });
+    });
+  }
+
+  VariableArray<double> centre;
+  VariableArray<double> y;
+  VariableArray<int> z;
+};
+
 TEST_CASE("Samples of overlapping components keep the labels that messages have given the rows") {
   const Range n(2000), k(2);
   modelc::Rng rng(3);
@@ -86,13 +101,7 @@ TEST_CASE("Samples of overlapping components keep the labels that messages have 
     for (const double x : values) log += std::log(std::exp(-(x - a) * (x - a) / 2) + std::exp(-(x - b) * (x - b) / 2));
     return log;
   });
-  const VariableArray<double> centre(k), y(n);
-  const VariableArray<int> z(n);
-  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 9); });
-  ForEach(n, [&] {
-    z[n] = draw::DiscreteUniform(k);
-    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 1); });
-  });
+  const auto [centre, y, z] = EvenMixture(n, k, 9, 1);
   y.Observe(values);
 
   InferenceEngine engine;
@@ -114,13 +123,7 @@ TEST_CASE("A large mixture of alike components is left to VMP, whose starts find
   std::array<double, kCentres.size()> sums{};
   for (std::size_t i = 0; std::cmp_less(i, n.Size()); ++i)
     sums.at(i % sums.size()) += values.emplace_back(kCentres.at(i % sums.size()) + 0.5 * rng.Normal());
-  const VariableArray<double> centre(k), y(n);
-  const VariableArray<int> z(n);
-  ForEach(k, [&] { centre[k] = draw::Gaussian(0, 400); });
-  ForEach(n, [&] {
-    z[n] = draw::DiscreteUniform(k);
-    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 0.25); });
-  });
+  const auto [centre, y, z] = EvenMixture(n, k, 400, 0.25);
   y.Observe(values);
   InferenceEngine engine;
   std::vector<Gaussian> centres = engine.Infer<Gaussian>(centre);

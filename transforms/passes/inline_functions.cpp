@@ -49,7 +49,7 @@ FactorGraph InlineFunctions(FactorGraph graph) {
     if (definition.kind == Statement::Kind::kReduce) {
       for (const int reader : readers[id]) Compose(graph, definition, graph.statements[reader]);
     }
-    if (PlainFormulaAmong(graph, definitions) == nullptr) continue;
+    if (definition.kind != Statement::Kind::kAssign || definition.target.ValueType() != Type::kReal) continue;
     const Expr& value = definition.arguments[0];
     const std::vector<Expr> random = graph.RandomIn(value);
     if (CountContinuous(random) != 1 || random.back().ValueType() != Type::kReal) continue;
