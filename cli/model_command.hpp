@@ -19,6 +19,7 @@ struct ModelRequest {
   DataOptions data;
   Sources sources;
   EngineOptions engine;
+  bool has_algorithm = false;  ///< An option has named one, if only `auto`.
 };
 
 /// Translates the model and calls `work` on it, showing progress. Prints any error, and returns the exit status.
@@ -26,7 +27,7 @@ int WithModel(const ModelRequest& request, const std::function<void(csoft::Progr
 
 /// Unless an option has named an algorithm, takes the one that a directive names.
 inline void DefaultTo(Algorithm directed, ModelRequest& request) {
-  if (request.engine.algorithm == Algorithm::kAutomatic) request.engine.algorithm = directed;
+  if (!request.has_algorithm) request.engine.algorithm = directed;
 }
 
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program);

@@ -223,13 +223,15 @@ bool InferenceEngine::State::Disprove(const detail::Subject& subject, int variab
   detail::Session::Trust& trust = latest->trust;
   const bool doubts = latest->DoubtOf(variable) != Doubt::kNone;
   const bool is_grave = latest->DoubtOf(variable) == Doubt::kGrave && !workshop.report.exact;
-  const bool is_loose = variable != ir::kNone && latest->AreFewDrawsLoose();
+  const bool is_loose = variable != ir::kNone && (latest->AreFewDrawsLoose() || latest->HasWidenedWell(variable));
   const bool is_sure = (latest->IsSmooth() || is_loose) && !doubts &&
                        (variable == ir::kNone || latest->IsInformed(*subject.node) || latest->IsInBlock(variable));
   if (is_sure)
     trust.verdict = latest->IsJoint() ? "its other factors are smooth and log-concave, where that is accurate"
-                    : is_loose        ? "it has settled quickly on much data, where that is accurate"
-                                      : "";
+                    : latest->HasWidenedWell(variable)
+                        ? "it has added the variance that correlations account for, which much data makes accurate"
+                    : is_loose ? "it has settled quickly on much data, where that is accurate"
+                               : "";
   if (is_sure && latest->IsJoint()) return false;
   const bool vets = variable == ir::kNone ? !latest->CanEliminate() && trust.run < 0 : !trust.vetted[variable];
   if (latest->runs != trust.run && latest->runs >= trust.next_run) {

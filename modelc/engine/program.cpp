@@ -6,6 +6,7 @@
 #include "modelc/engine/bounds.hpp"
 #include "modelc/engine/catalogue.hpp"
 #include "modelc/engine/own_stack.hpp"
+#include "modelc/runtime/mean_field/response.hpp"
 #include "modelc/runtime/mean_field/variational.hpp"
 #include "modelc/runtime/parallel.hpp"
 #include "modelc/runtime/range_watch.hpp"
@@ -110,8 +111,8 @@ void Program::WithStack(const std::function<void()>& work) const {
   RunWithStack(StackBytesFor(widest_), work);
 }
 
-runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& options,
-                                 const kernel::Settings& settings) {
+runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& options, const kernel::Settings& settings,
+                                 Finish finish) {
   const ir::MeanFieldProgram& program = source.mean_field;
   std::vector<runtime::BlockPlan> plans;
   for (const ir::Block& block : program.blocks) {
@@ -120,6 +121,7 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
     plans.push_back({.states = variable.type < ir::Type::kReal ? static_cast<int>(states.high - states.low) + 1 : 0,
                      .covariance = variable.family == ir::Family::kVectorGaussian,
                      .counts = variable.family == ir::Family::kDirichlet || variable.family == ir::Family::kBeta,
+                     .rates = variable.family == ir::Family::kWishart || variable.family == ir::Family::kGamma,
                      .kept = variable.kept,
                      .recorded = block.recorded,
                      .sequential = block.sequential,
@@ -147,6 +149,9 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
     }
     ending =
         program.sampling ? RunGibbs(crew_, sweeper, sampling, draws_) : RunVariational(sweeper, settings, options.seed);
+    if (finish == Finish::kNothing || !ir::IsConjugateMixture(source.graph, program)) return;
+    if (finish == Finish::kRefitAndWiden) ending = Refit(sweeper, settings, options.seed, ending);
+    if (ending.IsSlow()) ending.widening = Widen(sweeper);
   });
   return ending;
 }

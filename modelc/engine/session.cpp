@@ -65,13 +65,12 @@ bool PinsAGaussian(const ir::FactorGraph& graph) {
   });
 }
 
-bool SuitsVmp(const ir::FactorGraph& graph) {
+std::optional<ir::GeneratedSource> TryVmp(const ir::FactorGraph& graph) {
   try {
     ir::PassRunner run;
-    ir::Compile(graph, {.inference = ir::Inference::kVariational}, run);
-    return true;
+    return ir::Compile(graph, {.inference = ir::Inference::kVariational}, run);
   } catch (const UnsupportedError&) {
-    return false;
+    return std::nullopt;
   }
 }
 
@@ -158,6 +157,8 @@ void Session::Check() {
   CheckShapes(data_);
   FitCapacities();
   KeepFewDraws();
+  if (target_.inference == ir::Inference::kVariational && IsLargeMixture() && !std::exchange(target_.widens, true))
+    Discard();
   CheckDomains(data_, checks_.domains);
   CheckValues(data_, checks_.values);
   gaps_ = CheckDefinitions(data_, checks_.definitions);
@@ -208,15 +209,19 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
         "this statement takes a posterior out of its family, so its messages would have to be projected", "");
   }
   if (algorithm == Algorithm::kAutomatic && target_.inference == ir::Inference::kPropagation) {
-    if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && SuitsVmp(graph_))
+    if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && TryVmp(graph_))
       throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
                              "name Algorithm::kExpectationPropagation");
     // A smaller mixture's fit is put right by samples, and EP is nearer to its variances.
-    if (const Statement* choice = FindChoiceOfAlike(graph_);
-        choice != nullptr && !IsSmall() && !FewDrawsOf(/*needs_discrete=*/true).empty() && SuitsVmp(graph_))
-      throw UnsupportedError(choice->where,
-                             "this chooses between components that start alike, of which EP often merges some",
-                             "name Algorithm::kExpectationPropagation");
+    if (const auto vmp = IsLargeMixture() ? TryVmp(graph_) : std::nullopt) {
+      const ir::Choice choice = FindChoice(graph_);
+      if (choice.are_alike || (!choice.has_groups && IsConjugateMixture(vmp->graph, vmp->mean_field)))
+        throw UnsupportedError(choice.draw->where,
+                               choice.are_alike
+                                   ? "this chooses between components that start alike, of which EP often merges some"
+                                   : "this chooses between components, of which EP is too sure where they overlap",
+                               "name Algorithm::kExpectationPropagation");
+    }
   }
   for (const Statement& statement : graph_.statements) {
     const ir::Family family = graph_.FamilyOf(statement.target);
@@ -297,7 +302,8 @@ void Session::Update(bool evidence, Location where) {
                     "split the data into parts, and pass each part's posterior on as the next one's prior");
   }
   solved_ = true;
-  if (evidence && target_.inference == ir::Inference::kVariational) status_.log_evidence = program_->Bound();
+  if (evidence && target_.inference == ir::Inference::kVariational)
+    status_.log_evidence = ending_.widening ? ending_.widening->log_evidence : program_->Bound();
 }
 
 bool Session::ReachFurther(bool all) {
@@ -341,7 +347,7 @@ void Session::Run(Location where) {
     if (target_.inference >= ir::Inference::kVariational) {
       Settings settings = attempts_[0];
       settings.sweeps = workshop_.options.sweeps;
-      ending_ = program_->Iterate(data_, workshop_.options, settings);
+      ending_ = program_->Iterate(data_, workshop_.options, settings, FinishOfVmp());
       if (ending_.kind == runtime::Ending::Kind::kInfeasible && ReachFurther(/*all=*/true)) continue;
       if (ending_.kind > runtime::Ending::Kind::kCutShort) ThrowUnfinished(program_->source, ending_, where);
     }

@@ -156,7 +156,7 @@ class Session {
   /// Of the latest answer of joint EP.
   const runtime::JointSites::Roughness& Roughness() const { return roughness_; }
   /// Whether the variable is predicted from values whose correlations were ignored.
-  bool Mixes(int variable) const { return joint_ && variable != ir::kNone && split_->mixes[variable]; }
+  bool Mixes(int variable) const { return joint_ && variable != ir::kNone && split_->meetings.variables[variable]; }
   /// How far off the latest answer may be, for the variable or the evidence.
   enum class Doubt : std::uint8_t { kNone, kSlight, kGrave };
   Doubt DoubtOf(int variable) const;
@@ -164,6 +164,8 @@ class Session {
   const std::vector<int>& FewDraws() const { return few_draws_; }
   /// Whether much data makes each of them nearly Gaussian, and they have hardly held each other back.
   bool AreFewDrawsLoose() const;
+  /// Whether VMP has added the variance that their correlations account for, and that is accurate for the variable.
+  bool HasWidenedWell(int variable) const;
   /// Whether sampling is likely to have room for the terms of all its rows and cases.
   bool CanBeUnrolled();
   /// Whether joint EP has it from the linear block.
@@ -230,8 +232,18 @@ class Session {
   // session_doubt.cpp
   /// Of the latest iteration. From 1 on it is a reason for doubt.
   double Slowness() const;
+  /// The draws that something observed depends on.
+  struct Draws {
+    std::vector<int> continuous;
+    Index numbers = 0;  ///< Of those.
+    Index discrete = 0;
+  };
+  Draws CountDraws() const;
   /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
   std::vector<int> FewDrawsOf(bool needs_discrete) const;
+  /// Whether the engine has the choice of method, and many rows choose between components with few unknowns.
+  bool IsLargeMixture() const;
+  Finish FinishOfVmp() const;
   void FindFewDraws();
   /// Has VMP give the marginals from which samples would start.
   void KeepFewDraws();
@@ -280,6 +292,7 @@ class Session {
   runtime::Ending ending_;
   runtime::History history_;
   std::vector<int> few_draws_;
+  ir::Meetings widened_meetings_;
   bool checked_ = false;
   bool bound_ = false;
   bool solved_ = false;

@@ -12,8 +12,11 @@ namespace {
 constexpr double kSlowAscent = 0.12;
 constexpr double kSlowRate = 0.2;
 constexpr Index kFewNumbers = 128;
+/// Widening takes up to two sweeps for each.
+constexpr Index kMostWidened = 1024;
+constexpr Index kRowsOfNumber = 200;
 /// With fewer discrete draws, the chains of a small model's usual test get from one mode to another.
-constexpr Index kManyDiscrete = 100;
+constexpr Index kManyChoices = 100;
 /// Unrolling more would take many seconds, and then run out of room.
 constexpr Index kMostTerms = 4'000'000;
 
@@ -22,9 +25,9 @@ constexpr Index kMostTerms = 4'000'000;
 Session::Doubt Session::DoubtOf(int variable) const {
   if (integrated_) return integrator_->Inner().Mixes(variable) ? Doubt::kGrave : integrator_->doubt;
   if (integration_failed_ && !integrator_->is_too_slow) return Doubt::kGrave;
-  if (joint_ ? split_->evidence_mixes || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
+  if (joint_ ? split_->meetings.in_evidence || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
     return Doubt::kGrave;
-  const bool is_tangled = variable != ir::kNone && !few_draws_.empty() && Slowness() >= 1;
+  const bool is_tangled = variable != ir::kNone && !few_draws_.empty() && Slowness() >= 1 && !HasWidenedWell(variable);
   const bool is_rough = joint_ && split_->bend >= 0 && !smooth_;
   return integration_failed_ || is_rough || is_tangled ? Doubt::kSlight : Doubt::kNone;
 }
@@ -52,28 +55,53 @@ double Session::Slowness() const {
   return target_.inference == ir::Inference::kVariational ? ending_.rate / kSlowAscent : status_.rate / kSlowRate;
 }
 
-std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
-  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || !graph_.initials.empty()) return {};
-  std::vector<int> continuous;
-  Index numbers = 0;
-  Index discrete = 0;
+Session::Draws Session::CountDraws() const {
+  Draws draws;
   for (const int id : InformedDraws(graph_)) {
     const bool is_discrete = graph_.variables[id].type < ir::Type::kReal;
-    (is_discrete ? discrete : numbers) += CountNumbers(id);
-    if (!is_discrete) continuous.push_back(id);
+    (is_discrete ? draws.discrete : draws.numbers) += CountNumbers(id);
+    if (!is_discrete) draws.continuous.push_back(id);
   }
-  if (numbers > kFewNumbers || (needs_discrete && discrete < kManyDiscrete)) return {};
-  return continuous;
+  return draws;
+}
+
+std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
+  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || !graph_.initials.empty()) return {};
+  Draws draws = CountDraws();
+  if (draws.numbers > kFewNumbers || (needs_discrete && draws.discrete < kManyChoices)) return {};
+  return std::move(draws.continuous);
+}
+
+bool Session::IsLargeMixture() const {
+  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || IsSmall()) return false;
+  const Draws draws = CountDraws();
+  return draws.numbers > 0 && draws.numbers <= std::min(kMostWidened, CountNumbers() / kRowsOfNumber) &&
+         draws.discrete >= kManyChoices && FindChoice(graph_).draw != nullptr;
+}
+
+// Components that start alike have had many starts already.
+Finish Session::FinishOfVmp() const {
+  if (!target_.widens || !IsLargeMixture()) return Finish::kNothing;
+  return FindChoice(graph_).are_alike ? Finish::kWiden : Finish::kRefitAndWiden;
 }
 
 bool Session::AreFewDrawsLoose() const {
-  constexpr Index kRowsOfNumber = 200;
   Index numbers = 0;
   for (const int id : few_draws_) numbers += CountNumbers(id);
   return numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && Slowness() < 0.5;
 }
 
+bool Session::HasWidenedWell(int variable) const {
+  return variable != ir::kNone && ending_.widening && ending_.widening->is_gaussian &&
+         !widened_meetings_.variables[variable];
+}
+
 void Session::FindFewDraws() {
+  if (ending_.widening) {
+    const std::vector<int> widened = CountDraws().continuous;
+    widened_meetings_ = FindMeetings(graph_, widened);
+    for (const int id : widened) widened_meetings_.variables[id] = false;
+  }
   const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
   if (iterates && !joint_ && (IsSmall() || Slowness() >= 1)) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
 }

@@ -293,7 +293,7 @@ BlockView ViewOf(Buffer<Weights<kStates, double>>& probabilities) {
 }
 
 /// Also makes every element standard.
-template <bool kSampled, typename Belief, typename Expectations>
+template <bool kSampled, bool kFitted = kSampled, typename Belief, typename Expectations>
 [[gnu::noinline]] BlockView ViewOf(Buffer<Belief>& beliefs, Buffer<Expectations>& expectations) {
   constexpr int kEntries = sizeof(Expectations::mean) / sizeof(double);
   Belief standard;
@@ -303,6 +303,10 @@ template <bool kSampled, typename Belief, typename Expectations>
                  nullptr};
   if constexpr (kSampled) {
     expectations.Fill(PointOf(NaturalIn(standard)));
+  } else {
+    expectations.Fill(Expect(NaturalIn(standard)));
+  }
+  if constexpr (kFitted) {
     view.fit = [](void* belief, const double* summary) {
       auto& natural = NaturalIn(*static_cast<Belief*>(belief));
       if constexpr (requires(Expectations x) { x.covariance; }) {
@@ -311,8 +315,6 @@ template <bool kSampled, typename Belief, typename Expectations>
         Fit(*reinterpret_cast<const Spread<kEntries>*>(summary), natural);
       }
     };
-  } else {
-    expectations.Fill(Expect(NaturalIn(standard)));
   }
   return view;
 }

@@ -111,11 +111,15 @@ void Sweeper::LeadWithDiscrete() {
   order_ = std::move(order);
 }
 
+void Sweeper::SweepOver(bool discrete) {
+  for (const int block : order_) {
+    if ((plans[block].states > 0) == discrete && !plans[block].recorded) Update(block);
+  }
+}
+
 void Sweeper::UpdateContinuous() {
   Refresh(Change::kExpectations);
-  for (const int block : order_) {
-    if (plans[block].states == 0 && !plans[block].recorded) Update(block);
-  }
+  SweepOver(/*discrete=*/false);
 }
 
 /// Gives the component k only the row `rows[k]`.
@@ -152,36 +156,51 @@ void Sweeper::Scatter(int block) {
   UpdateContinuous();
 }
 
-bool Sweeper::BreakSymmetry() {
-  if (std::ranges::any_of(plans, &BlockPlan::initialised)) return false;
+/// None if the user has said where to start.
+std::vector<int> Sweeper::Selectors() const {
+  if (std::ranges::any_of(plans, &BlockPlan::initialised)) return {};
   std::vector<int> selectors;
   for (int block = 0; block < std::ssize(plans); ++block) {
-    if (!plans[block].selects || views[block].beliefs.count < 2) continue;
+    if (plans[block].selects && views[block].beliefs.count >= 2) selectors.push_back(block);
+  }
+  return selectors;
+}
+
+bool Sweeper::BreakSymmetry() {
+  std::vector<int> selectors;
+  for (const int block : Selectors()) {
     Update(block);
     if (sampling_ || HasInterchangeableStates(views[block].beliefs))
       selectors.push_back(block);  // A sample cannot show it.
   }
-  if (selectors.empty()) return false;
+  return !selectors.empty() && TryStarts(selectors, std::nullopt);
+}
 
+bool Sweeper::FindBetterFit() {
+  // Other labellings of the same components differ by less, unless the priors forbid the present one.
+  constexpr double kFarBetter = 20;
+  return !Selectors().empty() && TryStarts(Selectors(), Bound() + kFarBetter);
+}
+
+bool Sweeper::TryStarts(const std::vector<int>& selectors, std::optional<double> to_beat) {
   State plain;
   State best;
   Save(plain);
-  double best_bound = -kernel::kInfinity;
   const std::size_t starts =
       sampling_ ? kFewestStarts : std::clamp(kNumbersOfAllStarts / plain.size(), kFewestStarts, kMostStarts);
-  for (std::size_t start = 0; start <= starts; ++start) {
+  for (std::size_t start = to_beat ? 1 : 0; start <= starts; ++start) {
     Restore(plain);
     for (const int block : selectors) {
       if (start > 0) start > 1 && plans[block].states <= kMostSeeds ? Seed(block) : Scatter(block);
     }
     for (int sweep = 0; sweep < kSweepsOfAStart; ++sweep) Sweep();
-    if (const double bound = Bound(); best.empty() || bound > best_bound + 1e-9 * std::abs(best_bound)) {
-      best_bound = bound;
+    if (const double bound = Bound(); !to_beat || bound > *to_beat + 1e-9 * std::abs(*to_beat)) {
+      to_beat = bound;
       Save(best);
     }
   }
-  Restore(best);
-  return true;
+  Restore(best.empty() ? plain : best);
+  return !best.empty();
 }
 
 void Sweeper::Save(State& state) const {

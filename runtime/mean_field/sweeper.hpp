@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "modelc/runtime/distributions/rng.hpp"
@@ -13,6 +14,7 @@ struct BlockPlan {
   int states = 0;           ///< Zero for a continuous variable.
   bool covariance = false;  ///< Whether its belief has one.
   bool counts = false;      ///< Whether its natural parameters are counts less one, as a Dirichlet's are.
+  bool rates = false;       ///< Whether they are a power and then rates, as a Wishart's are.
   bool kept = false;
   bool recorded = false;
   bool sequential = false;
@@ -20,6 +22,12 @@ struct BlockPlan {
   bool multiplies = false;
   bool initialised = false;
   bool needs_start = true;
+};
+
+/// What VMP has learnt from how its fixed point responds to a push.
+struct Widening {
+  double log_evidence = 0;   ///< The bound, and what the correlations add to it.
+  bool is_gaussian = false;  ///< Whether the posterior is so near one that the wider beliefs are accurate.
 };
 
 /// How an iteration of VMP or Gibbs sampling ended.
@@ -33,6 +41,10 @@ struct Ending {
   double effective_samples = 0;
   double r_hat = 0;
   int worst_block = -1;
+  std::optional<Widening> widening = {};
+
+  /// If a sweep of VMP shrinks its steps by the factor r, some variance that it gives is about 1 - r of the true one.
+  bool IsSlow() const { return kind == Kind::kConverged && rate >= 0.05; }
 };
 
 /// Runs the updates of such a program, and finds where they start.
@@ -53,7 +65,12 @@ class Sweeper {
   /// Where components are interchangeable, tries several ways to tell them apart and keeps the best. Returns whether
   /// there were any.
   bool BreakSymmetry();
+  /// Tries such starts against a fixed point. Returns whether it has moved to a far better fit than that.
+  bool FindBetterFit();
   void Sweep();
+  /// The part of a sweep that updates the discrete variables, or the continuous ones.
+  void SweepOver(bool discrete);
+  const std::vector<int>& Order() const { return order_; }
   /// Puts the discrete variables first, so that a sweep begins by following the continuous ones.
   void LeadWithDiscrete();
   void Adapt(bool adapting) { shared_->adapting = adapting; }
@@ -70,6 +87,9 @@ class Sweeper {
 
  private:
   void Update(int block) { interface_.update(program_, block); }
+  std::vector<int> Selectors() const;
+  /// Moves to the best of several starts, unless none has a bound above `to_beat`. Returns whether one has.
+  bool TryStarts(const std::vector<int>& selectors, std::optional<double> to_beat);
   void UpdateContinuous();
   void Assign(int block, const std::vector<kernel::Index>& rows);
   void Seed(int block);

@@ -45,4 +45,13 @@ Ending RunVariational(Sweeper& sweeper, const kernel::Settings& settings, std::u
   return ascent->End();
 }
 
+Ending Refit(Sweeper& sweeper, const kernel::Settings& settings, std::uint64_t seed, const Ending& ending) {
+  Rng rng(seed, 1);
+  sweeper.Use(rng);
+  if (!sweeper.FindBetterFit()) return ending;
+  Ascent ascent(sweeper, settings);
+  while (ascent.Step()) continue;
+  return ascent.End();
+}
+
 }  // namespace modelc::runtime

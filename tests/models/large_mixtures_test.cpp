@@ -2,8 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <Eigen/LU>
 #include <array>
 #include <cmath>
+#include <map>
 #include <modelc/modelc.hpp>
 
 #include "models/support/box.hpp"
@@ -130,6 +132,127 @@ TEST_CASE("A large mixture of alike components is left to VMP, whose starts find
   CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
   std::ranges::sort(centres, {}, [](const Gaussian& each) { return each.Mean(); });
   for (std::size_t i = 0; i < sums.size(); ++i) Box::CheckNear(centres[i], sums.at(i) / 7000, 0.25 / 7000);
+}
+
+TEST_CASE("VMP adds the variance and the evidence that overlap and a shared term account for") {
+  // The values are rounded, so that the box needs only their counts.
+  const Range n(40'000);
+  modelc::Rng rng(6);
+  std::vector<double> values;
+  std::map<double, double> counts;
+  while (std::ssize(values) < n.Size())
+    ++counts[values.emplace_back(std::round(4 * (rng.Normal() + (rng.Uniform() < 0.3 ? 3 : 2))) / 4)];
+  const Box box({1.92, 2.08}, {0.8, 1.2}, [&](double base, double gain) {
+    double log = LogNormal(base, 0, 9) + LogNormal(gain, 1, 1);
+    for (const auto& [x, count] : counts)
+      log += count * std::log(0.7 * std::exp(LogNormal(x, base, 1)) + 0.3 * std::exp(LogNormal(x, base + gain, 1)));
+    return log;
+  });
+  const auto base = draw::Gaussian(0, 9), gain = draw::Gaussian(1, 1);
+  const VariableArray<double> y(n);
+  const VariableArray<bool> responds(n);
+  ForEach(n, [&] {
+    responds[n] = draw::Bernoulli(0.3);
+    If(responds[n], [&] { y[n] = draw::Gaussian(base + gain, 1); }).Else([&] { y[n] = draw::Gaussian(base, 1); });
+  });
+  y.Observe(values);
+  SUBCASE("from the priors") {}
+  SUBCASE("from a start that is given") { gain.InitialiseTo(Gaussian(2, 0.01)); }
+
+  InferenceEngine engine;
+  box.Check(engine.Infer<Gaussian>(base), First);
+  box.Check(engine.Infer<Gaussian>(gain), Second);
+  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
+  CHECK(engine.Report().reason.find("correlations account for") != std::string::npos);
+  CHECK(std::abs(engine.LogEvidence(base) - box.log_evidence) < 0.03);
+  const auto chance = [&](double a, double b) {
+    return 1 / (1 + 0.7 / 0.3 * std::exp(LogNormal(values[0], a, 1) - LogNormal(values[0], a + b, 1)));
+  };
+  CHECK(engine.Infer<Bernoulli>(responds)[0].Mean() == doctest::Approx(box.Mean(chance)).epsilon(0.002));
+}
+
+TEST_CASE("The shares, centre and precision matrix of a cluster among noise have the variances of Laplace's rule") {
+  const Range n(25'000), k(2);
+  modelc::Rng rng(7);
+  std::vector<Vector> points;
+  std::map<std::pair<double, double>, double> counts;
+  while (std::ssize(points) < n.Size()) {
+    const double a = rng.Normal(), b = rng.Normal();
+    const bool belongs = rng.Uniform() < 0.4;
+    const double x = std::round(2 * (belongs ? 1 + a : 2 * a)) / 2, y = std::round(2 * (belongs ? a + b : 2 * b)) / 2;
+    points.push_back({x, y});
+    ++counts[{x, y}];
+  }
+  const auto shares = draw::DirichletUniform(k);
+  const auto centre = draw::VectorGaussian(Vector{0, 0}, Matrix{{100, 0}, {0, 100}});
+  const auto precision = draw::WishartFromShapeAndRate(2, Matrix{{1, 0}, {0, 1}});
+  const VariableArray<Vector> y(n);
+  ForEach(n, [&] {
+    If(draw::Discrete(shares) == 0, [&] {
+      y[n] = draw::VectorGaussianFromMeanAndPrecision(centre, precision);
+    }).Else([&] { y[n] = draw::VectorGaussian(Vector{0, 0}, Matrix{{4, 0}, {0, 4}}); });
+  });
+  y.Observe(points);
+  InferenceEngine engine;
+  const Dirichlet w = engine.Infer<Dirichlet>(shares);
+  const VectorGaussian m = engine.Infer<VectorGaussian>(centre);
+  const Wishart p = engine.Infer<Wishart>(precision);
+  CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
+
+  using Six = Eigen::Vector<double, 6>;
+  const Six mode{w.Mean()[0], m.Mean()[0], m.Mean()[1], p.Mean()(0, 0), p.Mean()(0, 1), p.Mean()(1, 1)};
+  const auto log_density = [&](const Six& offset) {
+    const Six at = mode + offset;
+    const double share = at[0], m0 = at[1], m1 = at[2], p00 = at[3], p01 = at[4], p11 = at[5];
+    double log = 0;
+    for (const auto& [point, count] : counts) {
+      const double a = point.first - m0, b = point.second - m1;
+      const double own = std::sqrt(p00 * p11 - p01 * p01) * std::exp(-(p00 * a * a + p11 * b * b) / 2 - p01 * a * b);
+      log += count * std::log(share * own +
+                              (1 - share) * std::exp(-std::pow(std::hypot(point.first, point.second), 2) / 8) / 4);
+    }
+    return log;
+  };
+  constexpr double kStep = 1e-3;
+  Eigen::Matrix<double, 6, 6> curvature;
+  for (int i = 0; i < 36; ++i) {
+    const Six a = kStep * Six::Unit(i / 6), b = kStep * Six::Unit(i % 6);
+    curvature(i) =
+        (log_density(a - b) + log_density(b - a) - log_density(a + b) - log_density(-a - b)) / (4 * kStep * kStep);
+  }
+  const Eigen::Matrix<double, 6, 6> covariance = curvature.inverse();
+  const auto near = [](double value) { return doctest::Approx(value).scale(0).epsilon(0.02); };
+  CHECK(w.Variance()[0] == near(covariance(0, 0)));
+  for (int i = 0; i < 4; ++i) CHECK(m.Covariance()(i / 2, i % 2) == near(covariance(1 + i / 2, 1 + i % 2)));
+  CHECK(p.Variance()(0, 0) + 2 * p.Variance()(0, 1) + p.Variance()(1, 1) ==
+        near(covariance(3, 3) + 2 * covariance(4, 4) + covariance(5, 5)));
+}
+
+TEST_CASE("A large mixture leaves the poor fit to which its priors lead") {
+  // Two components start in the first cluster, and the third between the others.
+  constexpr std::array kCentres{0.0, 20.0, 28.0};
+  const Range n(33'000), k(3);
+  modelc::Rng rng(8);
+  std::vector<double> values;
+  std::array<double, 3> sums{};
+  for (std::size_t i = 0; std::cmp_less(i, n.Size()); ++i)
+    sums.at(i % 3) += values.emplace_back(kCentres.at(i % 3) + 0.5 * rng.Normal());
+  const VariableArray<double> centre(k), y(n), guess = Observed(std::vector{-1.0, 1.0, 24.0}, k);
+  const VariableArray<int> z(n);
+  ForEach(k, [&] { centre[k] = draw::Gaussian(guess[k], 400); });
+  ForEach(n, [&] {
+    z[n] = draw::DiscreteUniform(k);
+    Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 0.25); });
+  });
+  y.Observe(values);
+  const auto sorted = [&](const EngineOptions& options) {
+    std::vector<Gaussian> centres = InferenceEngine(options).Infer<Gaussian>(centre);
+    std::ranges::sort(centres, {}, [](const Gaussian& each) { return each.Mean(); });
+    return centres;
+  };
+  CHECK(sorted({.algorithm = Algorithm::kVariationalMessagePassing})[1].Mean() < 1);
+  const std::vector<Gaussian> centres = sorted({});
+  for (std::size_t i = 0; i < sums.size(); ++i) Box::CheckNear(centres[i], sums.at(i) / 11'000, 0.25 / 11'000);
 }
 
 TEST_CASE("Every cluster is found, even where messages give two components to one of them") {

@@ -218,8 +218,8 @@ class UpdatesEmitter {
       const std::string& expected = terms_.Expectations(block.variable);
       CheckRepeats(block);
       if (IsContinuous(i)) {
-        out_.Line("blocks[{}] = ViewOf<{}>({}, {});", i, program_.sampling, spelling_.Naturals(block.variable),
-                  expected);
+        out_.Line("blocks[{}] = ViewOf<{}, {}>({}, {});", i, program_.sampling,
+                  program_.sampling || spelling_.program.target.widens, spelling_.Naturals(block.variable), expected);
         continue;
       }
       if (block.sequential || block.recorded)

@@ -25,4 +25,27 @@ Dependencies::Dependencies(const FactorGraph& graph)
   std::ranges::sort(order, {}, [&](int variable) { return std::pair(rank[variable], variable); });
 }
 
+Meetings FindMeetings(const FactorGraph& graph, std::span<const int> correlated) {
+  std::vector<bool> descends(graph.variables.size());
+  Meetings meetings{descends};
+  for (const int variable : correlated) descends[variable] = true;
+  for (const Statement& statement : graph.statements) {
+    if (statement.kind == Statement::Kind::kGaussianPrior) continue;
+    int inputs = 0;
+    bool mixes = false;
+    const auto count = [&](const Expr& element) {
+      if (statement.defines && element == statement.target) return;
+      inputs += !descends[element.Id()] ? 0 : statement.kind == Statement::Kind::kReduce ? 2 : 1;
+      mixes |= meetings.variables[element.Id()];
+    };
+    std::ranges::for_each(graph.RandomIn(statement), count);
+    std::ranges::for_each(ExprsOf(statement.context, Region::Kind::kGate), count);
+    meetings.in_evidence |= inputs > 1 && !statement.prediction;
+    if (!statement.defines || inputs == 0) continue;
+    descends[statement.target.Id()] = true;
+    if (mixes || inputs > 1) meetings.variables[statement.target.Id()] = true;
+  }
+  return meetings;
+}
+
 }  // namespace modelc::ir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "modelc/transforms/ir/factor_graph.hpp"
@@ -17,5 +18,14 @@ struct Dependencies {
   /// The variables by rank.
   std::vector<int> order;
 };
+
+/// Where messages take several values for independent, though they are correlated.
+struct Meetings {
+  std::vector<bool> variables;  ///< Whether each comes of several of them.
+  bool in_evidence = false;
+};
+
+/// Of the elements of the `correlated` variables.
+Meetings FindMeetings(const FactorGraph& graph, std::span<const int> correlated);
 
 }  // namespace modelc::ir

@@ -21,6 +21,7 @@ struct Target {
   bool fuse = true;
   bool evidence = false;
   bool bound = true;         ///< Whether VMP can work out its lower bound.
+  bool widens = false;       ///< Whether the runtime can give the beliefs of VMP other variances.
   bool careful = false;      ///< Gaussian beliefs hold point masses and survive cancellation. Nothing is batched.
   bool log_weights = false;  ///< Discrete messages are held as logarithms.
 };

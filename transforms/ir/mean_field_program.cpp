@@ -46,6 +46,18 @@ void VisitNodes(const Node& root, const std::function<void(const Node&, const st
   descend(root);
 }
 
+bool IsConjugateMixture(const FactorGraph& graph, const MeanFieldProgram& program) {
+  std::vector<int> choices(program.terms.size());
+  for (const Block& block : program.blocks) {
+    if (!block.conjugate || block.partial) return false;
+    if (graph.variables[block.variable].type >= Type::kReal) continue;
+    if (block.sequential ||
+        std::ranges::any_of(block.touches, [&](const Touch& touch) { return ++choices[touch.term] > 1; }))
+      return false;
+  }
+  return true;
+}
+
 std::string Print(const FactorGraph& graph, const MeanFieldProgram& program) {
   constexpr const char* kRoles[]{"factor", "initial", "entropy", "total", "record", "pool", "groups"};
   constexpr const char* kReaches[]{"directly", "by listed rows", "by scattering", "through a panel", "as a score"};

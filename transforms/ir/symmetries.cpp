@@ -34,15 +34,15 @@ const Statement* FindSymmetricSum(const FactorGraph& graph) {
   return found == graph.statements.end() ? nullptr : &*found;
 }
 
-const Statement* FindChoiceOfAlike(const FactorGraph& graph) {
+Choice FindChoice(const FactorGraph& graph) {
   const std::vector<std::vector<int>> definitions = graph.Definitions();
   const Statement* first = nullptr;
   for (const int id : InformedDraws(graph)) {
     if (graph.variables[id].type >= Type::kReal) continue;
-    if (graph.variables[id].pinned_to != kNone || definitions[id].size() != 1) return nullptr;
+    if (graph.variables[id].pinned_to != kNone || definitions[id].size() != 1) return {};
     const Statement& choice = graph.statements[definitions[id][0]];
     const std::vector<Expr> random = graph.RandomIn(choice);
-    if (CountContinuous(random) + 1 != std::ssize(random)) return nullptr;
+    if (CountContinuous(random) + 1 != std::ssize(random)) return {};
     if (first == nullptr) first = &choice;
   }
 
@@ -52,20 +52,24 @@ const Statement* FindChoiceOfAlike(const FactorGraph& graph) {
   };
   bool chooses = false;
   bool are_alike = true;
+  bool has_groups = false;
   for (const Statement& statement : graph.statements) {
     if (statement.prediction) continue;
     are_alike &= ExprsOf(statement.context, Region::Kind::kGate).size() < 2;
     VisitReads(statement, [&](const Expr& element) {
       for (std::size_t depth = 0; depth < element.Arguments().size(); ++depth) {
         const Expr& index = element.Arguments()[depth];
-        if (graph.IsKnown(index) && !Mentions(index, Op::kState)) continue;
+        if (graph.IsKnown(index) && !Mentions(index, Op::kState)) {
+          has_groups |= graph.IsRandom(element) && element.IsContinuous() && Mentions(index, Op::kElement);
+          continue;
+        }
         chooses = true;
         are_alike &=
             graph.IsRandom(element) && is_alike_along(element.Id(), graph.variables[element.Id()].dimensions[depth]);
       }
     });
   }
-  return chooses && are_alike ? first : nullptr;
+  return {first, first != nullptr && chooses && are_alike, has_groups};
 }
 
 }  // namespace modelc::ir

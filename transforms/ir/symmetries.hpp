@@ -15,8 +15,14 @@ std::set<int> InformedDraws(const FactorGraph& graph);
 /// factorisation. EP averages over the two signs, and so learns nothing.
 const Statement* FindSymmetricSum(const FactorGraph& graph);
 
-/// The draw, if any, by which each row of a mixture chooses between components that have the same prior. All the
-/// discrete draws must be such, and independent given the continuous ones.
-const Statement* FindChoiceOfAlike(const FactorGraph& graph);
+/// How the rows of a mixture choose between its components.
+struct Choice {
+  /// Null unless there are discrete draws, and each depends only on continuous ones.
+  const Statement* draw = nullptr;
+  bool are_alike = false;   ///< The components have the same prior.
+  bool has_groups = false;  ///< The data picks among continuous unknowns too, so that some may have few rows.
+};
+
+Choice FindChoice(const FactorGraph& graph);
 
 }  // namespace modelc::ir

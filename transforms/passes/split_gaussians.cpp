@@ -138,30 +138,6 @@ bool IsShared(const FactorGraph& rest, int border) {
   return false;
 }
 
-/// Finds where the rest takes two of the block's values for independent.
-void FindMeetings(GaussianSplit& split) {
-  const FactorGraph& rest = split.rest;
-  std::vector<bool> descends(rest.variables.size());
-  for (const GaussianSplit::Border& border : split.borders) descends[border.variable] = true;
-  split.mixes.resize(descends.size());
-  for (const Statement& statement : rest.statements) {
-    if (statement.kind == Kind::kGaussianPrior) continue;
-    int inputs = 0;
-    bool mixes = false;
-    const auto count = [&](const Expr& element) {
-      if (statement.defines && element == statement.target) return;
-      inputs += !descends[element.Id()] ? 0 : statement.kind == Kind::kReduce ? 2 : 1;
-      mixes |= split.mixes[element.Id()];
-    };
-    std::ranges::for_each(rest.RandomIn(statement), count);
-    std::ranges::for_each(ExprsOf(statement.context, Region::Kind::kGate), count);
-    split.evidence_mixes |= inputs > 1 && !statement.prediction;
-    if (!statement.defines || inputs == 0) continue;
-    descends[statement.target.Id()] = true;
-    if (mixes || inputs > 1) split.mixes[statement.target.Id()] = true;
-  }
-}
-
 }  // namespace
 
 std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
@@ -214,7 +190,9 @@ std::optional<GaussianSplit> SplitGaussians(FactorGraph graph) {
   split.ties_predictions = std::ranges::any_of(split.block.statements, [&](const Statement& statement) {
     return statement.prediction && Ties(graph, statement);
   });
-  FindMeetings(split);
+  std::vector<int> shared(split.borders.size());
+  std::ranges::transform(split.borders, shared.begin(), &GaussianSplit::Border::variable);
+  split.meetings = FindMeetings(split.rest, shared);
   return split;
 }
 

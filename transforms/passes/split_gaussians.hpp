@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "modelc/transforms/ir/factor_graph.hpp"
+#include "modelc/transforms/ir/dependencies.hpp"
 
 namespace modelc::ir {
 
@@ -27,9 +27,7 @@ struct GaussianSplit {
   double bend = -1;
   bool counts = false;            ///< Whether the rest observes counts or reals, whose sites may be very precise.
   bool ties_predictions = false;  ///< Whether the block predicts a sum of its Gaussians.
-  /// By variable, and for what is observed: whether it comes of several borders, whose correlations the rest ignores.
-  std::vector<bool> mixes = {};
-  bool evidence_mixes = false;
+  Meetings meetings = {};         ///< Of the borders in the rest.
 };
 
 /// Nothing unless there are linear statements that can be cut from the others. Needs lowered gates.
