@@ -132,8 +132,7 @@ void AddData(CLI::App& command, ModelRequest& request) {
 }
 
 /// With `samples`, it offers the methods of sampling too.
-void AddEngine(CLI::App& command, ModelRequest& request, bool samples) {
-  EngineOptions& engine = request.engine;
+void AddEngine(CLI::App& command, EngineOptions& engine, bool samples) {
   std::vector<std::string> names;
   for (const AlgorithmName& name : kAlgorithmNames) {
     if (samples || name.algorithm <= Algorithm::kExact) names.emplace_back(name.option);
@@ -141,9 +140,8 @@ void AddEngine(CLI::App& command, ModelRequest& request, bool samples) {
   if (samples)
     AddNumber(command, "--samples", engine.samples, 1,
               "If the model is sampled; by default as many as make it precise");
-  const auto set_algorithm = [&request](const std::string& name) {
-    request.has_algorithm = true;
-    request.engine.algorithm = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option)->algorithm;
+  const auto set_algorithm = [&engine](const std::string& name) {
+    engine.algorithm = std::ranges::find(kAlgorithmNames, name, &AlgorithmName::option)->algorithm;
   };
   command.add_option_function<std::string>("--algorithm", set_algorithm, "By default the best that suits the model")
       ->type_name("")
@@ -171,7 +169,7 @@ void AddModel(CLI::App& command, ModelRequest& request) {
   AddRepeated(command, "-I", request.source.include_directories, "FOLDER", "Look for headers here too");
   AddRepeated(command, "-D", request.source.definitions, "NAME[=VALUE]", "Define a macro");
   AddData(command, request);
-  AddEngine(command, request, command.get_name() != "export");
+  AddEngine(command, request.engine, command.get_name() != "export");
 }
 
 /// What `run` and `predict` share.

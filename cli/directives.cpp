@@ -51,8 +51,9 @@ bool Add(const std::string& keyword, const std::vector<std::string>& words, Dire
     return std::ranges::all_of(words, [&](const auto& word) { return AddShown(word, directives); });
   const auto* named = std::ranges::find(kAlgorithmNames, words[0], &AlgorithmName::option);
   if ((keyword != "algorithm" && keyword != "predict-algorithm") || named == kAlgorithmNames.end()) return false;
-  (keyword == "algorithm" ? directives.algorithm : directives.predicting_algorithm) = named->algorithm;
-  return words.size() == 1;
+  const bool widen = words == std::vector<std::string>{"vmp", "widened"};
+  (keyword == "algorithm" ? directives.algorithm : directives.predicting_algorithm) = {named->algorithm, widen};
+  return words.size() == 1 || widen;
 }
 
 }  // namespace

@@ -20,12 +20,18 @@ struct Numbering {
   bool Holds(const std::string& parameter) const { return std::ranges::count(parameters, parameter) > 0; }
 };
 
+/// What the line `algorithm` or `predict-algorithm` asks for.
+struct Method {
+  Algorithm algorithm = Algorithm::kAutomatic;
+  bool widen = false;
+};
+
 struct Directives {
   std::vector<Numbering> numberings;
   /// For each result that is printed: the parameter that names each of its indices, or "".
   std::map<std::string, std::vector<std::string>> shown;
-  Algorithm algorithm = Algorithm::kAutomatic;
-  Algorithm predicting_algorithm = Algorithm::kAutomatic;
+  Method algorithm;
+  Method predicting_algorithm;
 };
 
 /// A file that cannot be read has none. Throws FileError for one that makes no sense.

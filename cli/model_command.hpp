@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/directives.hpp"
 #include "cli/named_data.hpp"
 #include "modelc/csoft_program.hpp"
 
@@ -19,15 +20,16 @@ struct ModelRequest {
   DataOptions data;
   Sources sources;
   EngineOptions engine;
-  bool has_algorithm = false;  ///< An option has named one, if only `auto`.
 };
 
 /// Translates the model and calls `work` on it, showing progress. Prints any error, and returns the exit status.
 int WithModel(const ModelRequest& request, const std::function<void(csoft::Program&)>& work);
 
 /// Unless an option has named an algorithm, takes the one that a directive names.
-inline void DefaultTo(Algorithm directed, ModelRequest& request) {
-  if (!request.has_algorithm) request.engine.algorithm = directed;
+inline void DefaultTo(Method directed, ModelRequest& request) {
+  if (request.engine.algorithm != Algorithm::kAutomatic) return;
+  request.engine.algorithm = directed.algorithm;
+  request.engine.widen = directed.widen;
 }
 
 csoft::Inputs ReadData(const ModelRequest& request, const csoft::Program& program);

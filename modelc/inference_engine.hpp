@@ -79,6 +79,8 @@ struct EngineOptions {
   /// If not empty, a long run keeps its state in this file, and goes on from there when it is started again.
   std::string checkpoint = {};     // NOLINT(readability-redundant-member-init)
   double checkpoint_seconds = 60;  ///< The time between two writings of it.
+  /// Has VMP add the variance that correlations account for, in a conjugate model with few continuous unknowns.
+  bool widen = false;
 };
 
 /// What the engine did for the latest question.

@@ -2,7 +2,7 @@
 //
 // modelc: names group
 // modelc: show share[] centre[][x] group_share[][group] cluster[][]
-// modelc: algorithm vmp
+// modelc: algorithm vmp widened
 
 #include <modelc/models/mixture.hpp>
 

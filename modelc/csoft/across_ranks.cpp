@@ -189,6 +189,7 @@ std::vector<Series> AnswerAcrossRanks(Graph& graph, const Round& round, EngineOp
     const auto share = [&](const auto& priors) { shared.push_back(SharedByRanks(model.shared[i], priors, where)); };
     std::visit(share, cut.shared[i].priors);
   }
+  options.widen = false;  // A rank's message is its posterior over its prior.
   // One file holds the rounds, and not the runs that a rank makes on its own.
   const std::string checkpoint = std::exchange(options.checkpoint, "");
   if (!shared.empty()) {

@@ -112,7 +112,7 @@ void Program::WithStack(const std::function<void()>& work) const {
 }
 
 runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& options, const kernel::Settings& settings,
-                                 Finish finish) {
+                                 bool widens) {
   const ir::MeanFieldProgram& program = source.mean_field;
   std::vector<runtime::BlockPlan> plans;
   for (const ir::Block& block : program.blocks) {
@@ -149,8 +149,8 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
     }
     ending =
         program.sampling ? RunGibbs(crew_, sweeper, sampling, draws_) : RunVariational(sweeper, settings, options.seed);
-    if (finish == Finish::kNothing || !ir::IsConjugateMixture(source.graph, program)) return;
-    if (finish == Finish::kRefitAndWiden) ending = Refit(sweeper, settings, options.seed, ending);
+    if (!widens || !ir::IsConjugateMixture(source.graph, program)) return;
+    ending = Refit(sweeper, settings, options.seed, ending);
     if (ending.IsSlow()) ending.widening = Widen(sweeper);
   });
   return ending;

@@ -33,9 +33,6 @@ inline kernel::Moments<double> GaussianAt(const kernel::Field& beliefs, Index po
                        : static_cast<const kernel::CarefulGaussianBelief*>(beliefs.data)[position].Whole());
 }
 
-/// What follows where VMP has been slow to settle on a mixture.
-enum class Finish : std::uint8_t { kNothing, kWiden, kRefitAndWiden };
-
 /// A loaded program, with the memory of one model.
 class Program {
  public:
@@ -56,8 +53,9 @@ class Program {
     return RunWatchingRange(settings, status);
   }
   /// Iterates VMP or samples, which comes before `Run`. Throws UnsupportedError if a row reads one element twice.
+  /// If it `widens` a mixture, it also looks for a better fit, and adds the variance that correlations account for.
   runtime::Ending Iterate(const BoundData& data, const EngineOptions& options, const kernel::Settings& settings,
-                          Finish finish);
+                          bool widens);
   double Bound() const { return crew_.interface.mean_field->bound(crew_.lead); }
   /// Of a kept variable, as runtime::Draws lays them out.
   std::span<const double> DrawsOf(int variable) const;

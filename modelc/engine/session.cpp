@@ -157,8 +157,7 @@ void Session::Check() {
   CheckShapes(data_);
   FitCapacities();
   KeepFewDraws();
-  if (target_.inference == ir::Inference::kVariational && IsLargeMixture() && !std::exchange(target_.widens, true))
-    Discard();
+  if (Widens() && !std::exchange(target_.widens, true)) Discard();
   CheckDomains(data_, checks_.domains);
   CheckValues(data_, checks_.values);
   gaps_ = CheckDefinitions(data_, checks_.definitions);
@@ -347,7 +346,7 @@ void Session::Run(Location where) {
     if (target_.inference >= ir::Inference::kVariational) {
       Settings settings = attempts_[0];
       settings.sweeps = workshop_.options.sweeps;
-      ending_ = program_->Iterate(data_, workshop_.options, settings, FinishOfVmp());
+      ending_ = program_->Iterate(data_, workshop_.options, settings, Widens());
       if (ending_.kind == runtime::Ending::Kind::kInfeasible && ReachFurther(/*all=*/true)) continue;
       if (ending_.kind > runtime::Ending::Kind::kCutShort) ThrowUnfinished(program_->source, ending_, where);
     }

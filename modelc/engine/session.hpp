@@ -243,7 +243,7 @@ class Session {
   std::vector<int> FewDrawsOf(bool needs_discrete) const;
   /// Whether the engine has the choice of method, and many rows choose between components with few unknowns.
   bool IsLargeMixture() const;
-  Finish FinishOfVmp() const;
+  bool Widens() const;
   void FindFewDraws();
   /// Has VMP give the marginals from which samples would start.
   void KeepFewDraws();

@@ -79,10 +79,10 @@ bool Session::IsLargeMixture() const {
          draws.discrete >= kManyChoices && FindChoice(graph_).draw != nullptr;
 }
 
-// Components that start alike have had many starts already.
-Finish Session::FinishOfVmp() const {
-  if (!target_.widens || !IsLargeMixture()) return Finish::kNothing;
-  return FindChoice(graph_).are_alike ? Finish::kWiden : Finish::kRefitAndWiden;
+bool Session::Widens() const {
+  const EngineOptions& options = workshop_.options;
+  if (target_.inference != ir::Inference::kVariational || options.sweeps > 0 || options.catalogue) return false;
+  return options.widen ? CountDraws().numbers <= kMostWidened : IsLargeMixture();
 }
 
 bool Session::AreFewDrawsLoose() const {

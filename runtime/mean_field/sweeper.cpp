@@ -20,6 +20,7 @@ using kernel::Index;
 constexpr std::size_t kFewestStarts = 4;
 constexpr std::size_t kMostStarts = 16;
 constexpr std::size_t kNumbersOfAllStarts = 1'000'000;
+constexpr std::size_t kNumbersOfAllRefits = 16'000'000;
 constexpr int kSweepsOfAStart = 20;
 /// Each seed costs a sweep, so more components than this are only assigned at random.
 constexpr int kMostSeeds = 64;
@@ -173,34 +174,57 @@ bool Sweeper::BreakSymmetry() {
     if (sampling_ || HasInterchangeableStates(views[block].beliefs))
       selectors.push_back(block);  // A sample cannot show it.
   }
-  return !selectors.empty() && TryStarts(selectors, std::nullopt);
-}
+  if (selectors.empty()) return false;
 
-bool Sweeper::FindBetterFit() {
-  // Other labellings of the same components differ by less, unless the priors forbid the present one.
-  constexpr double kFarBetter = 20;
-  return !Selectors().empty() && TryStarts(Selectors(), Bound() + kFarBetter);
-}
-
-bool Sweeper::TryStarts(const std::vector<int>& selectors, std::optional<double> to_beat) {
   State plain;
   State best;
   Save(plain);
+  double best_bound = -kernel::kInfinity;
   const std::size_t starts =
       sampling_ ? kFewestStarts : std::clamp(kNumbersOfAllStarts / plain.size(), kFewestStarts, kMostStarts);
-  for (std::size_t start = to_beat ? 1 : 0; start <= starts; ++start) {
+  for (std::size_t start = 0; start <= starts; ++start) {
     Restore(plain);
-    for (const int block : selectors) {
-      if (start > 0) start > 1 && plans[block].states <= kMostSeeds ? Seed(block) : Scatter(block);
-    }
-    for (int sweep = 0; sweep < kSweepsOfAStart; ++sweep) Sweep();
-    if (const double bound = Bound(); !to_beat || bound > *to_beat + 1e-9 * std::abs(*to_beat)) {
-      to_beat = bound;
+    if (const double bound = TryStart(selectors, start);
+        best.empty() || bound > best_bound + 1e-9 * std::abs(best_bound)) {
+      best_bound = bound;
       Save(best);
     }
   }
-  Restore(best.empty() ? plain : best);
-  return !best.empty();
+  Restore(best);
+  return true;
+}
+
+bool Sweeper::FindBetterFit() {
+  // Other labellings of the same components differ by less, unless the priors forbid one.
+  constexpr double kFarBetter = 20;
+  constexpr int kAgreementsToStop = 2;
+  const std::vector<int> selectors = Selectors();
+  if (selectors.empty()) return false;
+  State best;
+  Save(best);
+  const double before = Bound();
+  double best_bound = before;
+  const std::size_t starts = std::clamp(kNumbersOfAllRefits / best.size(), kFewestStarts, kMostStarts);
+  int agreements = 0;
+  for (std::size_t start = 1; start <= starts && agreements < kAgreementsToStop; ++start) {
+    const double bound = TryStart(selectors, start);
+    agreements += bound > best_bound - kFarBetter ? 1 : 0;
+    if (bound > best_bound + kFarBetter) {
+      agreements = 0;
+      best_bound = bound;
+      Save(best);
+    }
+    Restore(best);
+  }
+  return best_bound > before;
+}
+
+double Sweeper::TryStart(const std::vector<int>& selectors, std::size_t start) {
+  for (const int block : selectors) {
+    if (start > 0) start > 1 && plans[block].states <= kMostSeeds ? Seed(block) : Scatter(block);
+  }
+  for (int sweep = 0; sweep < kSweepsOfAStart; ++sweep) Sweep();
+  return Bound();
 }
 
 void Sweeper::Save(State& state) const {

@@ -88,8 +88,8 @@ class Sweeper {
  private:
   void Update(int block) { interface_.update(program_, block); }
   std::vector<int> Selectors() const;
-  /// Moves to the best of several starts, unless none has a bound above `to_beat`. Returns whether one has.
-  bool TryStarts(const std::vector<int>& selectors, std::optional<double> to_beat);
+  /// Sweeps for a while and returns the bound. Start 0 is the present state, 1 a random one, and the others are seeded.
+  double TryStart(const std::vector<int>& selectors, std::size_t start);
   void UpdateContinuous();
   void Assign(int block, const std::vector<kernel::Index>& rows);
   void Seed(int block);
