@@ -60,7 +60,7 @@ bool Check(const char* subject, const std::function<std::string()>& check) {
 bool CheckTools(const fs::path& folder) {
   const bool compiles = Check("compiler", [&] {
     detail::LoadProgram(kEmptyProgram, "", folder, {});
-    return detail::Toolchain("", /*scalar_messages=*/false, {}).Compiler().string() + " and ld build code that loads";
+    return detail::Toolchain("", detail::MessageWidth::kWide, {}).Compiler().string() + " and ld build code that loads";
   });
   std::string translation;
   const bool translates = Check("headers", [&] {

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "modelc/runtime/algebra.hpp"
+#include "modelc/runtime/bookkeeping.hpp"
 #include "modelc/runtime/fixed_point.hpp"
 #include "modelc/runtime/huge_pages.hpp"
 #include "modelc/runtime/integration.hpp"
@@ -56,6 +57,7 @@ const kernel::Services& HostServices() {
             static_cast<Crew*>(crew)->AddUp(sum, rows, std::span(total, width), closure, work);
           },
       .exponentiate = Exponentiate,
+      .books = &HostBookkeeping(),
       .algebra = &HostAlgebra(),
       .integration = &HostIntegration()};
   static const kernel::Services* const kInstalled = kernel::services = &kServices;  // For this side's own buffers.

@@ -66,9 +66,9 @@ Library Load(const std::string& source, const Toolchain& toolchain, const fs::pa
 }  // namespace
 
 Library LoadProgram(const std::string& source, const std::string& compiler, const std::string& directory,
-                    Location where, bool scalar_messages) {
+                    Location where, MessageWidth width) {
   try {
-    const Toolchain toolchain(compiler, scalar_messages, where);
+    const Toolchain toolchain(compiler, width, where);
     return Load(source, toolchain, OpenCacheDirectory(directory, where), where);
   } catch (const fs::filesystem_error& error) {
     throw CompilerError(where, fmt::format("the compiled model cannot be stored: {}", error.what()),

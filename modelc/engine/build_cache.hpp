@@ -4,6 +4,7 @@
 #include <string>
 
 #include "modelc/engine/cpu.hpp"  // IWYU pragma: export
+#include "modelc/engine/toolchain.hpp"
 #include "modelc/runtime/errors.hpp"
 
 namespace modelc::detail {
@@ -19,6 +20,6 @@ struct Library {
 /// Compiles `source`, or takes it from the cache, and loads it. Empty `compiler` and `directory` mean the defaults
 /// that EngineOptions states. Errors are reported at `where`.
 Library LoadProgram(const std::string& source, const std::string& compiler, const std::string& directory,
-                    Location where, bool scalar_messages = false);
+                    Location where, MessageWidth width = MessageWidth::kWide);
 
 }  // namespace modelc::detail

@@ -20,18 +20,26 @@ constexpr std::size_t kStackBytesForEachNumber = 1024;
 
 std::size_t StackBytesFor(Index widest) { return (std::size_t{8} << 20U) + kStackBytesForEachNumber * widest; }
 
+MessageWidth WidthOf(const ir::GeneratedSource& generated) {
+  constexpr int kLongestUnrolled = 8;
+  MessageWidth widest = generated.mean_field.blocks.empty() ? MessageWidth::kScalar : MessageWidth::kNarrow;
+  for (const ir::Variable& variable : generated.graph.variables) {
+    if (!variable.IsRandom() || variable.family == ir::Family::kBool || variable.family == ir::Family::kGaussian)
+      continue;
+    const int rows = variable.shape.rows;
+    const int numbers = std::max(variable.capacity, variable.family == ir::Family::kDirichlet ? rows : rows * rows);
+    widest = std::max(widest, numbers > kLongestUnrolled ? MessageWidth::kWide : MessageWidth::kNarrow);
+  }
+  return widest;
+}
+
 const Library& LibraryFor(const ir::GeneratedSource& generated, Workshop& workshop, Location where) {
   const std::string& source = generated.text;
-  const bool scalar_messages =
-      generated.mean_field.blocks.empty() &&
-      std::ranges::all_of(generated.graph.variables, [](const ir::Variable& variable) {
-        return !variable.IsRandom() || variable.family == ir::Family::kBool || variable.family == ir::Family::kGaussian;
-      });
   if (const auto found = workshop.libraries.find(source); found != workshop.libraries.end()) return found->second;
   const EngineOptions& options = workshop.options;
   Library library = options.catalogue
                         ? Library{.entry = options.catalogue->Find(generated, where)}
-                        : LoadProgram(source, options.compiler, options.cache_directory, where, scalar_messages);
+                        : LoadProgram(source, options.compiler, options.cache_directory, where, WidthOf(generated));
   ++workshop.report.programs;
   if (library.compiled) ++workshop.report.compilations;
   return workshop.libraries.emplace(source, std::move(library)).first->second;

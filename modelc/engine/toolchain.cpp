@@ -21,12 +21,14 @@ namespace {
 namespace fs = std::filesystem;
 
 /// No fast-math: infinities carry meaning.
-std::vector<std::string> CompileFlags(bool scalar_messages) {
+std::vector<std::string> CompileFlags(MessageWidth width) {
   std::vector<std::string> flags = {
       "-std=c++20",  "-O2",   "-ffp-contract=on",    "-fno-math-errno", "-fno-exceptions", "-fno-rtti",
       "-nostdinc++", "-fPIC", "-fvisibility=hidden", "-Wno-everything", "-W#warnings"};
   // Packing the two or three numbers of one message into a register costs more in shuffles than it saves.
-  if (scalar_messages) flags.emplace_back("-fno-slp-vectorize");
+  if (width == MessageWidth::kScalar) flags.emplace_back("-fno-slp-vectorize");
+  // Short loops are unrolled, and those over rows have lanes of their own, so it would only add to the compile time.
+  if (width != MessageWidth::kWide) flags.emplace_back("-fno-vectorize");
 #if defined(__x86_64__)
   flags.emplace_back("-march=native");
   flags.emplace_back(
@@ -99,16 +101,14 @@ std::string CompilerName(const std::string& chosen) {
 
 }  // namespace
 
-Toolchain::Toolchain(const std::string& compiler, bool scalar_messages, Location where)
-    : compiler_(Find("compiler", CompilerName(compiler), kCompilerFix, where)),
-      scalar_messages_(scalar_messages),
-      where_(where) {}
+Toolchain::Toolchain(const std::string& compiler, MessageWidth width, Location where)
+    : compiler_(Find("compiler", CompilerName(compiler), kCompilerFix, where)), width_(width), where_(where) {}
 
 std::string Toolchain::Identity() const {
   const fs::path file = fs::canonical(compiler_);
   return fmt::format("{} {} {} {} {}", file.string(), fs::file_size(file),
-                     fs::last_write_time(file).time_since_epoch().count(),
-                     fmt::join(CompileFlags(scalar_messages_), " "), fmt::join(LinkFlags(), " "));
+                     fs::last_write_time(file).time_since_epoch().count(), fmt::join(CompileFlags(width_), " "),
+                     fmt::join(LinkFlags(), " "));
 }
 
 std::string Toolchain::Build(const fs::path& source, const fs::path& scratch) const {
@@ -129,7 +129,7 @@ void Toolchain::Compile(const fs::path& source, const fs::path& object) const {
   const fs::path check = scratch / "compiler_check.hpp";
   WriteNewFile(check, fmt::format(kCompilerCheck, kOtherCompiler));
 
-  std::vector<std::string> command = CompileFlags(scalar_messages_);
+  std::vector<std::string> command = CompileFlags(width_);
   command.insert(command.begin(), compiler_);
   command.insert(command.end(), {"-I", scratch, "-include", check, "-c", source, "-o", object});
   const Outcome outcome = RunChild(std::move(command), scratch / "compiler.log");

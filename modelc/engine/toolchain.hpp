@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -7,11 +8,14 @@
 
 namespace modelc::detail {
 
+/// Of a program's widest message. It decides which of the compiler's vectorisers pay.
+enum class MessageWidth : std::uint8_t { kScalar, kNarrow, kWide };
+
 /// The compiler and the flags that turn generated source into a shared object.
 class Toolchain {
  public:
   /// Finds `compiler`, or else $MODELC_CXX, or else clang++-19, and runs nothing. Errors are reported at `where`.
-  Toolchain(const std::string& compiler, bool scalar_messages, Location where);
+  Toolchain(const std::string& compiler, MessageWidth width, Location where);
 
   const std::filesystem::path& Compiler() const { return compiler_; }
   /// Text that changes when the compiler's file or the flags do.
@@ -26,7 +30,7 @@ class Toolchain {
   void Link(const std::filesystem::path& object, const std::filesystem::path& library) const;
 
   std::filesystem::path compiler_;
-  bool scalar_messages_;
+  MessageWidth width_;
   Location where_;
 };
 

@@ -41,14 +41,16 @@ class Buffer {
     other.memory_ = memory;
     other.size_ = size;
   }
-  MODELC_INLINE void Fill(const T& value) const { Fill(value, 0, size_); }
-  MODELC_INLINE void Fill(const T& value, Index first, Index end) const {
+  MODELC_INLINE void Fill(const T& value) const {
     T* const data = Data();
+    const Index size = size_;
 #ifdef __clang__
 #pragma clang loop unroll(disable) interleave(disable)
 #endif
-    for (Index i = first; i < end; ++i) data[i] = value;
+    for (Index i = 0; i < size; ++i) data[i] = value;
   }
+  /// The same at the cost of a call, with no loop to compile.
+  MODELC_INLINE void FillOnce(const T& value) const { services->books->fill(Data(), size_, &value, kBytes); }
   void Assign(Index size, const T& value) {
     Resize(size);
     Fill(value);

@@ -32,12 +32,6 @@ struct Rows {
   Buffer<int> ends;     ///< Where each row's part of `touched` ends.
   Buffer<int> counts;   ///< The live lanes of each batch. The other lanes repeat the first.
 
-  void Clear(const KernelTraits& kernel) {
-    traits = kernel;
-    columns.Resize(0);
-    touched.Resize(0);
-    ends.Resize(0);
-  }
   /// Makes room for the numbers of `count` more beliefs that the open row touches.
   [[gnu::noinline]] int* Touch(Index count) {
     touched.Resize(touched.Size() + count);
@@ -48,7 +42,7 @@ struct Rows {
   [[gnu::noinline]] void Add(Values... values) {
     constexpr Index kColumns = sizeof...(values) - kTouches;
     if (!touched.HasRoom(kTouches) || !columns.HasRoom(kColumns) || !ends.HasRoom(1)) [[unlikely]] {
-      Grow(kTouches, kColumns);
+      services->books->grow(*this, kTouches, kColumns);
       return Add<kTouches>(values...);  // So that the usual path saves no registers round a call.
     }
     // Unlike a fold expression, a list has no limit on its length.
@@ -58,25 +52,10 @@ struct Rows {
     const auto end = static_cast<int>(touched.Size());
     ends.template Put<1>(&end);
   }
-  [[gnu::noinline]] void Grow(Index touches, Index more_columns) {
-    touched.MakeRoom(touches);
-    columns.MakeRoom(more_columns);
-    ends.MakeRoom(1);
-  }
   /// Rows, or batches once a SIMD kernel is arranged.
   Index Size() const { return traits.lanes == 1 ? ends.Size() : counts.Size(); }
   /// Once they are arranged: turns a column of lengths into one of first sites. Returns the number of sites.
-  [[gnu::noinline]] Index NumberSites(int column) {
-    Index sites = 0;
-#pragma GCC unroll 1
-    for (Index row = 0; row < Size(); ++row) {
-      int& entry = columns[(row * traits.columns + column) * traits.lanes];
-      const int length = entry;
-      entry = static_cast<int>(sites);
-      sites += length;
-    }
-    return sites;
-  }
+  Index NumberSites(int column) { return services->books->number_sites(*this, column); }
   void Borrow(const Rows& rows) {
     columns.Borrow(rows.columns.Data());
     counts.Borrow(rows.counts.Data());
@@ -115,32 +94,14 @@ struct Cycle {
     if (solver != nullptr) services->release(*this);
   }
 
-  [[gnu::noinline]] void Clear() {
-    kernels.Resize(0);
-    beliefs.Resize(0);
-    sites.Resize(0);
-    owners.Resize(0);
-    selectors.Resize(0);
-    unlisted.Resize(0);
-    firsts.Resize(0);
-    belief_count = 0;
-  }
-  [[gnu::noinline]] void AddKernel(Rows& rows, const KernelTraits& traits) {
-    rows.Clear(traits);
-    kernels.Append(&rows);
-  }
+  void Clear() { services->books->clear(*this); }
+  void AddKernel(Rows& rows, const KernelTraits& traits) { services->books->add_kernel(*this, rows, traits); }
   /// Returns the number of the first belief.
   template <typename Belief>
-  [[gnu::noinline]] Index AddBeliefs(const Buffer<Belief>& buffer, int variable, bool selects = false) {
-    if (selects) selectors.Append(static_cast<int>(beliefs.Size()));
-    return AddField(FieldOf(buffer, variable));
+  MODELC_INLINE Index AddBeliefs(const Buffer<Belief>& buffer, int variable, bool selects = false) {
+    return AddField(FieldOf(buffer, variable), selects);
   }
-  [[gnu::noinline]] Index AddField(const Field& field) {
-    beliefs.Append(field);
-    firsts.Append(belief_count);
-    belief_count += field.count;
-    return belief_count - field.count;
-  }
+  Index AddField(const Field& field, bool selects = false) { return services->books->add_field(*this, field, selects); }
   Index FieldNumberOf(Index belief) const {
     Index field = 0;
     for (Index count = firsts.Size(); count > 1; count -= count / 2)
@@ -151,10 +112,8 @@ struct Cycle {
   template <typename Site>
   [[gnu::noinline]] void AddSites(Buffer<Site>& buffer, Index count, SiteOwner owner) {
     buffer.Replace(count);
-    SharedLoop loop;
-    Share(crew, loop, count, [&buffer](Index first, Index end) { buffer.Fill(Site{}, first, end); });
-    owners.Append(owner);
-    sites.Append(FieldOf</*kShown=*/false>(buffer));
+    const Site flat{};
+    services->books->add_sites(*this, FieldOf</*kShown=*/false>(buffer), &flat, owner);
   }
 
   Steps Arrange() { return services->arrange(*this); }

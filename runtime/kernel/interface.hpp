@@ -6,6 +6,12 @@
 
 // Clang optimises a body again for each caller that it is inlined into, which doubles the time to compile.
 #define MODELC_METHOD [[gnu::noinline]]
+// For code that visits no data, and so takes longer to optimise than it will ever run.
+#ifdef __clang__
+#define MODELC_LIGHT [[gnu::noinline, clang::optnone]]
+#else
+#define MODELC_LIGHT [[gnu::noinline]]
+#endif
 
 namespace modelc::kernel {
 
@@ -142,7 +148,24 @@ struct Task {
 
 struct Cycle;
 struct Integration;
+struct KernelTraits;
+struct Listing;
 struct MeanFieldInterface;
+struct Rows;
+struct SiteOwner;
+
+/// The bodies of members of Buffer, Rows, Cycle and Listing that are the same in every program, and so compiled once.
+struct Bookkeeping {
+  void (*fill)(void* elements, Index count, const void* value, Index bytes);
+  void (*clear)(Cycle& cycle);
+  void (*add_kernel)(Cycle& cycle, Rows& rows, const KernelTraits& traits);
+  Index (*add_field)(Cycle& cycle, const Field& field, bool selects);
+  void (*add_sites)(Cycle& cycle, const Field& sites, const void* flat, const SiteOwner& owner);
+  /// Makes room for one more row.
+  void (*grow)(Rows& rows, Index touches, Index columns);
+  Index (*number_sites)(Rows& rows, int column);
+  void (*sort)(Listing& listing, Index keys, int columns);
+};
 
 /// Dense linear algebra on square matrices, row by row.
 struct Algebra {
@@ -234,6 +257,7 @@ struct Services {
                  void (*work)(void*, Piece, double*));
   /// Writes each row's probabilities, and if `tops` is set its greatest log weight. It spoils the logs.
   void (*exponentiate)(const LogRows& rows, double* chances, double* tops);
+  const Bookkeeping* books;
   const Algebra* algebra;
   const Integration* integration;
 };

@@ -190,15 +190,18 @@ struct MeanFieldBase : ProgramBase, Sweeping {
 };
 
 /// The rows of a term, sorted by the element that they touch.
-class Listing {
- public:
-  [[gnu::noinline]] void Clear() { listed_.Resize(0); }
+struct Listing {
+  Buffer<int> listed;
+  Buffer<int> sorted;
+  Buffer<Index> starts;
+
+  void Clear() { listed.Resize(0); }
   /// A real takes two columns.
   template <typename... Columns>
   MODELC_INLINE void Add(Index key, Columns... columns) {
-    const Index end = listed_.Size();
-    listed_.Resize(end + (1 + ... + (__is_same(Columns, double) ? 2 : 1)));
-    int* out = &listed_[end];
+    const Index end = listed.Size();
+    listed.Resize(end + (1 + ... + (__is_same(Columns, double) ? 2 : 1)));
+    int* out = &listed[end];
     Put(out, key);
     (Put(out, columns), ...);
   }
@@ -207,24 +210,12 @@ class Listing {
     __builtin_memcpy(&real, columns, sizeof real);
     return real;
   }
-  [[gnu::noinline]] void Sort(Index keys, int columns) {
-    starts_.Assign(keys + 2, 0);
-    for (Index i = 0; i < listed_.Size(); i += columns + 1) starts_[listed_[i] + 2] += Max(columns, 1);
-    for (Index key = 0; key <= keys; ++key) starts_[key + 1] += starts_[key];
-    sorted_.Resize(starts_[keys + 1]);
-    for (Index i = 0; i < listed_.Size(); i += columns + 1) {
-      Index& next = starts_[listed_[i] + 1];
-#pragma GCC unroll 1
-      for (int column = 0; column < columns; ++column) sorted_[next + column] = listed_[i + 1 + column];
-      next += Max(columns, 1);
-    }
-  }
+  void Sort(Index keys, int columns) { services->books->sort(*this, keys, columns); }
   /// A row with no columns takes the room of one.
-  MODELC_INLINE const int* First(Index key) const { return sorted_.Data() + starts_[key]; }
+  MODELC_INLINE const int* First(Index key) const { return sorted.Data() + starts[key]; }
   MODELC_INLINE const int* End(Index key) const { return First(key + 1); }
 
  private:
-  MODELC_INLINE static int Max(int a, int b) { return a > b ? a : b; }
   template <typename Value>
   MODELC_INLINE static void Put(int*& out, Value value) {
     if constexpr (__is_same(Value, double)) {
@@ -234,10 +225,6 @@ class Listing {
       *out++ = static_cast<int>(value);
     }
   }
-
-  Buffer<int> listed_;
-  Buffer<int> sorted_;
-  Buffer<Index> starts_;
 };
 
 /// Finds an element that one row reads twice. The two would be taken for independent.
@@ -285,6 +272,18 @@ void Publish(const Stored& stored, Belief& belief, Status& status) {
   belief = {};
   belief.Absorb(stored.Whole(), status, 0);
 }
+template <typename Stored, typename Belief>
+MODELC_INLINE void PublishAll(const Buffer<Stored>& stored, Buffer<Belief>& beliefs, Status& status) {
+  if constexpr (Belief::kFormat == Format::kWeights ||
+                (Belief::kFormat == Format::kNatural && __is_same(Stored, Belief))) {
+    static_assert(sizeof(Stored) == sizeof(Belief));
+    if (beliefs.Size() > 0)
+      __builtin_memcpy(static_cast<void*>(beliefs.Data()), stored.Data(), beliefs.Size() * sizeof(Belief));
+  } else {
+#pragma GCC unroll 1
+    for (Index i = 0; i < beliefs.Size(); ++i) Publish(stored[i], beliefs[i], status);
+  }
+}
 
 template <int kStates>
 BlockView ViewOf(Buffer<Weights<kStates, double>>& probabilities) {
@@ -298,13 +297,13 @@ template <bool kSampled, bool kFitted = kSampled, typename Belief, typename Expe
   constexpr int kEntries = sizeof(Expectations::mean) / sizeof(double);
   Belief standard;
   Standardise(NaturalIn(standard));
-  beliefs.Fill(standard);
+  beliefs.FillOnce(standard);
   BlockView view{FieldOf(beliefs), reinterpret_cast<double*>(expectations.Data()), kNumbers<Expectations>, kEntries,
                  nullptr};
   if constexpr (kSampled) {
-    expectations.Fill(PointOf(NaturalIn(standard)));
+    expectations.FillOnce(PointOf(NaturalIn(standard)));
   } else {
-    expectations.Fill(Expect(NaturalIn(standard)));
+    expectations.FillOnce(Expect(NaturalIn(standard)));
   }
   if constexpr (kFitted) {
     view.fit = [](void* belief, const double* summary) {

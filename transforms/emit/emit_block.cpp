@@ -42,7 +42,8 @@ class BlockEmitter {
     if (block_.apart) {
       first_ = spelling_.identifiers.Local("first");
       end_ = spelling_.identifiers.Local("end");
-      out_.Open("MODELC_METHOD void UpdateStretch{}(Index {}, Index {}) __restrict", number_, first_, end_);
+      out_.Open("{} void UpdateStretch{}(Index {}, Index {}) __restrict",
+                HearsOnlyMoments() ? "MODELC_LIGHT" : "MODELC_METHOD", number_, first_, end_);
       if (weight_ != nullptr) out_.Line("Panel {};", panel_);
       Elements();
       out_.Close();
@@ -107,6 +108,17 @@ class BlockEmitter {
       if (wanted(touch)) found.push_back(&touch);
     }
     return found;
+  }
+  /// Whether its elements are components of a mixture of short vectors, which hear only their pooled observations.
+  bool HearsOnlyMoments() const {
+    const auto is_pooled = [&](const Touch* touch) {
+      const Term& term = program_.terms[touch->term];
+      return term.pool != kNone && program_.terms[term.pool].role == Role::kPool && !term.PoolsCounts();
+    };
+    constexpr int kShort = 8;
+    const auto readers = Touches([](const Touch& touch) { return !touch.defines; });
+    return !own_.IsScalar() && spelling_.graph.ShapeOf(own_).rows <= kShort && !readers.empty() &&
+           std::ranges::all_of(readers, is_pooled);
   }
   std::vector<const Touch*> Deposits() const {
     return Touches([&](const Touch& touch) { return RoleOf(touch) == Role::kTotal && weight_ == nullptr; });

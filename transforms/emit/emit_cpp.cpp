@@ -230,8 +230,7 @@ extern "C" [[gnu::visibility("default")]] const ProgramInterface modelc_program 
     for (const int variable : program_.stored) {
       if (fresh.contains(variable)) continue;
       if (const auto found = published_.find(variable); found != published_.end()) {
-        methods_.Line("for (Index row = 0; row < {0}.Size(); ++row) Publish({1}[row], {0}[row], status);",
-                      spelling_.Name(variable), found->second);
+        methods_.Line("PublishAll({1}, {0}, status);", spelling_.Name(variable), found->second);
         continue;
       }
       if (program_.target.inference == Inference::kMaxProduct &&
