@@ -21,7 +21,9 @@ class GroupIntegral {
   const std::vector<int>& Kept() const { return kept_; }
   /// From now on the grid stays where it is, and grows until it suits all the points.
   void Settle() { is_settled_ = true; }
-  /// Whether it has, so far.
+  /// Each costs a pass over the summands.
+  int Nodes() const { return 2 * reach_ + 1; }
+  /// Whether the grid has suited them so far.
   bool IsAccurate() const { return is_accurate_; }
   /// What may change once it has settled.
   auto Tie() { return std::tie(reach_, spacing_, is_accurate_); }

@@ -85,6 +85,7 @@ runtime::ChainDraws Posterior::DrawByLaplace(int count) {
   const auto state = std::tie(count, draws, *sampler_.laplace, integral, work_);
   for (journal_.Resume(state); count > 0; journal_.KeepIfDue(state)) {
     sampler_.laplace->Draw(1, draws);
+    Spend(sampler_.work_of_surrogate);
     --count;
   }
   journal_.Note(state);
@@ -144,12 +145,12 @@ void Posterior::TemperAll(int count) {
   diverges_ = false;
 }
 
-ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
+ground::Drawn Posterior::Summarise(std::span<const Term> asked, int count) {
   const std::size_t size = Width();
-  const std::size_t total = static_cast<std::size_t>(count_) * kChains;
+  const std::size_t total = static_cast<std::size_t>(count) * kChains;
   if (static_cast<double>(total * asked.size()) > 2 * kMostNumbers) Spend(ground::kInfinity);
   Replay replay(sites_, sampler_.target.get(), asked);
-  Spend(static_cast<double>((replay.Size() + 30 * asked.size()) * count_));
+  Spend(static_cast<double>((replay.Size() + 30 * asked.size()) * count));
   ground::Drawn drawn{std::vector(asked.size(), WeightedSample{std::vector<double>(total),
                                                                std::vector(total, 1 / static_cast<double>(total))}),
                       {.algorithm = Method(),
@@ -167,13 +168,13 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
       sampler_.integral && std::ranges::any_of(sampler_.target->effects, [&](const Coordinates::Normal& effect) {
         return needed[coordinates[effect.coordinate].Latest()];
       });
-  for (std::size_t draw = 0; std::cmp_less(draw, count_); ++draw) {
+  for (std::size_t draw = 0; std::cmp_less(draw, count); ++draw) {
     for (std::size_t lane = 0; lane < kChains && size > 0; ++lane)
       std::copy_n(&draws_.at(lane)[draw * size], size, &points[lane * size]);
     if (sampler_.integral) sampler_.integral->Complete(points, whole, needs_effects ? &rng : nullptr);
     replay.Run(sampler_.integral ? whole : points, rng);
     for (std::size_t i = 0; i < asked.size() * kChains; ++i)
-      drawn.samples[i / kChains].values[i % kChains * count_ + draw] =
+      drawn.samples[i / kChains].values[i % kChains * count + draw] =
           replay.Value(i / kChains, static_cast<int>(i % kChains));
   }
   drawn.may_have_missed = replay.MayHaveMissed();
@@ -183,7 +184,7 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked) {
     if (!std::isfinite(sample.Variance()))
       throw ValueError(where_, "in some samples this is infinite or no number", "constrain what it is computed from");
     // Chains that agree on the centre may still differ in their spread.
-    runtime::ChainStatistics statistics(2, count_ / runtime::ChainStatistics::kBatches);
+    runtime::ChainStatistics statistics(2, count / runtime::ChainStatistics::kBatches);
     for (const double value : sample.values) statistics.Add(std::array{value, std::abs(value - mean)}.data(), 2, 2);
     sample.effective_samples = std::min(statistics.EffectiveSamples(0), static_cast<double>(total));
     sample.error = std::sqrt(statistics.Variance(0) / sample.effective_samples);
@@ -242,10 +243,13 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
   const bool discrete =
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });
   // The next draws cost about as much as the latest did, even if those were for an earlier question.
-  for (double before = work_ - (effort.is_test ? 0 : count_ * work_of_draw_ / 2);;) {
+  // But those of a surrogate may cost far less than their summary, so each question takes only as many as it needs.
+  const bool are_cheap = sampler_.work_of_surrogate > 0 && !tempered_;
+  int count = are_cheap ? std::min(count_, first) : count_;
+  for (double before = work_ - (effort.is_test ? 0 : count * work_of_draw_ / 2);;) {
     const double before_summary = work_;
-    ground::Drawn drawn = Summarise(asked);
-    const double affordable = Affordable(asked.size(), (work_ - before_summary) / count_);
+    ground::Drawn drawn = Summarise(asked, count);
+    const double affordable = Affordable(asked.size(), (work_ - before_summary) / count);
     InferenceReport& report = drawn.report;
     // Half chains that differ by chance alone make this about 16.
     const double gap = (report.r_hat * report.r_hat - 1) * report.effective_samples;
@@ -261,19 +265,19 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     if (report.converged && (report.effective_samples >= enough || is_slow || options_.samples > 0)) return drawn;
 
     // Chains that stay far apart are in separate modes, which only tempering can weigh.
-    const bool is_far = report.r_hat > 1.2 && count_ >= 2 * kFirstDraws;
+    const bool is_far = report.r_hat > 1.2 && count >= 2 * kFirstDraws;
     are_apart_ |= is_far;
-    const bool is_stuck = diverges_ || is_far || modes_differ || (report.r_hat > 1.03 && count_ >= 16 * kFirstDraws);
+    const bool is_stuck = diverges_ || is_far || modes_differ || (report.r_hat > 1.03 && count >= 16 * kFirstDraws);
     if (is_stuck && !tempered_ && effort.may_temper && options_.algorithm == Algorithm::kAutomatic &&
         size <= kMostTempered && FindFlatPrior() == nullptr) {
-      TemperAll(4 * kFirstDraws);
-    } else if ((is_stuck && !tempered_) || (affordable < 1.2 * count_ && report.r_hat > 1.2)) {
+      TemperAll(count = 4 * kFirstDraws);
+    } else if ((is_stuck && !tempered_) || (affordable < 1.2 * count && report.r_hat > 1.2)) {
       throw ConvergenceError(where,
                              diverges_
                                  ? "the sampler's trajectories diverge, so it cannot reach all of the posterior"
                                  : fmt::format("the chains disagree about this, with an R-hat of {:.3g}", report.r_hat),
                              "give the model proper and tighter priors, and put any interchangeable parts in an order");
-    } else if (affordable < 1.2 * count_) {
+    } else if (affordable < 1.2 * count) {
       if (report.effective_samples < std::min(kFewest, effort.least_effective) || report.r_hat > 1.03)
         Spend(ground::kInfinity);
       return drawn;
@@ -281,7 +285,9 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
       const double wanted = report.converged ? enough : effort.least_effective;
       const double growth =
           std::clamp(1.15 * wanted / report.effective_samples, 1.5, is_slow || report.r_hat > 1.05 ? 2.0 : 4.0);
-      Extend(rounded(std::min(count_ * growth, affordable - 15)));
+      count = rounded(std::min(count * growth, affordable - 15));
+      Extend(count);
+      if (!are_cheap) count = count_;
     }
   }
 }
@@ -320,7 +326,7 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
        !tempered_ && !sampler_.has_twins && options_.algorithm != Algorithm::kTemperedSampling; count = 2 * count_) {
     const double before = work_;
     Extend(count);
-    if (diverges_ || Summarise(coordinates).report.r_hat > kOneMode) break;
+    if (diverges_ || Summarise(coordinates, count_).report.r_hat > kOneMode) break;
     drawn.report.algorithm = Method();
     const std::vector<double> estimates = runtime::Bridge(DensityOf(*sampler_.target), draws_, coordinates.size(),
                                                           coordinates.size() <= kMostDense, rng_);

@@ -54,6 +54,7 @@ class Posterior {
     std::optional<runtime::NoUTurn> chains;
     std::optional<runtime::LaplaceChains> laplace;
     std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
+    double work_of_surrogate = 0;             ///< For each of their draws.
     bool has_twins = false;                   ///< They stay in one of several labellings.
   };
 
@@ -93,7 +94,8 @@ class Posterior {
   std::size_t Width() const;
   /// The most draws of each chain that the work and the memory allow, with `more_work` for each.
   double Affordable(std::size_t asked, double more_work) const;
-  ground::Drawn Summarise(std::span<const Term> asked);
+  /// From the first `count` draws of each chain.
+  ground::Drawn Summarise(std::span<const Term> asked, int count);
 
   ground::Sites& sites_;
   EngineOptions options_;

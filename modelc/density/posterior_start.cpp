@@ -247,7 +247,13 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   is_possible_ = true;
   constexpr double kPassesOfLaplace = 200;
   require(kPassesOfLaplace);
-  if (guide_.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts)) return;
+  if (guide_.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts)) {
+    const double pass =
+        CostOfPass(sampler.target->summands, kChains * size) * (sampler.integral ? sampler.integral->Nodes() : 1);
+    if (options_.algorithm == Algorithm::kAutomatic && !sampler.target->summands.Shared().Calls())
+      sampler.work_of_surrogate = sampler.laplace->FitSurrogate(pass);
+    return;
+  }
   CurbGuidedChains();
   // Even on a standard normal, a transition takes steps in the fourth root of the unknowns.
   constexpr double kFewestTransitions = 500;

@@ -8,6 +8,11 @@
 #include "modelc/runtime/log_add_exp.hpp"
 
 namespace modelc::runtime {
+namespace {
+
+double Square(std::span<const double> x) { return std::inner_product(x.begin(), x.end(), x.begin(), 0.0); }
+
+}  // namespace
 
 LaplaceChains::LaplaceChains(LogDensity density, std::span<const double> start, Rng rng)
     : density_(std::move(density)),
@@ -16,6 +21,7 @@ LaplaceChains::LaplaceChains(LogDensity density, std::span<const double> start, 
       metric_(start),
       rng_(rng),
       points_(start.size() * kChains),
+      places_(points_),
       current_(points_) {
   for (double& gap : gaps_) gap = 1e-6 * (1 + std::abs(gap));
   log_ratios_.fill(-std::numeric_limits<double>::infinity());
@@ -102,32 +108,101 @@ std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<co
     const std::span<const double> gradient = std::span(gradients).subspan(best * size, size);
     const double damping = chains.MeasureCurvature(gradient);
     chains.metric_.Force(gradient, force);
-    if (damping == 0 && std::inner_product(force.begin(), force.end(), force.begin(), 0.0) < 0.01)
+    if (damping == 0 && Square(force) < 0.01)
       return chains.MeasureWidths() ? std::optional(std::move(chains)) : std::nullopt;
   }
   return std::nullopt;
 }
 
+std::array<double, kChains> LaplaceChains::Propose() {
+  const std::size_t size = mode_.size();
+  std::array<double, kChains> logs{};
+  for (std::size_t lane = 0; lane < kChains; ++lane) {
+    const std::span<double> place = std::span(places_).subspan(lane * size, size);
+    for (double& normal : place) normal = rng_.Normal();
+    logs.at(lane) = -Square(place) / 2;
+    for (std::size_t i = 0; i < size; ++i) {
+      const double ahead = widths_[2 * i], behind = widths_[2 * i + 1];
+      place[i] = std::abs(place[i]) * (rng_.Uniform() * (ahead + behind) < ahead ? ahead : -behind);
+    }
+    std::ranges::copy(mode_, &points_[lane * size]);
+    metric_.Drift(place, 1, std::span(points_).subspan(lane * size, size));
+  }
+  return logs;
+}
+
+void LaplaceChains::Weigh(std::span<double> logs) {
+  for (std::size_t lane = 0; lane < kChains; ++lane) {
+    if (!surrogate_ || Square(PlaceOf(lane)) > reach_) return density_(points_, logs, {});
+    logs[lane] = base_ + surrogate_->At(PlaceOf(lane));
+  }
+}
+
+std::pair<double, double> LaplaceChains::MeasureMisfit(const Surrogate& surrogate) {
+  constexpr int kPasses = 12;
+  std::array<double, kChains> logs{};
+  double sum = 0;
+  double squares = 0;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    Propose();
+    density_(points_, logs, {});
+    for (std::size_t lane = 0; lane < kChains; ++lane) {
+      const double misfit = logs.at(lane) - height_ - surrogate.At(PlaceOf(lane));
+      sum += misfit / (kPasses * kChains);
+      squares += misfit * misfit / (kPasses * kChains);
+    }
+  }
+  return {height_ + sum, std::sqrt(std::abs(squares - sum * sum))};
+}
+
+// What a fit leaves over is nearly uncorrelated with the polynomials of low degree, so it moves their means far less.
+double LaplaceChains::FitSurrogate(double pass) {
+  constexpr double kMostMisfit = 0.03;
+  constexpr int kMostDegree = 6;
+  // Without it the draws take about 400 passes.
+  constexpr double kMostPasses = 150;
+  const std::size_t size = mode_.size();
+  std::vector<double> places;
+  std::vector<double> forces;
+  std::vector<double> gradients(points_.size());
+  std::array<double, kChains> logs{};
+  double misfit = 0;
+  for (int degree = 2; degree <= kMostDegree && misfit < 1; ++degree) {
+    const double terms = Surrogate::CountTerms(size, degree);
+    const double count = 3 * terms + 32;
+    const double work = terms * (4 + static_cast<double>(size) / 2);
+    if (count / kChains + count * terms * terms / 8 / pass > kMostPasses || 8 * work > pass) break;
+    while (static_cast<double>(places.size()) < count * static_cast<double>(size)) {
+      Propose();
+      density_(points_, logs, gradients);
+      places.insert(places.end(), places_.begin(), places_.end());
+      forces.resize(places.size());
+      for (std::size_t lane = 0; lane < kChains; ++lane) {
+        if (!std::isfinite(logs.at(lane))) return 0;
+        reach_ = std::max(reach_, 1.5 * Square(PlaceOf(lane)));
+        metric_.Force(std::span(gradients).subspan(lane * size, size),
+                      std::span(forces).last(points_.size()).subspan(lane * size, size));
+      }
+    }
+    std::optional<Surrogate> fit = Surrogate::Fit(size, degree, places, forces);
+    if (!fit) break;
+    std::tie(base_, misfit) = MeasureMisfit(*fit);
+    if (!(misfit <= kMostMisfit)) continue;
+    surrogate_ = std::move(fit);
+    return work;
+  }
+  return 0;
+}
+
 double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
   const std::size_t size = mode_.size();
-  std::vector<double> normals(size);
-  std::array<double, kChains> squares{};
   std::array<double, kChains> logs{};
   double taken = 0;
   for (int draw = 0; draw < count; ++draw) {
+    const std::array<double, kChains> proposed = Propose();
+    Weigh(logs);
     for (std::size_t lane = 0; lane < kChains; ++lane) {
-      for (double& normal : normals) normal = rng_.Normal();
-      squares.at(lane) = std::inner_product(normals.begin(), normals.end(), normals.begin(), 0.0);
-      for (std::size_t i = 0; i < size; ++i) {
-        const double ahead = widths_[2 * i], behind = widths_[2 * i + 1];
-        normals[i] = std::abs(normals[i]) * (rng_.Uniform() * (ahead + behind) < ahead ? ahead : -behind);
-      }
-      std::ranges::copy(mode_, &points_[lane * size]);
-      metric_.Drift(normals, 1, std::span(points_).subspan(lane * size, size));
-    }
-    density_(points_, logs, {});
-    for (std::size_t lane = 0; lane < kChains; ++lane) {
-      const double log_ratio = logs.at(lane) + squares.at(lane) / 2;
+      const double log_ratio = logs.at(lane) - proposed.at(lane);
       if (std::isfinite(log_ratio)) log_totals_.at(lane) = LogAddExp(log_totals_.at(lane), log_ratio);
       if (std::log(rng_.Uniform()) < log_ratio - log_ratios_.at(lane)) {
         log_ratios_.at(lane) = log_ratio;
