@@ -117,6 +117,26 @@ TEST_CASE("Samples of overlapping components keep the labels that messages have 
   CHECK(engine.Infer<Discrete>(z)[highest].Mean() == doctest::Approx(upper).epsilon(0.1));
 }
 
+TEST_CASE("Named VMP widens the answer for a small mixture only if it is told to") {
+  const Range n(2000), k(2);
+  modelc::Rng rng(9);
+  std::vector<double> values;
+  while (std::ssize(values) < n.Size()) values.push_back(rng.Normal() + (rng.Uniform() < 0.5 ? -1 : 1));
+  const Box box({-1.2, -0.8}, {0.8, 1.2}, [&](double a, double b) {
+    double log = LogNormal(a, 0, 9) + LogNormal(b, 0, 9);
+    for (const double x : values) log += std::log(std::exp(-(x - a) * (x - a) / 2) + std::exp(-(x - b) * (x - b) / 2));
+    return log;
+  });
+  const auto [centre, y, z] = EvenMixture(n, k, 9, 1);
+  y.Observe(values);
+  const auto lower = [&centre](bool widen) {
+    InferenceEngine engine({.algorithm = Algorithm::kVariationalMessagePassing, .widen = widen});
+    return std::ranges::min(engine.Infer<Gaussian>(centre), {}, [](const Gaussian& each) { return each.Mean(); });
+  };
+  CHECK(lower(false).Variance() == doctest::Approx(1.0 / 1000).scale(0).epsilon(0.05));
+  box.Check(lower(true), First);
+}
+
 TEST_CASE("A large mixture of alike components is left to VMP, whose starts find every cluster") {
   constexpr std::array kCentres{-32.0, -20.0, -14.0, 6.0, 14.0, 32.0};
   const Range n(42'000), k(kCentres.size());
