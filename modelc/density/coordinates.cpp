@@ -54,7 +54,11 @@ Coordinates::Coordinates(ground::Sites& sites, const std::vector<bool>& informed
 bool Coordinates::IsFree(int site) const { return IsInformed(site) && !sites_.all[site].IsDiscrete(); }
 
 Term Coordinates::Absorb(const Term& condition) {
-  if (condition.Kind() == Op::kSelect && condition[2].Is(0)) return Absorb(condition[0]) && Absorb(condition[1]);
+  if (const std::vector<Term> all_of = ConjunctsOf(condition); all_of.size() != 1 || !all_of[0].IsSame(condition)) {
+    Term left = 1;
+    for (const Term& each : all_of) left = left && Absorb(each);
+    return left;
+  }
   const std::optional<LinearForm> positive = PositiveWhere(condition);
   const int site = condition.Latest();
   if (!positive || !IsFree(site) || sites_.all[site].value.shape.columns > 0) return condition;

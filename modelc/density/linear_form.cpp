@@ -39,6 +39,20 @@ std::optional<LinearForm> PositiveWhere(const Term& condition) {
   return LinearFormOf(negated ? test[0] - test[1] : test[1] - test[0]);
 }
 
+std::vector<Term> ConjunctsOf(const Term& condition) {
+  std::vector<Term> conjuncts;
+  for (std::vector<Term> pending{condition}; !pending.empty();) {
+    const Term each = pending.back();
+    pending.pop_back();
+    if (each.Kind() == Op::kSelect && (each[1].Is(0) || each[2].Is(0))) {
+      pending.insert(pending.end(), {each[each[2].Is(0) ? 1 : 2], each[2].Is(0) ? each[0] : !each[0]});
+    } else if (!each.Is(1)) {
+      conjuncts.push_back(each);
+    }
+  }
+  return conjuncts;
+}
+
 bool GaussianRows::Add(const ground::Site& site) {
   if (site.kind != ground::Site::Kind::kObserved || !site.Follows("Gaussian") || !site.guard.Is(1) || !site.power.Is(1))
     return false;

@@ -18,6 +18,8 @@ std::optional<LinearForm> LinearFormOf(const ground::Term& term);
 
 /// The form that is positive where the condition holds, if that is one comparison.
 std::optional<LinearForm> PositiveWhere(const ground::Term& condition);
+/// The conditions that must all hold for this one to.
+std::vector<ground::Term> ConjunctsOf(const ground::Term& condition);
 
 /// Sums the log densities of Gaussian observations. Rows with one variance that are linear in the same few terms are
 /// rotated into a triangle, so that a regression costs the same for any number of rows.

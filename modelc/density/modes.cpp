@@ -25,13 +25,51 @@ std::vector<Term> ContinuousDraws(const ground::Sites& sites, const Target& targ
 
 enum class Likeness : std::uint8_t { kSame, kRelabelled, kOther };
 
-/// Pairs the values at each mode off with those that the first one's draws cover.
+/// What the draws round one mode cover of a value.
+struct Span {
+  double low = ground::kInfinity;
+  double high = -ground::kInfinity;
+};
+
+/// Whether the values at another mode can be paired off with the spans.
+Likeness PairOff(std::vector<Span> spans, std::span<const double> values) {
+  const auto covers = [](const Span& span, double value) { return span.low <= value && value <= span.high; };
+  if (std::ranges::equal(spans, values, covers)) return Likeness::kSame;
+  std::multiset left(values.begin(), values.end());
+  std::ranges::sort(spans, {}, &Span::high);
+  for (const Span& span : spans) {
+    const auto least = left.lower_bound(span.low);
+    if (least == left.end() || !covers(span, *least)) return Likeness::kOther;
+    left.erase(least);
+  }
+  return Likeness::kRelabelled;
+}
+
+/// The log weights of the states of some discrete draws, from all over the data.
+std::vector<std::vector<Term>> WeightsOfRows(const Summation& summation) {
+  constexpr std::size_t kRows = 32;
+  std::vector<int> sites;
+  for (const auto& [site, table] : summation.conditionals) sites.push_back(site);
+  std::ranges::sort(sites);
+  std::vector<std::vector<Term>> rows;
+  for (std::size_t i = 0; i < sites.size(); i += 1 + sites.size() / kRows)
+    rows.push_back(summation.conditionals.at(sites[i]).logs);
+  return rows;
+}
+
+/// Another labelling has the same draws in another order, or else, as where it takes 1 - p for p, the same weights of
+/// each row's states.
 Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceChains> fits, Rng& rng) {
   constexpr int kDraws = 32;
-  const std::vector<Term> values = ContinuousDraws(sites, target);
+  std::vector<Term> values = ContinuousDraws(sites, target);
+  std::vector<std::size_t> ends{values.size()};
+  for (const std::vector<Term>& row : WeightsOfRows(target.summation)) {
+    values.insert(values.end(), row.begin(), row.end());
+    ends.push_back(values.size());
+  }
   Replay replay(sites, &target, values);
   LaplaceChains trial = fits[0];
-  std::vector spans(values.size(), std::pair(ground::kInfinity, -ground::kInfinity));
+  std::vector<Span> spans(values.size());
   std::vector<double> points;
   for (int draw = 0; draw < kDraws; ++draw) {
     runtime::ChainDraws draws;
@@ -46,8 +84,6 @@ Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceCh
       high = std::max(high, value);
     }
   }
-  std::vector sorted = spans;
-  std::ranges::sort(sorted, {}, &std::pair<double, double>::second);
 
   points.clear();
   for (std::size_t lane = 0; lane < kChains; ++lane)
@@ -55,16 +91,14 @@ Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceCh
   replay.Run(points, rng);
   Likeness likeness = Likeness::kSame;
   for (int lane = 0; lane < std::ssize(fits); ++lane) {
-    std::multiset<double> left;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double value = *left.insert(replay.Value(i, lane));
-      if (value < spans[i].first || value > spans[i].second) likeness = Likeness::kRelabelled;
-    }
-    for (const auto& [low, high] : sorted) {
-      const auto least = left.lower_bound(low);
-      if (least == left.end() || *least > high) return Likeness::kOther;
-      left.erase(least);
-    }
+    const auto pair_off = [&](std::size_t first, std::size_t end) {
+      std::vector<double> there;
+      for (std::size_t i = first; i < end; ++i) there.push_back(replay.Value(i, lane));
+      return PairOff({spans.data() + first, spans.data() + end}, there);
+    };
+    Likeness of_rows = Likeness::kSame;
+    for (std::size_t row = 1; row < ends.size(); ++row) of_rows = std::max(of_rows, pair_off(ends[row - 1], ends[row]));
+    likeness = std::max(likeness, of_rows == Likeness::kRelabelled ? of_rows : pair_off(0, ends[0]));
   }
   return likeness;
 }

@@ -196,23 +196,24 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked, int count) {
   return drawn;
 }
 
-void Posterior::Guide(std::unordered_map<int, double> values, double work_of_search) {
-  if (started_) return;
-  guide_ = std::move(values);
-  work_of_search_ = work_of_search;
-}
-
 void Posterior::CurbGuidedChains() {
-  constexpr double kMostWork = 2e8;
-  if (!guide_.empty() && !has_left_guide_ && !sampler_.laplace) most_work_ = std::min(most_work_, work_ + kMostWork);
+  if (!guide_.values.empty() && !has_left_guide_ && !sampler_.had_laplace)
+    most_work_ = std::min(most_work_, work_ + guide_.work_of_chains);
 }
 
-void Posterior::Begin(double most_work, Location where) {
+void Posterior::Begin(double most_work, Location where, Guide guide) {
+  if (!started_) guide_ = std::move(guide);
   where_ = where;
   most_work_ = work_ + most_work;
-  may_temper_ = guide_.empty();
-  Start();
-  if (count_ == 0) Extend(kFirstDraws);
+  may_temper_ = guide_.values.empty();
+  try {
+    Start();
+    if (count_ == 0) Extend(kFirstDraws);
+  } catch (const ground::OutOfWork&) {
+    if (has_left_guide_) return;
+    if (!started_) guide_ = {};  // A later call for draws must not be held to the work of a test.
+    throw;
+  }
 }
 
 ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effort, Location where) {
@@ -244,8 +245,8 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
       std::ranges::any_of(asked, [](const Term& term) { return !term.IsDiffuse() && term.High() < ground::kInfinity; });
   // The next draws cost about as much as the latest did, even if those were for an earlier question.
   // But those of a surrogate may cost far less than their summary, so each question takes only as many as it needs.
-  const bool are_cheap = sampler_.work_of_surrogate > 0 && !tempered_;
-  int count = are_cheap ? std::min(count_, first) : count_;
+  const auto are_cheap = [&] { return sampler_.work_of_surrogate > 0 && !tempered_; };
+  int count = are_cheap() ? std::min(count_, first) : count_;
   for (double before = work_ - (effort.is_test ? 0 : count * work_of_draw_ / 2);;) {
     const double before_summary = work_;
     ground::Drawn drawn = Summarise(asked, count);
@@ -257,6 +258,10 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     report.converged =
         report.r_hat <= kMostRHat && report.effective_samples >= effort.least_effective && !diverges_ && !modes_differ;
     if (options_.samples > 0 && options_.algorithm != Algorithm::kAutomatic) return drawn;
+    if (count >= 2 * kFirstDraws && LeaveLaplace(report)) {
+      Extend(count = first);
+      continue;
+    }
     const double enough =
         std::max(effort.least_effective, effort.thoroughness * (discrete ? kEnoughOfDiscrete : kEnough));
     const double numbers = static_cast<double>(report.samples) * static_cast<double>(std::max(Width(), asked.size()));
@@ -287,7 +292,7 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
           std::clamp(1.15 * wanted / report.effective_samples, 1.5, is_slow || report.r_hat > 1.05 ? 2.0 : 4.0);
       count = rounded(std::min(count * growth, affordable - 15));
       Extend(count);
-      if (!are_cheap) count = count_;
+      if (!are_cheap()) count = count_;
     }
   }
 }

@@ -23,6 +23,14 @@ struct Effort {
   bool is_test = false;
 };
 
+/// Has chains start where these values of the draws put them, if they do for every coordinate, and keep to that
+/// labelling of a mixture.
+struct Guide {
+  std::unordered_map<int, double> values;  ///< By the number of the term.
+  double work_of_search = 0;               ///< For better modes.
+  double work_of_chains = 0;               ///< Of a test, where Laplace's do not fit.
+};
+
 /// Draws of a model's coordinates, which grow as questions need them. Its functions throw ConvergenceError if the
 /// effort is not enough, and need a deep stack.
 class Posterior {
@@ -31,15 +39,11 @@ class Posterior {
   Posterior(ground::Sites& sites, EngineOptions options, runtime::Shelf* shelf = nullptr)
       : sites_(sites), options_(std::move(options)), rng_(options_.seed), journal_(shelf) {}
 
-  /// Has the chains start where these values of the draws put them, if they do for every coordinate, and keep
-  /// to that labelling of a mixture. They are by the number of the term. It does nothing once the chains have started.
-  /// It may spend the `work_of_search` on looking for better modes.
-  void Guide(std::unordered_map<int, double> values, double work_of_search);
-  /// Whether they have started there, and have found no better fit elsewhere.
-  bool FollowsGuide() const { return started_ && !guide_.empty() && !has_left_guide_ && !tempered_; }
+  /// Takes the first draws, if it has none. Chains that have started take no guide.
+  void Begin(double most_work, Location where, Guide guide = {});
+  /// Whether they have started at a guide, and have found no better fit elsewhere.
+  bool FollowsGuide() const { return started_ && !guide_.values.empty() && !has_left_guide_ && !tempered_; }
   bool HasLeftGuide() const { return has_left_guide_; }
-  /// Takes the first draws, if it has none.
-  void Begin(double most_work, Location where);
   ground::Drawn Sample(std::span<const Term> asked, const Effort& effort, Location where);
   ground::Drawn Evidence(const Effort& effort, Location where);
 
@@ -55,7 +59,8 @@ class Posterior {
     std::optional<runtime::LaplaceChains> laplace;
     std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
     double work_of_surrogate = 0;             ///< For each of their draws.
-    bool has_twins = false;                   ///< They stay in one of several labellings.
+    bool had_laplace = false;
+    bool has_twins = false;  ///< They stay in one of several labellings.
   };
 
   static constexpr int kFirstDraws = 256;
@@ -67,13 +72,16 @@ class Posterior {
     return static_cast<double>(summands.Size() + 200 + 4 * numbers);
   }
   void Spend(double work);
-  /// Leaves a test little work for chains round a guide, which seldom settle where a mixture is far from a Gaussian.
+  /// Holds a test to the guide's work of chains, unless the posterior has proved nearly Gaussian.
   void CurbGuidedChains();
   runtime::LogDensity DensityOf(Target& target);
 
   // posterior_start.cpp
   void Start();
   void Prepare(Sampler& sampler, bool standardises);
+  void StartChains(Sampler& sampler, std::span<const double> starts);
+  /// Goes on with the No-U-Turn sampler where Laplace's chains stick in a heavy tail. Returns whether it does.
+  bool LeaveLaplace(const InferenceReport& report);
   std::vector<double> FindStarts(Sampler& sampler);
   bool TryLaplace(Sampler& sampler, std::span<const double> starts);
   bool FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts);
@@ -103,8 +111,7 @@ class Posterior {
   runtime::Journal journal_;
   std::optional<Probits> probits_;
   Sampler sampler_;
-  std::unordered_map<int, double> guide_;
-  double work_of_search_ = 0;
+  Guide guide_;
   bool has_left_guide_ = false;
   runtime::Reference reference_;
   runtime::ChainDraws draws_;

@@ -13,6 +13,9 @@ namespace {
 
 using runtime::kChains;
 
+/// Of the No-U-Turn sampler, on a posterior that is not hard.
+constexpr double kPassesOfAnswer = 30'000;
+
 /// Whether the evidence has walls, branches, folds or unknown functions of reals, which make modes that chains may all
 /// miss.
 bool IsRugged(ground::Sites& sites, const Coordinates& coordinates) {
@@ -62,6 +65,7 @@ const ground::Site* Posterior::FindFlatPrior() const {
 std::vector<double> Posterior::FindStarts(Sampler& sampler) {
   constexpr int kRounds = 16;
   constexpr int kMostRounds = 2000;
+  constexpr double kWorkOfDraw = 100;
   const std::size_t size = sampler.target->coordinates.all.size();
   Replay prior(sites_, nullptr, sampler.target->coordinates.inverses);
   const runtime::LogDensity density = DensityOf(*sampler.target);
@@ -80,6 +84,7 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
                              "check them against each other");
     const bool from_prior = round % 4 != 3;
     if (from_prior) prior.Run({}, rng_);
+    if (from_prior && round >= kRounds) Spend(kWorkOfDraw * static_cast<double>(size));
     for (std::size_t i = 0; i < points.size(); ++i) {
       points[i] = from_prior ? prior.Value(i % size, static_cast<int>(i / size)) : ground::kUndefined;
       if (from_prior && round < kRounds) sampler.prior_points.push_back(points[i]);
@@ -128,18 +133,19 @@ bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
   Target& target = *sampler.target;
   const std::size_t size = target.coordinates.all.size();
   std::vector<double> tries(starts.begin(), starts.end());
+  std::unordered_map<int, double>& values = guide_.values;
   ground::Substitution guided([](const Term& /*term*/) { return true; },
-                              [&](const Term& draw) { return guide_.contains(draw.id) ? guide_.at(draw.id) : draw; });
+                              [&](const Term& draw) { return values.contains(draw.id) ? values.at(draw.id) : draw; });
   for (std::size_t i = 0; i < size; ++i) {
     const Term value = guided(target.coordinates.inverses[i]);
     if (!value.IsKnown() || !std::isfinite(value.value)) {
-      guide_.clear();
+      values.clear();
       return TryLaplace(sampler, starts);
     }
     tries[i] = value.value;
   }
   tries.insert(tries.end(), sampler.prior_points.begin(), sampler.prior_points.end());
-  const double until = work_ + std::min(work_of_search_, (most_work_ - work_) / 4);
+  const double until = work_ + std::min(guide_.work_of_search, (most_work_ - work_) / 4);
   GuidedMode mode =
       FitGuidedMode(sites_, target, DensityOf(target), tries, Rng(options_.seed, 1), [&] { return work_ < until; });
   // The search has not looked for other labellings, so it must be taken that there are some.
@@ -175,7 +181,6 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
     return true;
   // Each proposal then takes as long as a trajectory does, and among many other unknowns some are held for very long.
   constexpr std::size_t kFewOthers = 16;
-  constexpr double kPassesOfAnswer = 30'000;
   const bool chains_gain = !is_named && size - target.effects.size() > kFewOthers &&
                            work_ + kPassesOfAnswer * CostOfPass(target.summands, kChains * size) < most_work_;
   if (suits && !chains_gain && target.summands.Groups() > 1 && target.effects.size() < size &&
@@ -247,7 +252,8 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
   is_possible_ = true;
   constexpr double kPassesOfLaplace = 200;
   require(kPassesOfLaplace);
-  if (guide_.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts)) {
+  sampler.had_laplace = guide_.values.empty() ? TryLaplace(sampler, starts) : TryGuide(sampler, starts);
+  if (sampler.had_laplace) {
     const double pass =
         CostOfPass(sampler.target->summands, kChains * size) * (sampler.integral ? sampler.integral->Nodes() : 1);
     if (options_.algorithm == Algorithm::kAutomatic && !sampler.target->summands.Shared().Calls())
@@ -263,8 +269,34 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
     reference_.Cover(sampler.prior_points, size);
     if (!reference_.IsEmpty()) return TemperAll(2 * kFirstDraws);
   }
-  sampler.chains.emplace(DensityOf(*sampler.target), starts, size <= kMostDense, options_.seed, options_.threads,
-                         journal_, work_);
+  StartChains(sampler, starts);
+}
+
+// An independent proposal seldom reaches a tail that is heavier than its own, and then stays for long. More draws would
+// add little.
+bool Posterior::LeaveLaplace(const InferenceReport& report) {
+  constexpr double kLeastShare = 0.12;
+  constexpr double kMostWorkOfChains = 3e9;
+  if (!sampler_.laplace || sampler_.integral || tempered_ || options_.algorithm != Algorithm::kAutomatic ||
+      report.effective_samples >= kLeastShare * static_cast<double>(report.samples))
+    return false;
+  const double work = kPassesOfAnswer * CostOfPass(sampler_.target->summands, kChains * Width());
+  if (work > std::min(kMostWorkOfChains, most_work_ - work_)) return false;
+  std::vector<double> starts;
+  for (const std::vector<double>& chain : draws_)
+    std::ranges::copy(std::span(chain).last(Width()), std::back_inserter(starts));
+  sampler_.laplace.reset();
+  sampler_.work_of_surrogate = 0;
+  draws_ = {};
+  count_ = 0;
+  started_ = false;  // In case the work runs out.
+  StartChains(sampler_, starts);
+  return started_ = true;
+}
+
+void Posterior::StartChains(Sampler& sampler, std::span<const double> starts) {
+  sampler.chains.emplace(DensityOf(*sampler.target), starts, starts.size() / kChains <= kMostDense, options_.seed,
+                         options_.threads, journal_, work_);
   sampler.chains->Approach();
   RequireProper(sampler, starts);
   sampler.chains->WarmUp();

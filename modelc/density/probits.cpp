@@ -102,6 +102,22 @@ void Add(ground::Sites& sites, const std::vector<int>& readers, int reader, cons
   }
 }
 
+/// That all are positive, if they have the same noise, up to its sign. Of those with one sign the least decides.
+std::optional<Term> LogChanceOfAll(std::span<const Spread> sides) {
+  if (sides.empty() || sides[0].noise.empty()) return std::nullopt;
+  const auto is_opposite = [](const auto& a, const auto& b) { return a.first == b.first && a.second == -b.second; };
+  std::array<std::optional<Term>, 2> least;
+  for (const Spread& side : sides) {
+    const bool opposes = side.noise != sides[0].noise;
+    if (opposes && !std::ranges::equal(sides[0].noise, side.noise, is_opposite)) return std::nullopt;
+    std::optional<Term>& own = least.at(opposes ? 1 : 0);
+    own = own ? Min(*own, side.mean) : side.mean;
+  }
+  const Term deviation = Sqrt(sides[0].variance);
+  const Term first = least[0].value_or(0) / deviation;
+  return least[1] ? Apply(Op::kLogBetween, -first, *least[1] / deviation) : Apply(Op::kLogCdf, first);
+}
+
 }  // namespace
 
 Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
@@ -111,18 +127,15 @@ Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
     if (!IsPlainConstraint(sites.all[id]) || partners[id] < id) continue;
     const Term own = sites.all[id].value[0];
     const Term condition = partners[id] == id ? own : own && sites.all[partners[id]].value[0];
-    const bool is_pair = condition.Kind() == Op::kSelect && condition[2].Is(0);
+    const std::vector<Term> conjuncts = ConjunctsOf(condition);
     std::vector<Spread> sides;
-    for (const Term& side : is_pair ? std::vector{condition[0], condition[1]} : std::vector{condition}) {
+    for (const Term& side : conjuncts) {
       if (const std::optional<LinearForm> form = PositiveWhere(side))
         Add(sites, readers, id, *form, 1, sides.emplace_back());
     }
-    if (sides.size() != (is_pair ? 2 : 1) || sides[0].noise.empty()) continue;
-    const auto is_opposite = [](const auto& a, const auto& b) { return a.first == b.first && a.second == -b.second; };
-    if (is_pair && !std::ranges::equal(sides[0].noise, sides[1].noise, is_opposite)) continue;
-    const Term deviation = Sqrt(sides[0].variance);
-    log_weights.push_back(is_pair ? Apply(Op::kLogBetween, -sides[0].mean / deviation, sides[1].mean / deviation)
-                                  : Apply(Op::kLogCdf, sides[0].mean / deviation));
+    const std::optional<Term> log_weight = sides.size() == conjuncts.size() ? LogChanceOfAll(sides) : std::nullopt;
+    if (!log_weight) continue;
+    log_weights.push_back(*log_weight);
     covered[id] = covered[partners[id]] = true;
     for (const auto& [noise, multiple] : sides[0].noise) covered[noise] = true;
   }

@@ -9,6 +9,7 @@ namespace {
 using ground::Term;
 
 constexpr double kLargestTable = 4096;
+constexpr int kDrawsOfCut = 4;
 
 std::vector<int> Union(const std::vector<int>& a, const std::vector<int>& b) {
   std::vector<int> both;
@@ -28,9 +29,42 @@ double Summation::SizeOf(std::span<const int> scope) const {
   return ground::kInfinity;
 }
 
+Summation::Traits Summation::TraitsOf(int id) {
+  using ground::Op;
+  while (std::ssize(traits_) <= id) {
+    const auto next = static_cast<int>(traits_.size());
+    const ground::Terms::Node& node = sites_.terms[next];
+    int draws = node.op == Op::kDrawn && !node.diffuse ? 1 : 0;
+    bool is_integer = node.op == Op::kConstant
+                          ? node.low == std::trunc(node.low)
+                          : draws > 0 || (node.op >= Op::kSelect && node.op <= Op::kEqual && node.op != Op::kDivide);
+    bool may_be_cut = false;
+    for (const int part : sites_.terms.PartsOf(next)) {
+      draws = std::min(draws + traits_[part].draws, kDrawsOfCut);
+      is_integer &= traits_[part].is_integer;
+      may_be_cut |= traits_[part].may_be_cut;
+    }
+    traits_.push_back(
+        {static_cast<std::uint8_t>(draws), is_integer, may_be_cut || (is_integer && draws == kDrawsOfCut)});
+  }
+  return traits_[id];
+}
+
+Term Summation::Cut(const Term& term) {
+  if (term.IsKnown() || !TraitsOf(term.id).is_integer) return term;
+  const std::vector<int>& scope = ScopeOf(term);
+  const double states = term.High() - term.Low() + 1;
+  const bool is_long = scope.size() >= kDrawsOfCut || (scope.size() > 1 && scope.back() >= first_cut_);
+  if (!is_long || !(states < SizeOf(scope) && states * SizeOf(scope) <= kLargestTable)) return term;
+  const Term state = sites_.terms.Drawn(static_cast<int>(sites_.all.size()), 0, 0, states - 1, false);
+  sites_.all.push_back({ground::Site::Kind::kSolved, sites_.all[scope.back()].where, state});
+  Tabulate((term.Low() + state == term).Choose(0, -ground::kInfinity));
+  return term.Low() + state;
+}
+
 const std::vector<int>& Summation::ScopeOf(const Term& term) {
   if (scopes_.empty()) by_scope_[scopes_.emplace_back()] = 0;
-  if (term.IsKnown()) return scopes_[0];
+  if (!IsDiscrete(term)) return scopes_[0];
   scope_ids_.resize(sites_.terms.Size(), -1);
   if (scope_ids_[term.id] >= 0) return scopes_[scope_ids_[term.id]];
   std::vector<int> scope;
@@ -99,7 +133,10 @@ void Summation::Eliminate(int site) {
 }
 
 Term Summation::Sum(std::span<const Term> log_factors) {
-  for (const Term& factor : log_factors) Tabulate(factor);
+  first_cut_ = static_cast<int>(sites_.all.size());
+  ground::Substitution cut([&](const Term& term) { return TraitsOf(term.id).may_be_cut; }, std::identity(),
+                           [&](const Term& term) { return Cut(term); });
+  for (const Term& factor : log_factors) Tabulate(cut(factor));
   // A site's size is looked at again when it comes up, and whenever a neighbour with few tables has gone.
   constexpr std::size_t kFew = 16;
   std::set<std::pair<double, int>> queue;

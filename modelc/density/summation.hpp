@@ -18,7 +18,7 @@ class Summation {
 
   explicit Summation(ground::Sites& sites) : sites_(sites) {}
 
-  bool IsDiscrete(const ground::Term& term) { return !ScopeOf(term).empty(); }
+  bool IsDiscrete(const ground::Term& term) { return !term.IsKnown() && TraitsOf(term.id).draws > 0; }
   /// Throws UnsupportedError if a table would be too large.
   ground::Term Sum(std::span<const ground::Term> log_factors);
   int StatesOf(int site) const;
@@ -27,7 +27,17 @@ class Summation {
   std::unordered_map<int, Table> conditionals;
 
  private:
+  struct Traits {
+    std::uint8_t draws = 0;   ///< How often it reads a discrete one, up to a few.
+    bool is_integer = false;  ///< It is a whole number, and reads no other draws.
+    bool may_be_cut = false;  ///< It, or a part of it.
+  };
+
+  Traits TraitsOf(int id);
   const std::vector<int>& ScopeOf(const ground::Term& term);
+  /// Gives a site of its own to an integer that takes fewer values than the draws behind it do, as `alive && survives`
+  /// does after some turns. Otherwise the tables of such a chain would double in each.
+  ground::Term Cut(const ground::Term& term);
   void Tabulate(const ground::Term& factor);
   void AddTable(Table table);
   std::vector<int> NeighboursOf(int site) const;
@@ -37,6 +47,8 @@ class Summation {
   void Eliminate(int site);
 
   ground::Sites& sites_;
+  std::vector<Traits> traits_;  // By term.
+  int first_cut_ = 0;           // The sites from this one on.
   std::vector<int> scope_ids_;  // By term, or -1.
   std::map<std::vector<int>, int> by_scope_;
   std::deque<std::vector<int>> scopes_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "modelc/engine/engine_state.hpp"
 #include "modelc/engine/particles.hpp"
 #include "modelc/engine/tests_of_answers.hpp"
@@ -37,6 +39,19 @@ Index CountSoftmaxRows(detail::BoundData& data) {
       data.Walk(statement.context, statement.where, [&] { ++rows; });
   }
   return rows;
+}
+
+/// Whether discrete draws could choose between continuous ones that can trade places.
+bool MayHaveLabels(const ground::Sites& sites) {
+  bool chooses = false;
+  bool has_pair = false;
+  std::set<const operators::Callable*> laws;
+  for (const ground::Site& site : sites.all) {
+    if (site.kind != ground::Site::Kind::kDraw) continue;
+    chooses |= site.IsDiscrete();
+    has_pair |= !site.IsDiscrete() && (site.value.Size() > 1 || !laws.insert(site.law).second);
+  }
+  return chooses && has_pair;
 }
 
 ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
@@ -76,6 +91,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   bool has_messages = false;
   bool diverged = false;
   bool contradicts = false;
+  bool has_negative_part = false;
   try {
     throw;
   } catch (const detail::SamplingIsQuicker& hope) {
@@ -84,6 +100,9 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     has_messages = true;
   } catch (const UnsupportedError& error) {
     reason = "no algorithm has messages for " + Because(error);
+  } catch (const detail::NegativePart& error) {
+    reason = "no algorithm has messages for " + Because(error);
+    has_negative_part = true;
   } catch (const ConvergenceError& error) {
     reason = "message passing fails at " + Because(error);
     diverged = true;
@@ -98,8 +117,10 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     SampledSession& session = SessionToSample(subject, where);
     Deeply([&] {
       RequireDefinedPrior(session, subject, where);
-      if (work_to_start < SampledSession::kMostWork)
-        session.PosteriorBy(workshop.options, where).Begin(work_to_start, where);
+      // Particles, which step in where there is no density, would lose track of the parameters of so many rows.
+      constexpr std::size_t kManySites = 4000;
+      if (work_to_start < SampledSession::kMostWork || (has_messages && session.ground.sites.all.size() > kManySites))
+        session.PosteriorBy(workshop.options, where).Begin(std::min(work_to_start, SampledSession::kMostWork), where);
     });
     session.reason = std::move(reason);
     session.answers_all = diverged;
@@ -110,8 +131,12 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     if (!has_messages) std::rethrow_exception(failure);
   } catch (const ContradictionError&) {
     sampled_session_.reset();
-    if (contradicts) std::rethrow_exception(failure);
+    if (contradicts || has_negative_part) std::rethrow_exception(failure);
     throw;
+  } catch (const ValueError&) {
+    if (!has_negative_part) throw;
+    sampled_session_.reset();
+    std::rethrow_exception(failure);  // It names the datum.
   } catch (const ground::ImproperPosterior&) {
     sampled_session_.reset();
     throw;
@@ -158,25 +183,17 @@ std::optional<std::string> InferenceEngine::State::Compare(SampledSession& sessi
   if (latest->DoubtOf(variable) == Doubt::kSlight) effort.most_work = kWorkOfDoubt;
   if (latest->DoubtOf(variable) == Doubt::kGrave) effort = {options.effective_samples, SampledSession::kMostWork};
   effort.is_test = true;
-  effort.may_temper = latest->Method() == ir::Inference::kPropagation &&
-                      std::ranges::none_of(session.ground.sites.all, [](const ground::Site& site) {
-                        return site.kind == ground::Site::Kind::kDraw && site.IsDiscrete();
-                      });
+  effort.may_temper = latest->Method() == ir::Inference::kPropagation && !MayHaveLabels(session.ground.sites);
   if (subject.node && !latest->FewDraws().empty()) {
     effort.may_temper = false;
     // VMP has tried many starts itself, and the fit of loose draws has been answered from already.
     const double work_of_search = latest->AreFewDrawsLoose()                        ? 0
                                   : latest->Method() == ir::Inference::kVariational ? 1e7
                                                                                     : 2e8;
-    posterior.Guide(MeansOfFewDraws(*latest, session, where), work_of_search);
-    try {
-      posterior.Begin(effort.most_work, where);
-    } catch (const ground::OutOfWork&) {
-      if (!posterior.HasLeftGuide()) {
-        posterior.Guide({}, 0);  // A later call for draws must not be held to the work of a test.
-        throw;
-      }
-    }
+    // Chains seldom settle where a mixture is far from a Gaussian. In grave doubt there is no other answer.
+    const double work_of_chains = latest->DoubtOf(variable) == Doubt::kGrave ? ground::kInfinity : 2e8;
+    posterior.Begin(effort.most_work, where,
+                    {MeansOfFewDraws(*latest, session, where), work_of_search, work_of_chains});
     if (posterior.HasLeftGuide()) return "has settled on a poorer fit than another start leads to";
     if (IsLeftToMessages(subject, variable)) return std::nullopt;
   }

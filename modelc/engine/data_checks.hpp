@@ -9,8 +9,13 @@
 
 namespace modelc::detail {
 
-/// Throws IndexError or ValueError at the first requirement that the data breaks.
-void CheckValues(BoundData& data, const std::vector<ir::Check>& checks);
+/// Messages cannot answer, but the parameter may be positive all the same, as `a * x * x` is.
+struct NegativePart : ValueError {
+  using ValueError::ValueError;
+};
+
+/// Throws IndexError or ValueError at the first requirement that the data breaks, but returns the first negative part.
+std::optional<NegativePart> CheckValues(BoundData& data, const std::vector<ir::Check>& checks);
 
 /// The elements of a variable that lack a definition, and what to tell whoever asks for one.
 struct Gaps {

@@ -133,7 +133,8 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
                      .kept = variable.kept,
                      .recorded = block.recorded,
                      .sequential = block.sequential,
-                     .selects = block.selects,
+                     // The states of a count with no end are no components.
+                     .selects = block.selects && !data.reaches.contains(block.variable),
                      .multiplies = block.multiplies,
                      .initialised = variable.initialised,
                      .needs_start = block.needs_start});

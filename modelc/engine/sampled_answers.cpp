@@ -53,6 +53,9 @@ const detail::Session* InferenceEngine::State::Validate(const std::shared_ptr<de
     return session.get();
   } catch (const UnsupportedError&) {
     return nullptr;  // Sampling needs no messages.
+  } catch (const detail::NegativePart&) {
+    if (!chooses_ && !samples_) throw;
+    return nullptr;
   }
 }
 

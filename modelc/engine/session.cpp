@@ -159,8 +159,9 @@ void Session::Check() {
   KeepFewDraws();
   if (Widens() && !std::exchange(target_.widens, true)) Discard();
   CheckDomains(data_, checks_.domains);
-  CheckValues(data_, checks_.values);
+  const std::optional<NegativePart> negative = CheckValues(data_, checks_.values);
   gaps_ = CheckDefinitions(data_, checks_.definitions);
+  if (negative) throw NegativePart(*negative);
   checked_ = true;
   binding_seconds_ = stopwatch.Seconds();
 }
@@ -211,10 +212,11 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
     if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && TryVmp(graph_))
       throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
                              "name Algorithm::kExpectationPropagation");
-    // A smaller mixture's fit is put right by samples, and EP is nearer to its variances.
+    // Where VMP cannot widen its answer, EP is nearer to the variances, and samples put a small model's fit right.
     if (const auto vmp = IsLargeMixture() ? TryVmp(graph_) : std::nullopt) {
       const ir::Choice choice = FindChoice(graph_);
-      if (choice.are_alike || (!choice.has_groups && IsConjugateMixture(vmp->graph, vmp->mean_field)))
+      const bool widens = IsConjugateMixture(vmp->graph, vmp->mean_field);
+      if (choice.are_alike ? widens || !IsSmall() : widens && !choice.has_groups)
         throw UnsupportedError(choice.draw->where,
                                choice.are_alike
                                    ? "this chooses between components that start alike, of which EP often merges some"
@@ -290,11 +292,11 @@ void Session::Update(bool evidence, Location where) {
         checkpointing.emplace(workshop_.options, snapshot_, target_.inference == ir::Inference::kVariational, where);
       do Run(where);
       while (!data_.reaches.empty() && ReachFurther(/*all=*/false));
-      FindFewDraws();
       if (workshop_.report.run_seconds < kTinyRunSeconds && data_.reaches.empty() &&
           target_.inference < ir::Inference::kVariational)
         repeats_left_ = kUntimedTinyRuns;
     }
+    if (!solved_) FindFewDraws();
   } catch (const std::bad_alloc&) {
     program_.reset();
     throw SizeError(where, "the model does not fit in memory",

@@ -245,7 +245,7 @@ class Session {
   bool IsLargeMixture() const;
   bool Widens() const;
   void FindFewDraws();
-  /// Has VMP give the marginals from which samples would start.
+  /// Has messages give the marginals from which samples would start.
   void KeepFewDraws();
 
   // session_joint.cpp

@@ -14,6 +14,8 @@ constexpr double kSlowRate = 0.2;
 constexpr Index kFewNumbers = 128;
 /// Widening takes up to two sweeps for each.
 constexpr Index kMostWidened = 1024;
+constexpr Index kRowsOfWidened = 40;
+/// With so many for each unknown, an answer may do without a test.
 constexpr Index kRowsOfNumber = 200;
 /// With fewer discrete draws, the chains of a small model's usual test get from one mode to another.
 constexpr Index kManyChoices = 100;
@@ -27,7 +29,8 @@ Session::Doubt Session::DoubtOf(int variable) const {
   if (integration_failed_ && !integrator_->is_too_slow) return Doubt::kGrave;
   if (joint_ ? split_->meetings.in_evidence || Mixes(variable) || roughness_.wall > kGraveWall : joint_failed_)
     return Doubt::kGrave;
-  const bool is_tangled = variable != ir::kNone && !few_draws_.empty() && Slowness() >= 1 && !HasWidenedWell(variable);
+  const bool is_tangled =
+      variable != ir::kNone && !joint_ && !few_draws_.empty() && Slowness() >= 1 && !HasWidenedWell(variable);
   const bool is_rough = joint_ && split_->bend >= 0 && !smooth_;
   return integration_failed_ || is_rough || is_tangled ? Doubt::kSlight : Doubt::kNone;
 }
@@ -47,8 +50,9 @@ bool Session::CanBeUnrolled() {
 }
 
 void Session::KeepFewDraws() {
-  if (target_.inference != ir::Inference::kVariational) return;
-  for (const int id : FewDrawsOf(/*needs_discrete=*/false)) graph_.variables[id].kept = true;
+  const bool is_vmp = target_.inference == ir::Inference::kVariational;
+  if (!is_vmp && !(may_join_ && CountNumbers() >= kManyChoices)) return;
+  for (const int id : FewDrawsOf(/*needs_discrete=*/!is_vmp)) graph_.variables[id].kept = true;
 }
 
 double Session::Slowness() const {
@@ -73,9 +77,9 @@ std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
 }
 
 bool Session::IsLargeMixture() const {
-  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || IsSmall()) return false;
+  if (is_inner_ || !LeavesChoiceToEngine(workshop_.options)) return false;
   const Draws draws = CountDraws();
-  return draws.numbers > 0 && draws.numbers <= std::min(kMostWidened, CountNumbers() / kRowsOfNumber) &&
+  return draws.numbers > 0 && draws.numbers <= std::min(kMostWidened, CountNumbers() / kRowsOfWidened) &&
          draws.discrete >= kManyChoices && FindChoice(graph_).draw != nullptr;
 }
 
@@ -88,7 +92,7 @@ bool Session::Widens() const {
 bool Session::AreFewDrawsLoose() const {
   Index numbers = 0;
   for (const int id : few_draws_) numbers += CountNumbers(id);
-  return numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && Slowness() < 0.5;
+  return !joint_ && numbers > 0 && CountNumbers() >= kRowsOfNumber * numbers && Slowness() < 0.5;
 }
 
 bool Session::HasWidenedWell(int variable) const {
@@ -98,12 +102,14 @@ bool Session::HasWidenedWell(int variable) const {
 
 void Session::FindFewDraws() {
   if (ending_.widening) {
-    const std::vector<int> widened = CountDraws().continuous;
-    widened_meetings_ = FindMeetings(graph_, widened);
-    for (const int id : widened) widened_meetings_.variables[id] = false;
+    const Draws widened = CountDraws();
+    ending_.widening->is_gaussian &= CountNumbers() >= kRowsOfNumber * widened.numbers;
+    widened_meetings_ = FindMeetings(graph_, widened.continuous);
+    for (const int id : widened.continuous) widened_meetings_.variables[id] = false;
   }
   const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
-  if (iterates && !joint_ && (IsSmall() || Slowness() >= 1)) few_draws_ = FewDrawsOf(/*needs_discrete=*/IsSmall());
+  if (joint_ || (iterates && (IsSmall() || Slowness() >= 1)))
+    few_draws_ = FewDrawsOf(/*needs_discrete=*/joint_ || IsSmall());
 }
 
 }  // namespace modelc::detail

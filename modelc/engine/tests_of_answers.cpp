@@ -137,7 +137,9 @@ std::unordered_map<int, double> MeansOfFewDraws(const Session& messages, Sampled
   const std::vector<NodePtr>& nodes = messages.Stated().nodes;
   Marginals marginals;
   for (const int variable : messages.FewDraws()) {
-    if (variable >= std::ssize(nodes) || !messages.CurrentProgram()->Holds(variable)) continue;
+    const bool is_held = messages.IsInBlock(variable) ? messages.Bound().graph.variables[variable].kept
+                                                      : messages.CurrentProgram()->Holds(variable);
+    if (variable >= std::ssize(nodes) || !is_held) continue;
     const auto own = session.ground.snapshot.ids.find(nodes[variable].get());
     if (own == session.ground.snapshot.ids.end()) continue;
     marginals.Select(messages, variable, where);

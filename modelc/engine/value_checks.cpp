@@ -36,6 +36,7 @@ Domain DomainOf(Rule rule, double end) {
     case Rule::kPositive:
       return {{std::numeric_limits<double>::denorm_min(), kLargest}, "a value", "give a finite number above zero"};
     case Rule::kNonNegative:
+    case Rule::kPositivePart:
       return {{0, kLargest}, "a value", "give a finite number that is not negative"};
     case Rule::kTrials:
       return {
@@ -72,10 +73,12 @@ std::optional<ir::Check> Unproven(const BoundData& data, const ir::Check& check)
   return ir::Check{std::move(context), std::move(open), check.statement, check.where};
 }
 
-void Enforce(BoundData& data, const Requirement& requirement) {
+void Enforce(BoundData& data, const Requirement& requirement, std::optional<NegativePart>& negative) {
   const double value = data.Evaluate(requirement.value);
   const Domain domain = DomainOf(requirement.rule, data.Evaluate(requirement.end));
   if (requirement.rule == Rule::kReadable || (value >= domain.values.low && value <= domain.values.high)) return;
+  const bool is_negative_part = requirement.rule == Rule::kPositivePart && std::isfinite(value);
+  if (is_negative_part && negative) return;
   std::string source = data.DescribeValue(requirement.value);
   if (source.empty()) {
     // Name the first variable that the value is computed from.
@@ -89,19 +92,22 @@ void Enforce(BoundData& data, const Requirement& requirement) {
   const std::string cause =
       fmt::format("{}{} is {:.6g}", requirement.noun.empty() ? domain.noun : requirement.noun, source, value);
   if (requirement.rule == Rule::kState) throw IndexError(data.Where(), cause + ", which is out of range", domain.fix);
-  throw ValueError(data.Where(), cause, domain.fix);
+  if (!is_negative_part) throw ValueError(data.Where(), cause, domain.fix);
+  negative.emplace(data.Where(), cause, domain.fix);
 }
 
 }  // namespace
 
-void CheckValues(BoundData& data, const std::vector<ir::Check>& checks) {
+std::optional<NegativePart> CheckValues(BoundData& data, const std::vector<ir::Check>& checks) {
+  std::optional<NegativePart> negative;
   for (const ir::Check& check : checks) {
     const std::optional<ir::Check> open = Unproven(data, check);
     if (!open) continue;
     data.Walk(open->context, open->where, [&] {
-      for (const Requirement& requirement : open->requirements) Enforce(data, requirement);
+      for (const Requirement& requirement : open->requirements) Enforce(data, requirement, negative);
     });
   }
+  return negative;
 }
 
 }  // namespace modelc::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <utility>
 
 #include "modelc/runtime/errors.hpp"
 #include "modelc/runtime/services.hpp"
@@ -76,12 +77,20 @@ std::optional<Term> SimplifyArithmetic(Op op, const Term& a, const Term& b) {
   return std::nullopt;
 }
 
+bool TestsAReal(const Term& condition) {
+  if (condition.Kind() == Op::kSubtract && condition[0].Is(1)) return TestsAReal(condition[1]);
+  return condition.Kind() == Op::kLess && (condition[0].IsDiffuse() || condition[1].IsDiffuse());
+}
+
 std::optional<Term> SimplifyTest(Op op, const Term& a, const Term& b) {
   const bool diffuse = (a.Latest() > b.Latest() ? a : b).IsDiffuse() && a.Latest() != b.Latest();
   if (op == Op::kEqual) {
     if (a.IsSame(b)) return 1;
     if (diffuse || a.High() < b.Low() || b.High() < a.Low()) return 0;
     if (b.IsKnown() && (a.Kind() == Op::kLess || a.Kind() == Op::kEqual)) return b.Is(0) ? !a : a;
+    // Of a ladder of known values, as an ordinal answer is, only the tests that lead to this one remain.
+    if (b.IsKnown() && a.Kind() == Op::kSelect && (a[1].IsKnown() || a[2].IsKnown()) && TestsAReal(a[0]))
+      return a[0].Choose(a[1] == b, a[2] == b);
     return std::nullopt;
   }
   if (a.IsSame(b) || a.Low() >= b.High()) return 0;
@@ -136,19 +145,29 @@ int& Terms::SlotOf(const Node& node) {
   }
 }
 
+int* Terms::ReaderSlotOf(const Node& node) {
+  if (node.op <= Op::kCall) return nullptr;
+  int& reader = nodes_[std::ranges::max(node.parts)].reader;
+  return reader < 0 || (nodes_[reader].op == node.op && nodes_[reader].parts == node.parts) ? &reader : nullptr;
+}
+
 int Terms::Add(const Node& node) {
   if (nodes_.size() >= most)
     throw UnsupportedError(
         {}, "with its data, the model has over " + std::to_string(most) + " terms, which is too many to sample",
         "use part of the data");
-  if (2 * nodes_.size() >= slots_.size()) {
-    slots_.assign(std::max<std::size_t>(4 * slots_.size(), 256), -1);
-    for (int id = 0; id < Size(); ++id) SlotOf(nodes_[id]) = id;
+  if (2 * hashed_ >= slots_.size()) {
+    for (const int id : std::exchange(slots_, std::vector(std::max<std::size_t>(4 * slots_.size(), 256), -1))) {
+      if (id >= 0) SlotOf(nodes_[id]) = id;
+    }
   }
-  int& slot = SlotOf(node);
+  int* const reader = ReaderSlotOf(node);
+  int& slot = reader != nullptr ? *reader : SlotOf(node);
   if (slot >= 0) return slot;
+  hashed_ += reader == nullptr ? 1 : 0;
+  slot = Size();
   nodes_.push_back(node);
-  return slot = Size() - 1;
+  return Size() - 1;
 }
 
 int Terms::IdOf(const Term& term) {
@@ -164,7 +183,7 @@ std::span<const int> Terms::PartsOf(int id) const {
 }
 
 Term Terms::Drawn(int site, int entry, double low, double high, bool diffuse) {
-  return {this, Add({Op::kDrawn, diffuse, site, {site, entry, 0}, low, high})};
+  return {this, Add({Op::kDrawn, diffuse, site, {site, entry, 0}, -1, low, high})};
 }
 
 Term Terms::Make(Op op, const std::array<Term, 3>& parts) {
@@ -175,7 +194,8 @@ Term Terms::Make(Op op, const std::array<Term, 3>& parts) {
   const int id = Add(node);
   if (id >= known) {
     const auto [low, high] = BoundsOf(op, a, b, c);
-    nodes_[id] = {op, IsDiffuse(op, a, b, c), std::max({a.Latest(), b.Latest(), c.Latest()}), node.parts, low, high};
+    nodes_[id] = {op,  IsDiffuse(op, a, b, c), std::max({a.Latest(), b.Latest(), c.Latest()}), node.parts, -1, low,
+                  high};
   }
   return {this, id};
 }
@@ -241,7 +261,7 @@ Term Substitution::operator()(const Term& term) {
     const Term second = ArityOf(op) > 1 ? (*this)(term[1]) : 0;
     result = Apply(op, first, second, ArityOf(op) > 2 ? (*this)(term[2]) : 0);
   }
-  return done_[term.id] = result;
+  return done_[term.id] = finish_ ? finish_(result) : result;
 }
 
 }  // namespace modelc::ground

@@ -132,6 +132,7 @@ class Terms {
     bool diffuse = false;
     int latest = -1;
     std::array<int, 3> parts{};
+    int reader = -1;          ///< The first term whose newest part it is.
     double low = -kInfinity;  ///< Or the constant.
     double high = kInfinity;
   };
@@ -167,25 +168,30 @@ class Terms {
   /// Finds the node by its operation and parts, which for a constant are its bits, or adds it.
   int Add(const Node& node);
   int& SlotOf(const Node& node);
+  /// Its slot in its newest part, unless another term has that. Most terms find one there, and so miss no cache.
+  int* ReaderSlotOf(const Node& node);
 
   std::vector<Node> nodes_;
   std::vector<int> slots_;  // Open addressing: a node of a std::unordered_map would cost as much as the term.
+  std::size_t hashed_ = 0;
 };
 
 Term Apply(Op op, const Term& a, const Term& b = {}, const Term& c = {});
 /// The scalar value or log density of a function whose formula cannot be followed.
 Term CallOpaque(const operators::Callable& function, std::span<const Term> arguments);
 
-/// Replaces draws. `touches` says whether a term may hold one that changes.
+/// Replaces draws. `touches` says whether a term may hold one that changes, and `finish` may replace each such term.
 class Substitution {
  public:
-  Substitution(std::function<bool(const Term&)> touches, std::function<Term(const Term&)> of_draw)
-      : touches_(std::move(touches)), of_draw_(std::move(of_draw)) {}
+  Substitution(std::function<bool(const Term&)> touches, std::function<Term(const Term&)> of_draw,
+               std::function<Term(const Term&)> finish = {})
+      : touches_(std::move(touches)), of_draw_(std::move(of_draw)), finish_(std::move(finish)) {}
   Term operator()(const Term& term);
 
  private:
   std::function<bool(const Term&)> touches_;
   std::function<Term(const Term&)> of_draw_;
+  std::function<Term(const Term&)> finish_;
   std::unordered_map<int, Term> done_;
 };
 

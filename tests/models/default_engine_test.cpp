@@ -134,15 +134,19 @@ TEST_CASE("An observed square or size has both of its roots") {
   }
 }
 
-TEST_CASE("Particles test a model whose discrete variables cannot be summed out") {
-  const Range k(20);
+TEST_CASE("Both modes are weighed, whether the discrete variables can be summed out or only particles can test them") {
+  int size = 20;
+  SUBCASE("through their count") {}
+  SUBCASE("not at all") { size = 70; }
+  const Range k(size);
   const Variable<double> p = draw::Beta(1, 1);
   const VariableArray<bool> heads(k);
   ForEach(k, [&] { heads[k] = draw::Bernoulli(p); });
   const Variable<int> count = CountTrue(heads);
-  ConstrainTrue((count < 3) | (count > 18));
-  // Each count is as likely, and p has the mean (count + 1) / 22.
-  CHECK(InferenceEngine().Infer<Gaussian>(p).Mean() == Approx((1 + 2 + 3 + 20 + 21) / 110.0).epsilon(0.03));
+  ConstrainTrue((count < 3) | (count > size - 2));
+  // Each count is as likely, and p has the mean (count + 1) / (size + 2).
+  CHECK(InferenceEngine().Infer<Gaussian>(p).Mean() ==
+        Approx((1 + 2 + 3 + size + size + 1) / (5.0 * (size + 2))).epsilon(0.03));
 }
 
 TEST_CASE("Samples that miss a rare event or a heavy tail replace nothing") {

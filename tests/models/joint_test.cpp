@@ -54,7 +54,8 @@ class Plane {
 
 /// `model(score, y)` states one row, and `log_weight(score, y)` is its likelihood. The two weights are correlated.
 void CheckRegression(const std::function<void(const Variable<double>&, const Variable<double>&)>& model,
-                     const std::function<double(double, double)>& log_weight) {
+                     const std::function<double(double, double)>& log_weight,
+                     Algorithm chosen = Algorithm::kJointPropagation) {
   modelc::Rng rng(3);
   const Range n(120);
   std::vector<double> x, y;
@@ -73,7 +74,7 @@ void CheckRegression(const std::function<void(const Variable<double>&, const Var
   for (const Algorithm algorithm : {Algorithm::kAutomatic, Algorithm::kJointPropagation}) {
     InferenceEngine engine({.algorithm = algorithm});
     plane.Check(engine.Infer<Gaussian>(a), 1, 0);
-    CHECK(engine.Report().algorithm == Algorithm::kJointPropagation);
+    CHECK(engine.Report().algorithm == (algorithm == Algorithm::kAutomatic ? chosen : algorithm));
     plane.Check(engine.Infer<Gaussian>(b), 0, 1);
     plane.Check(engine.Infer<Gaussian>(sum), 1, 1);
     CHECK(std::abs(engine.LogEvidence(a) - plane.log_evidence) < 0.02);
@@ -114,7 +115,8 @@ TEST_CASE("Correlated weights keep their variances among outliers") {
       },
       [](double score, double y) {
         return std::log(0.2 * std::exp(LogNormal(y, score, 9)) + 0.8 * std::exp(LogNormal(y, score, 1)));
-      });
+      },
+      Algorithm::kVariationalMessagePassing);
 }
 
 TEST_CASE("Correlated weights keep their variances under exposures, of which some are zero, and waiting times") {

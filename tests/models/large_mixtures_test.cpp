@@ -105,6 +105,7 @@ TEST_CASE("Samples of overlapping components keep the labels that messages have 
   });
   const auto [centre, y, z] = EvenMixture(n, k, 9, 1);
   y.Observe(values);
+  ConstrainTrue(centre[0] < 100);  // VMP has no message for this.
 
   InferenceEngine engine;
   const auto highest = std::ranges::max_element(values) - values.begin();
@@ -286,6 +287,7 @@ TEST_CASE("Every cluster is found, even where messages give two components to on
     z[n] = draw::Discrete(shares);
     Switch(z[n], [&] { y[n] = draw::Gaussian(centre[z[n]], 1); });
   });
+  ConstrainTrue(centre[0] < 1000);  // VMP has no message for this.
   int repaired = 0;
   for (int seed = 0; seed < 3; ++seed) {
     modelc::Rng rng(seed);

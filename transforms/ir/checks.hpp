@@ -21,7 +21,8 @@ struct Requirement {
     kState,  ///< At least 0 and below `end`.
     kPositive,
     kNonNegative,
-    kTrials,  ///< Zero, as the number of trials less the sum of their counts.
+    kPositivePart,  ///< Not negative, as messages need of each operand of a positive parameter. Samples do not.
+    kTrials,        ///< Zero, as the number of trials less the sum of their counts.
   };
 
   Rule rule;

@@ -90,7 +90,7 @@ void RequireCalls(const FactorGraph& graph, const Statement& statement, Check& c
     return;
   for (const Expr& operand : statement.arguments[0].Arguments()) {
     if (graph.IsKnown(operand))
-      check.requirements.push_back({Rule::kNonNegative, operand, {}, "a part of a positive parameter"});
+      check.requirements.push_back({Rule::kPositivePart, operand, {}, "a part of a positive parameter"});
   }
 }
 
