@@ -196,6 +196,14 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked, int count) {
   return drawn;
 }
 
+void Posterior::Forget() {
+  started_ = tempered_ = diverges_ = false;
+  sampler_ = {};
+  draws_ = {};
+  count_ = 0;
+  reference_ = {};
+}
+
 void Posterior::CurbGuidedChains() {
   if (!guide_.values.empty() && !has_left_guide_ && !sampler_.had_laplace)
     most_work_ = std::min(most_work_, work_ + guide_.work_of_chains);
@@ -227,10 +235,7 @@ ground::Drawn Posterior::Sample(std::span<const Term> asked, const Effort& effor
     if (!needed[site] || !probits_->Covers(site)) continue;
     // Noise that is asked for cannot be integrated out.
     probits_ = Probits();
-    started_ = tempered_ = false;
-    draws_ = {};
-    count_ = 0;
-    reference_ = {};
+    Forget();
   }
   Start();
   if (effort.is_test) CurbGuidedChains();

@@ -78,6 +78,9 @@ class Posterior {
 
   // posterior_start.cpp
   void Start();
+  void ChooseSampler();
+  /// Whether some count with no end comes near the reach of its sum, in the first draws.
+  bool NearsReach();
   void Prepare(Sampler& sampler, bool standardises);
   void StartChains(Sampler& sampler, std::span<const double> starts);
   /// Goes on with the No-U-Turn sampler where Laplace's chains stick in a heavy tail. Returns whether it does.
@@ -104,6 +107,8 @@ class Posterior {
   double Affordable(std::size_t asked, double more_work) const;
   /// From the first `count` draws of each chain.
   ground::Drawn Summarise(std::span<const Term> asked, int count);
+  /// Drops the sampler and its draws.
+  void Forget();
 
   ground::Sites& sites_;
   EngineOptions options_;
@@ -111,6 +116,7 @@ class Posterior {
   runtime::Journal journal_;
   std::optional<Probits> probits_;
   Sampler sampler_;
+  int reach_ = 32;
   Guide guide_;
   bool has_left_guide_ = false;
   runtime::Reference reference_;

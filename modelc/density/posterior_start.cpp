@@ -235,7 +235,7 @@ void Posterior::RequireProper(Sampler& sampler, std::span<const double> starts) 
 }
 
 void Posterior::Prepare(Sampler& sampler, bool standardises) {
-  sampler = {std::make_unique<Target>(sites_, *probits_, standardises)};
+  sampler = {std::make_unique<Target>(sites_, *probits_, standardises, reach_)};
   const std::size_t size = sampler.target->coordinates.all.size();
   if (sampler.target->log_density.Is(-ground::kInfinity))
     throw ContradictionError(where_, "the observations and constraints have probability zero",
@@ -303,9 +303,42 @@ void Posterior::StartChains(Sampler& sampler, std::span<const double> starts) {
   RequireProper(sampler, starts);
 }
 
+bool Posterior::NearsReach() {
+  constexpr int kDraws = 64;
+  Term greatest = 0;
+  for (const Term& count : sampler_.target->summation.CutShort()) greatest = Max(greatest, count);
+  if (greatest.IsKnown()) return false;
+  if (count_ == 0) Extend(kFirstDraws);
+  return std::ranges::max(Summarise({&greatest, 1}, kDraws).samples[0].values) > 0.8 * reach_;
+}
+
 void Posterior::Start() {
-  if (started_) return;
+  constexpr int kMostReach = 512;
   if (!probits_) probits_.emplace(sites_);
+  while (!started_) {
+    const auto cut_short = [&] {
+      return sampler_.target ? sampler_.target->summation.CutShort() : std::vector<Term>();
+    };
+    bool may_grow = reach_ < kMostReach;
+    try {
+      ChooseSampler();
+      started_ = !NearsReach();
+    } catch (const ContradictionError&) {
+      if (cut_short().empty()) throw;
+    } catch (const ConvergenceError& error) {
+      if (cut_short().empty()) throw;
+      may_grow &= dynamic_cast<const ground::OutOfWork*>(&error) == nullptr;
+    }
+    if (started_) return;
+    const Location where = sites_.all[cut_short()[0].Latest()].where;
+    Forget();
+    if (!may_grow)
+      throw UnsupportedError(where, "this count has too many likely values to be summed out", "use a particle filter");
+    reach_ *= 4;
+  }
+}
+
+void Posterior::ChooseSampler() {
   Prepare(sampler_, true);
   const auto cost = [](const Sampler& sampler) {
     return sampler.chains ? sampler.chains->StepsPerDraw() * (1 + 100 * sampler.chains->DivergentShare()) : 0;
@@ -321,7 +354,6 @@ void Posterior::Start() {
     } catch (const ground::OutOfWork&) {  // NOLINT(bugprone-empty-catch): the first sampler stays.
     }
   }
-  started_ = true;
 }
 
 bool Posterior::IsForTempering() {

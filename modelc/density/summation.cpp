@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace modelc::density {
 namespace {
@@ -9,7 +10,14 @@ namespace {
 using ground::Term;
 
 constexpr double kLargestTable = 4096;
+constexpr double kLongestStaircase = 1 << 20;
 constexpr int kDrawsOfCut = 4;
+
+[[noreturn]] void RefuseStates(const ground::Site& site) {
+  throw UnsupportedError(site.where,
+                         "this discrete variable has too many states, alone or with others, to be summed out",
+                         "use a particle filter");
+}
 
 std::vector<int> Union(const std::vector<int>& a, const std::vector<int>& b) {
   std::vector<int> both;
@@ -19,12 +27,24 @@ std::vector<int> Union(const std::vector<int>& a, const std::vector<int>& b) {
 
 }  // namespace
 
-int Summation::StatesOf(int site) const { return static_cast<int>(sites_.all[site].value[0].High()) + 1; }
+double Summation::CountStates(int site) const {
+  const ground::Tensor& value = sites_.all[site].value;
+  if (value.Size() > 1) return ground::kInfinity;
+  return value[0].High() < ground::kInfinity ? value[0].High() + 1 : reach_;
+}
+
+std::vector<Term> Summation::CutShort() const {
+  std::vector<Term> counts;
+  for (int site = 0; site < std::ssize(sites_.all); ++site) {
+    if (conditionals.contains(site) && sites_.all[site].value[0].High() == ground::kInfinity)
+      counts.push_back(sites_.all[site].value[0]);
+  }
+  return counts;
+}
 
 double Summation::SizeOf(std::span<const int> scope) const {
   double size = 1;
-  for (const int site : scope)
-    size *= sites_.all[site].value.Size() == 1 ? sites_.all[site].value[0].High() + 1 : ground::kInfinity;
+  for (const int site : scope) size *= CountStates(site);
   if (size <= kLargestTable) return size;
   return ground::kInfinity;
 }
@@ -72,10 +92,8 @@ const std::vector<int>& Summation::ScopeOf(const Term& term) {
   for (const int part : sites_.terms.PartsOf(term.id)) {
     if (const std::vector<int>& own = ScopeOf(sites_.terms.At(part)); !own.empty()) scope = Union(scope, own);
   }
-  if (SizeOf(scope) > kLargestTable)
-    throw UnsupportedError(sites_.all[scope.back()].where,
-                           "this discrete variable has too many states, alone or with others, to be summed out",
-                           "use a particle filter");
+  if (scope.size() == 1 ? CountStates(scope[0]) > kLongestStaircase : SizeOf(scope) > kLargestTable)
+    RefuseStates(sites_.all[scope.back()]);
   const auto [entry, added] = by_scope_.try_emplace(scope, static_cast<int>(scopes_.size()));
   if (added) scopes_.push_back(std::move(scope));
   return scopes_[scope_ids_[term.id] = entry->second];
@@ -97,11 +115,24 @@ void Summation::AddTable(Table table) {
 
 void Summation::Tabulate(const Term& factor) {
   Table table{ScopeOf(factor), {}};
-  ForEachState(table.sites, [&] {
-    const Term log = ground::Substitution([&](const Term& part) { return IsDiscrete(part); },
-                                          [&](const Term& draw) { return states_.at(draw.Latest()); })(factor);
-    table.logs.push_back(log.IsUndefined() ? -ground::kInfinity : log);
-  });
+  const auto is_discrete = [&](const Term& part) { return IsDiscrete(part); };
+  const auto value = [&] {
+    const Term log =
+        ground::Substitution(is_discrete, [&](const Term& draw) { return states_.at(draw.Latest()); })(factor);
+    return log.IsUndefined() ? -ground::kInfinity : log;
+  };
+  constexpr int kManyStates = 16;
+  if (table.sites.size() == 1 && StatesOf(table.sites[0]) > kManyStates) {
+    const int site = table.sites[0];
+    if (const auto steps = Staircase::StepsOf(factor, StatesOf(site), is_discrete)) {
+      return staircases_.try_emplace(site, StatesOf(site)).first->second.Add(*steps, [&](int state) {
+        states_[site] = state;
+        return value();
+      });
+    }
+    if (StatesOf(site) > kLargestTable) RefuseStates(sites_.all[site]);
+  }
+  ForEachState(table.sites, [&] { table.logs.push_back(value()); });
   AddTable(std::move(table));
 }
 
@@ -137,6 +168,7 @@ Term Summation::Sum(std::span<const Term> log_factors) {
   ground::Substitution cut([&](const Term& term) { return TraitsOf(term.id).may_be_cut; }, std::identity(),
                            [&](const Term& term) { return Cut(term); });
   for (const Term& factor : log_factors) Tabulate(cut(factor));
+  for (const auto& [site, staircase] : std::exchange(staircases_, {})) AddTable({{site}, staircase.Sums()});
   // A site's size is looked at again when it comes up, and whenever a neighbour with few tables has gone.
   constexpr std::size_t kFew = 16;
   std::set<std::pair<double, int>> queue;
@@ -150,7 +182,7 @@ Term Summation::Sum(std::span<const Term> log_factors) {
       queue.emplace(size, site);
       continue;
     }
-    if (size > kLargestTable)
+    if (size > std::max<double>(kLargestTable, StatesOf(site)))
       throw UnsupportedError(sites_.all[site].where,
                              "this discrete variable is tied to too many others to be summed out",
                              "use a particle filter");

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "modelc/density/staircase.hpp"
 #include "modelc/ground/sites.hpp"
 
 namespace modelc::density {
@@ -16,12 +17,15 @@ class Summation {
     std::vector<ground::Term> logs;
   };
 
-  explicit Summation(ground::Sites& sites) : sites_(sites) {}
+  /// A count with no end is summed below its `reach`.
+  Summation(ground::Sites& sites, int reach) : sites_(sites), reach_(reach) {}
 
   bool IsDiscrete(const ground::Term& term) { return !term.IsKnown() && TraitsOf(term.id).draws > 0; }
   /// Throws UnsupportedError if a table would be too large.
   ground::Term Sum(std::span<const ground::Term> log_factors);
-  int StatesOf(int site) const;
+  int StatesOf(int site) const { return static_cast<int>(CountStates(site)); }
+  /// The draws of those counts.
+  std::vector<ground::Term> CutShort() const;
 
   /// For each site, its weights given those that were summed after it. It is the last of its table.
   std::unordered_map<int, Table> conditionals;
@@ -33,6 +37,7 @@ class Summation {
     bool may_be_cut = false;  ///< It, or a part of it.
   };
 
+  double CountStates(int site) const;
   Traits TraitsOf(int id);
   const std::vector<int>& ScopeOf(const ground::Term& term);
   /// Gives a site of its own to an integer that takes fewer values than the draws behind it do, as `alive && survives`
@@ -47,6 +52,8 @@ class Summation {
   void Eliminate(int site);
 
   ground::Sites& sites_;
+  int reach_;
+  std::map<int, Staircase> staircases_;
   std::vector<Traits> traits_;  // By term.
   int first_cut_ = 0;           // The sites from this one on.
   std::vector<int> scope_ids_;  // By term, or -1.

@@ -64,9 +64,9 @@ void Flatten(const csoft::Value& value, std::vector<double>& entries) {
 
 }  // namespace
 
-Target::Target(ground::Sites& sites, const Probits& probits, bool standardises)
+Target::Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach)
     : coordinates(sites, FindInformed(sites, probits), probits, standardises),
-      summation(sites),
+      summation(sites, reach),
       log_density(SumFactors(sites, coordinates, summation)),
       effects(FindEffects(coordinates)),
       summands(sites.terms, coordinates.all, log_density, PositionsOf(effects)) {}

@@ -12,7 +12,7 @@ namespace modelc::density {
 
 /// The log density of a model's posterior over its coordinates, with the discrete draws summed out.
 struct Target {
-  Target(ground::Sites& sites, const Probits& probits, bool standardises);
+  Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach);
 
   Coordinates coordinates;
   Summation summation;

@@ -41,6 +41,26 @@ Index CountSoftmaxRows(detail::BoundData& data) {
   return rows;
 }
 
+/// Of a sweep's comparisons of an integer with known values. A sampler adds those up in one pass over the states.
+double SecondsOfThresholds(detail::BoundData& data) {
+  constexpr double kSecondsOfState = 1e-8;
+  constexpr double kManyStates = 200;
+  constexpr Index kManyRows = 100;
+  double seconds = 0;
+  for (const ir::Statement& statement : data.graph.statements) {
+    if (statement.kind != ir::Statement::Kind::kAssign || statement.prediction ||
+        statement.target.ValueType() != ir::Type::kBool)
+      continue;
+    const std::vector<ir::Expr> random = data.graph.RandomIn(statement.arguments[0]);
+    if (random.size() != 1 || random[0].ValueType() != ir::Type::kInt) continue;
+    const double states = data.states[random[0].Id()].high - data.states[random[0].Id()].low;
+    if (states >= kManyStates &&
+        data.LayoutOf(statement.target.Id()).count >= kManyRows * data.LayoutOf(random[0].Id()).count)
+      data.Walk(statement.context, statement.where, [&] { seconds += kSecondsOfState * states; });
+  }
+  return seconds;
+}
+
 /// Whether discrete draws could choose between continuous ones that can trade places.
 bool MayHaveLabels(const ground::Sites& sites) {
   bool chooses = false;
@@ -73,7 +93,9 @@ void InferenceEngine::State::WeighCost(detail::Session& session, Location where)
   constexpr double kSweepsToStart = 10;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
-  const double sweep = session.SecondsOfQuadrature();
+  const double by_quadrature = session.SecondsOfQuadrature();
+  const double by_thresholds = session.CanEliminate() ? 0 : SecondsOfThresholds(session.Bound());
+  const double sweep = by_quadrature + by_thresholds;
   const bool has_softmax =
       CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers;
   // A sweep must outlast the unrolling of the model.
@@ -81,7 +103,10 @@ void InferenceEngine::State::WeighCost(detail::Session& session, Location where)
   if ((sweep < slow_sweep && !has_softmax) || session.TryQuadrature(where)) return;
   session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
   // A small model's answer would be tested against samples anyway.
-  throw detail::SamplingIsQuicker(session.IsSmall() || has_softmax ? ground::kInfinity : kSweepsToStart * sweep);
+  throw detail::SamplingIsQuicker(by_thresholds > by_quadrature
+                                      ? "its messages would pass over all the states of an integer for each row"
+                                      : "its messages would need slow numerical integration",
+                                  session.IsSmall() || has_softmax ? ground::kInfinity : kSweepsToStart * sweep);
 }
 
 std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Location where) {
@@ -95,7 +120,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   try {
     throw;
   } catch (const detail::SamplingIsQuicker& hope) {
-    reason = "its messages would need slow numerical integration";
+    reason = hope.Cause();
     work_to_start = hope.seconds_to_start / density::Effort::kSecondsOfWork;
     has_messages = true;
   } catch (const UnsupportedError& error) {
@@ -118,7 +143,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     Deeply([&] {
       RequireDefinedPrior(session, subject, where);
       // Particles, which step in where there is no density, would lose track of the parameters of so many rows.
-      constexpr std::size_t kManySites = 4000;
+      constexpr std::size_t kManySites = 1000;
       if (work_to_start < SampledSession::kMostWork || (has_messages && session.ground.sites.all.size() > kManySites))
         session.PosteriorBy(workshop.options, where).Begin(std::min(work_to_start, SampledSession::kMostWork), where);
     });

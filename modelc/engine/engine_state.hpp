@@ -21,7 +21,7 @@ class SampledSession;
 const char* NameOf(Algorithm algorithm);
 
 struct SamplingIsQuicker : Error {
-  explicit SamplingIsQuicker(double seconds) : Error({}, "", ""), seconds_to_start(seconds) {}
+  SamplingIsQuicker(const std::string& cause, double seconds) : Error({}, cause, ""), seconds_to_start(seconds) {}
 
   double seconds_to_start;  ///< If the sampler has no first draws by then, messages are quicker after all.
 };
