@@ -21,44 +21,12 @@ constexpr std::size_t kMostTestedTerms = 400'000;
 constexpr density::Effort kTest{1000, 3e8};
 /// Where there is reason for doubt, a larger model is worth ten times as much.
 constexpr double kWorkOfDoubt = 3e9;
-constexpr Index kMostDoubtedNumbers = SampledSession::kMostTerms / 3;
 /// After so many sets of data on which samples agree, only one in ever more is tested.
 constexpr int kAgreementsToTrust = 4;
 constexpr std::string_view kAgreement = "samples agree";
 
 std::string Because(const Error& error) {
   return fmt::format("{}: {}", error.Where().Short(), error.Cause().substr(0, error.Cause().find('\n')));
-}
-
-/// EP integrates numerically for each, and takes many sweeps over the shift that their scores share.
-Index CountSoftmaxRows(detail::BoundData& data) {
-  Index rows = 0;
-  for (const ir::Statement& statement : data.graph.statements) {
-    if (statement.function != nullptr && std::string_view(statement.function->name).ends_with("Softmax") &&
-        !statement.prediction && data.graph.IsRandom(statement.arguments[0]))
-      data.Walk(statement.context, statement.where, [&] { ++rows; });
-  }
-  return rows;
-}
-
-/// Of a sweep's comparisons of an integer with known values. A sampler adds those up in one pass over the states.
-double SecondsOfThresholds(detail::BoundData& data) {
-  constexpr double kSecondsOfState = 1e-8;
-  constexpr double kManyStates = 200;
-  constexpr Index kManyRows = 100;
-  double seconds = 0;
-  for (const ir::Statement& statement : data.graph.statements) {
-    if (statement.kind != ir::Statement::Kind::kAssign || statement.prediction ||
-        statement.target.ValueType() != ir::Type::kBool)
-      continue;
-    const std::vector<ir::Expr> random = data.graph.RandomIn(statement.arguments[0]);
-    if (random.size() != 1 || random[0].ValueType() != ir::Type::kInt) continue;
-    const double states = data.states[random[0].Id()].high - data.states[random[0].Id()].low;
-    if (states >= kManyStates &&
-        data.LayoutOf(statement.target.Id()).count >= kManyRows * data.LayoutOf(random[0].Id()).count)
-      data.Walk(statement.context, statement.where, [&] { seconds += kSecondsOfState * states; });
-  }
-  return seconds;
 }
 
 /// Whether discrete draws could choose between continuous ones that can trade places.
@@ -87,27 +55,6 @@ ConvergenceError OutOfReach(Algorithm algorithm, Location where) {
 }
 
 }  // namespace
-
-void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
-  constexpr Index kManySoftmaxRows = 500;
-  constexpr double kSweepsToStart = 10;
-  if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
-  session.Bind();
-  const double by_quadrature = session.SecondsOfQuadrature();
-  const double by_thresholds = session.CanEliminate() ? 0 : SecondsOfThresholds(session.Bound());
-  const double sweep = by_quadrature + by_thresholds;
-  const bool has_softmax =
-      CountSoftmaxRows(session.Bound()) >= kManySoftmaxRows && session.CountNumbers() < kMostDoubtedNumbers;
-  // A sweep must outlast the unrolling of the model.
-  const double slow_sweep = std::clamp(5e-7 * static_cast<double>(session.CountNumbers()), 0.015, 5.0);
-  if ((sweep < slow_sweep && !has_softmax) || session.TryQuadrature(where)) return;
-  session.Generate();  // It throws if EP cannot run at all, and then another algorithm may.
-  // A small model's answer would be tested against samples anyway.
-  throw detail::SamplingIsQuicker(by_thresholds > by_quadrature
-                                      ? "its messages would pass over all the states of an integer for each row"
-                                      : "its messages would need slow numerical integration",
-                                  session.IsSmall() || has_softmax ? ground::kInfinity : kSweepsToStart * sweep);
-}
 
 std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Location where) {
   const std::exception_ptr failure = std::current_exception();
@@ -177,7 +124,7 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
 
 SampledSession* InferenceEngine::State::SessionToTest(const detail::Subject& subject, bool doubts) {
   if (HasSamplesFor(subject)) return sampled_session_.get();
-  if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < kMostDoubtedNumbers)) return nullptr;
+  if (!latest->IsSmall() && !(doubts && latest->CountNumbers() < SampledSession::kMostNumbers)) return nullptr;
   if (!latest->FewDraws().empty() && !latest->CanBeUnrolled()) return nullptr;
   sampled = nullptr;
   auto session = std::make_shared<SampledSession>(*subject.model, subject.node,

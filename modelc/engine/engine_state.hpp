@@ -149,9 +149,11 @@ class InferenceEngine::State {
   bool HasSamplesFor(const detail::Subject& subject) const;
   detail::SampledSession& SessionToSample(const detail::Subject& subject, Location where);
 
-  // choice.cpp
+  // choice_cost.cpp
   /// Throws SamplingIsQuicker, once for each model, if the new session is slow.
   void WeighCost(detail::Session& session, Location where);
+
+  // choice.cpp
   /// Inside a handler: samples where messages have failed, or else throws what they threw.
   std::size_t Rescue(const detail::Subject& subject, Location where);
   /// Tests the latest answer, for the variable or the evidence. Returns whether samples must take its place.

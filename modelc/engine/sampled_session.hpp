@@ -18,6 +18,8 @@ using Sampler = std::function<Drawn(std::span<const ground::Term> asked)>;
 class SampledSession {
  public:
   static constexpr std::size_t kMostTerms = std::size_t{1} << 23U;
+  /// Of a model that is likely to fit in those.
+  static constexpr Index kMostNumbers = kMostTerms / 3;
   /// About 30 seconds, unless the user has named the method.
   static constexpr double kMostWork = 1e10;
 

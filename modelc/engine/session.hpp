@@ -168,6 +168,8 @@ class Session {
   bool HasWidenedWell(int variable) const;
   /// Whether sampling is likely to have room for the terms of all its rows and cases.
   bool CanBeUnrolled();
+  /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
+  std::vector<int> FewDrawsOf(bool needs_discrete) const;
   /// Whether joint EP has it from the linear block.
   bool IsInBlock(int variable) const { return IsJoint() && !program_->Holds(variable); }
   /// A kept variable that messages would predict from correlated ones, or kNone.
@@ -239,8 +241,6 @@ class Session {
     Index discrete = 0;
   };
   Draws CountDraws() const;
-  /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
-  std::vector<int> FewDrawsOf(bool needs_discrete) const;
   /// Whether the engine has the choice of method, and many rows choose between components with few unknowns.
   bool IsLargeMixture() const;
   bool Widens() const;

@@ -37,12 +37,14 @@ Session::Doubt Session::DoubtOf(int variable) const {
 
 // A row of discrete data shares most of its terms with other rows.
 bool Session::CanBeUnrolled() {
-  constexpr Index kTermsOfReal = 8;
+  constexpr Index kTermsOfFormula = 3;
+  constexpr Index kTermsOfDensity = 8;
   Index terms = 0;
   for (const ir::Statement& statement : graph_.statements) {
     if (statement.prediction || graph_.Derives(statement)) continue;
     const Index rows = std::max(graph_.ShapeOf(statement.target).rows, 1);
-    const Index each = statement.target.IsContinuous() ? kTermsOfReal * rows * rows : 1;
+    const Index of_real = statement.IsDeterministic() ? kTermsOfFormula : kTermsOfDensity;
+    const Index each = statement.target.IsContinuous() ? of_real * rows * rows : 1;
     data_.Walk(statement.context, statement.where, [&] { terms += each; });
     if (terms > kMostTerms) return false;
   }

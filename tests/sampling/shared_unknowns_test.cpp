@@ -109,9 +109,13 @@ TEST_CASE("A mode that takes 1 - p for p is another labelling, and is not averag
 
 TEST_CASE("The mean of unseen counts and the chance of a sighting keep the variance of their ridge") {
   Rng rng(5);
+  std::size_t sites = 1500;
+  std::array<double, 2> means{2.4, 3.8}, chances{0.4, 0.6};
+  SUBCASE("by messages") {}
+  SUBCASE("by samples, with the counts summed out") { sites = 60, means = {1, 12}, chances = {0.1, 0.8}; }
   std::vector<int> y;  // Three visits to each site.
   std::map<std::array<int, 3>, double> counts;
-  while (y.size() < 4500) {
+  while (y.size() < 3 * sites) {
     std::array<int, 3> seen{};
     for (int present = Poisson(3).Sample(rng); present > 0; --present) {
       for (int& each : seen) each += rng.Uniform() < 0.5 ? 1 : 0;
@@ -120,11 +124,11 @@ TEST_CASE("The mean of unseen counts and the chance of a sighting keep the varia
     std::ranges::sort(seen);
     ++counts[seen];
   }
-  const Box box({2.4, 3.8}, {0.4, 0.6}, [&](double a, double b) {
+  const Box box(means, chances, [&](double a, double b) {
     double log = -a;
     for (const auto& [seen, count] : counts) {
       double total = 0;
-      for (int n = seen[2]; n < 20; ++n) {
+      for (int n = seen[2]; n < 30; ++n) {
         double term = n * std::log(a) - a + 2 * std::lgamma(n + 1);
         for (const int k : seen) term += k * std::log(b) + (n - k) * std::log1p(-b) - std::lgamma(n - k + 1);
         total += std::exp(term);
@@ -139,6 +143,29 @@ TEST_CASE("The mean of unseen counts and the chance of a sighting keep the varia
       for (std::size_t visit = 0; visit < 3; ++visit) observe(Binomial(present, b), y[3 * site + visit]);
     })"));
   Check(box, MomentsOf(program.Run({{"y", Input(y)}})));
+}
+
+TEST_CASE("A change point among more states than a table holds is summed out, with a row of its own at the change") {
+  constexpr int kRows = 5000;
+  Rng rng(6);
+  std::vector<int> y;
+  std::vector<double> sums{0};
+  while (y.size() < kRows) sums.push_back(sums.back() + y.emplace_back(Poisson(y.size() < 2000 ? 2 : 4).Sample(rng)));
+  const Box box({1.8, 2.2}, {3.8, 4.2}, [&](double a, double b) {
+    const auto at = [&](int t) {
+      return sums[t] * std::log(a) - t * a + y[t] * std::log(3) + (sums.back() - sums[t + 1]) * std::log(b) -
+             (kRows - t - 1) * b;
+    };
+    double total = 0;
+    for (int t = 1950; t < 2050; ++t) total += std::exp(at(t) - at(2000));
+    return at(2000) + std::log(total) - a - b;
+  });
+  Program program(ModelOf("int", R"(const double a = random(Exponential(1)), b = random(Exponential(1));
+    const int t = random(Discrete::Uniform(5000));
+    for (int i = 0; i < 5000; ++i) observe(Poisson(i < t ? a : i == t ? 3 : b), y[i]);)"));
+  const std::vector<Series> results = program.Run({{"y", Input(y)}});
+  Check(box, MomentsOf(results));
+  CHECK(results[0].report.effective_samples > 0);
 }
 
 }  // namespace
