@@ -12,6 +12,7 @@ FactorGraph Lower(FactorGraph graph, PassRunner& run, Inference inference) {
   graph = run("model", std::move(graph));
   graph = run("coalesce", Coalesce(std::move(graph)));
   graph = run("atoms", PreferAtoms(std::move(graph)));
+  graph = run("censoring", SimplifyCensoring(std::move(graph)));
   graph = run("missing", SplitMissing(std::move(graph)));
   graph = run("fold", Fold(std::move(graph)));
   graph = run("choices", SplitChoices(std::move(graph)));

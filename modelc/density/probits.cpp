@@ -81,6 +81,7 @@ void Add(ground::Sites& sites, const std::vector<int>& readers, int reader, cons
   for (const auto& [id, multiple] : form.multiples) {
     if (sites.terms[id].op != Op::kDrawn) latest_hidden = std::max(latest_hidden, sites.terms[id].latest);
   }
+  latest_hidden = std::max(latest_hidden, sites.all[reader].guard.Latest());
   if (sites.all[reader].law != nullptr)
     latest_hidden = std::max(latest_hidden, sites.all[reader].parameters[1].Latest());
   spread.mean = spread.mean + scale * form.constant;
@@ -124,8 +125,9 @@ Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
   const std::vector<int> partners = FindPartners(sites);
   const std::vector<int> readers = FindReaders(sites, partners);
   for (int id = 0; id < std::ssize(covered); ++id) {
-    if (!IsPlainConstraint(sites.all[id]) || partners[id] < id) continue;
-    const Term own = sites.all[id].value[0];
+    const Site& site = sites.all[id];
+    if (site.kind != Site::Kind::kConstraint || !site.power.Is(1) || partners[id] < id) continue;
+    const Term own = site.value[0];
     const Term condition = partners[id] == id ? own : own && sites.all[partners[id]].value[0];
     const std::vector<Term> conjuncts = ConjunctsOf(condition);
     std::vector<Spread> sides;
@@ -135,7 +137,7 @@ Probits::Probits(ground::Sites& sites) : covered(sites.all.size()) {
     }
     const std::optional<Term> log_weight = sides.size() == conjuncts.size() ? LogChanceOfAll(sides) : std::nullopt;
     if (!log_weight) continue;
-    log_weights.push_back(*log_weight);
+    log_weights.push_back(site.guard.Choose(*log_weight, 0));
     covered[id] = covered[partners[id]] = true;
     for (const auto& [noise, multiple] : sides[0].noise) covered[noise] = true;
   }

@@ -89,9 +89,8 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
     SampledSession& session = SessionToSample(subject, where);
     Deeply([&] {
       RequireDefinedPrior(session, subject, where);
-      // Particles, which step in where there is no density, would lose track of the parameters of so many rows.
-      constexpr std::size_t kManySites = 1000;
-      if (work_to_start < SampledSession::kMostWork || (has_messages && session.ground.sites.all.size() > kManySites))
+      // Particles, which step in where there is no density, would be slower than messages.
+      if (has_messages)
         session.PosteriorBy(workshop.options, where).Begin(std::min(work_to_start, SampledSession::kMostWork), where);
     });
     session.reason = std::move(reason);

@@ -101,6 +101,17 @@ Term OfVectorGaussian(const Site& site) {
          0.5 * Sum(size, [&](int i) { return white[i] * white[i] + kernel::kLogTwoPi; });
 }
 
+Term OfTruncatedGaussian(const Site& site) {
+  const Term &x = site.value[0], &mean = site.parameters[0][0], &variance = site.parameters[1][0];
+  const Term &lower = site.parameters[2][0], &upper = site.parameters[3][0];
+  const auto standard = [&](const Term& bound) { return (bound - mean) / Sqrt(variance); };
+  const bool has_lower = !lower.Is(-kInfinity), has_upper = !upper.Is(kInfinity);
+  Term log_mass = has_lower && has_upper ? Apply(Op::kLogBetween, standard(lower), standard(upper)) : 0;
+  if (has_lower != has_upper) log_mass = Apply(Op::kLogCdf, has_upper ? standard(upper) : -standard(lower));
+  return (lower <= x && x <= upper)
+      .Choose(operators::GaussianDensity::LogDensity<Term>(x, mean, variance) - log_mass, -kInfinity);
+}
+
 Term OfWishart(const Site& site) {
   const Term& shape = site.parameters[0][0];
   const Tensor& rate = site.parameters[1];
@@ -171,6 +182,7 @@ Term LogDensity(const Site& site) {
                              });
     return (Sum(x.Size(), [&](int i) { return x[i]; }) == parameters[0][0]).Choose(log_density, -kInfinity);
   }
+  if (site.Follows("TruncatedGaussian")) return OfTruncatedGaussian(site);
   if (site.Follows("Wishart")) return OfWishart(site);
   if (x.shape.columns > 0) return OfVectorGaussian(site);
   if (site.Follows("Gamma") && parameters[1][0].Is(0))

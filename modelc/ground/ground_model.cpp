@@ -16,7 +16,7 @@ using ir::Statement;
 constexpr int kDeepest = 50'000;
 
 detail::Snapshot Coalesced(detail::Snapshot snapshot) {
-  snapshot.graph = ir::PreferAtoms(ir::Coalesce(std::move(snapshot.graph)));
+  snapshot.graph = ir::SimplifyCensoring(ir::PreferAtoms(ir::Coalesce(std::move(snapshot.graph))));
   return snapshot;
 }
 
@@ -94,8 +94,9 @@ const detail::Layout& GroundModel::LayoutOf(int variable) {
     outer.push_back(ir::Plate(range));
   }
   layout.count = layout.Rows(outer.size());
+  if (!IsObserved(variable)) return kept.emplace(std::move(layout));
   const detail::Node& node = *snapshot.nodes[variable];
-  for (std::size_t depth = 0; node.data.observed && std::cmp_less(depth, node.rank); ++depth) {
+  for (std::size_t depth = 0; std::cmp_less(depth, node.rank); ++depth) {
     for (Index row = 0; row < std::ssize(node.data.lengths[depth]); ++row) {
       if (std::cmp_equal(node.data.lengths[depth][row], layout.Row(depth, row).second)) continue;
       throw SizeError(node.data.where,
@@ -155,9 +156,15 @@ std::vector<GroundModel::Instance> GroundModel::DefinitionsOf(int variable, Inde
   return found;
 }
 
+// A temporary of a pass has no node.
+bool GroundModel::IsObserved(int variable) const {
+  return variable < std::ssize(snapshot.nodes) && snapshot.nodes[variable]->data.observed;
+}
+
 bool GroundModel::IsPresent(int variable, Index position) const {
+  if (!IsObserved(variable)) return false;
   const detail::Data& data = snapshot.nodes[variable]->data;
-  return data.observed && (!data.masked || data.present[position] != 0);
+  return !data.masked || data.present[position] != 0;
 }
 
 Tensor GroundModel::Datum(int variable, Index position) const {

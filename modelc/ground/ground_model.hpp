@@ -63,6 +63,7 @@ class GroundModel {
   std::optional<Index> PositionOf(const ir::Statement& statement, const Indices& indices);
   /// The instances of definitions that may give the element.
   std::vector<Instance> DefinitionsOf(int variable, Index position);
+  bool IsObserved(int variable) const;
   bool IsPresent(int variable, Index position) const;
   Tensor Datum(int variable, Index position) const;
   Tensor Element(int variable, Index position);

@@ -90,6 +90,80 @@ TEST_CASE("Unknown cut points are found from answers that a ladder of tests give
   Check(box, MomentsOf(program.Run({{"y", Input(y)}})));
 }
 
+TEST_CASE("Times that are only known to lie beyond a limit count by their chance of that, in a branch too") {
+  Rng rng(7);
+  std::vector<double> y;  // Negative where the time is censored.
+  while (y.size() < 200) {
+    const double time = std::exp(1 + rng.Normal()), limit = 3 * rng.Uniform();
+    y.push_back(time < limit ? time : -limit);
+  }
+  y.push_back(0);
+  const auto answers = [&](const std::string& priors, const std::string& row) {
+    return MomentsOf(
+        Program(ModelOf("double", priors + "for (const double t : y) {" + row + "}")).Run({{"y", Input(y)}}));
+  };
+  SUBCASE("log-normal") {
+    const Box box({0.4, 2}, {0.5, 1.8}, [&](double a, double b) {
+      double log = -(a * a / 4 + b * b) / 2;
+      for (const double t : y) {
+        const double z = (std::log(std::abs(t)) - a) / b;
+        log += t > 0 ? -z * z / 2 - std::log(b) : std::log(Phi(-z));
+      }
+      return log;
+    });
+    Check(box,
+          answers("const double a = random(Gaussian(0, 4)), b = random(HalfNormal(1));",
+                  "if (t > 0) observe(LogNormal(a, b * b), t); else constrain(random(LogNormal(a, b * b)) > -t);"));
+  }
+  // The share b can have an event at all, and the others never do.
+  const auto cured = [&](const Box::Function& log_density, const Box::Function& survival) {
+    return [&, log_density, survival](double a, double b) {
+      double log = -a;
+      for (const double t : y) log += t > 0 ? std::log(b) + log_density(a, t) : std::log(1 - b + b * survival(a, -t));
+      return log;
+    };
+  };
+  const auto of_cured = [&](const std::string& law) {
+    return answers("const double a = random(Exponential(1)), b = random(Beta(1, 1));",
+                   "const bool can = random(Bernoulli(b)); if (t > 0) { constrain(can); observe(" + law +
+                       ", t); } else if (can) { constrain(random(" + law + ") > -t); }");
+  };
+  SUBCASE("exponential") {
+    Check(Box({0, 2}, {0, 1},
+              cured([](double a, double t) { return std::log(a) - a * t; },
+                    [](double a, double t) { return std::exp(-a * t); })),
+          of_cured("Exponential(a)"));
+  }
+  SUBCASE("Gaussian") {
+    Check(Box({0, 3}, {0, 1},
+              cured([](double a, double t) { return -(t - a) * (t - a) / 2; },
+                    [](double a, double t) { return Phi(a - t); })),
+          of_cured("Gaussian(a, 1)"));
+  }
+}
+
+TEST_CASE("A truncated Gaussian's mass follows its parameters, whichever bounds it has") {
+  Rng rng(8);
+  std::vector<double> y;
+  while (y.size() < 100) {
+    if (const double x = 0.6 + 0.3 * rng.Normal(); x > 0 && x < 1) y.push_back(x);
+  }
+  for (const auto& [bounds, lower, upper] : std::vector<std::tuple<std::string, double, double>>{
+           {"0, 1", 0, 1}, {"0, INFINITY", 0, INFINITY}, {"-INFINITY, 1", -INFINITY, 1}}) {
+    const Box box({0, 1.6}, {0.1, 0.9}, [&](double a, double b) {
+      double log = -2 * (a - 0.5) * (a - 0.5) - 8 * b * b;
+      for (const double x : y)
+        log -= std::pow((x - a) / b, 2) / 2 + std::log(b * (Phi((upper - a) / b) - Phi((lower - a) / b)));
+      return log;
+    });
+    Program program(ModelOf("double", R"(const double a = random(Gaussian(0.5, 0.25)), b = random(HalfNormal(0.25));
+      for (const double x : y) observe(TruncatedGaussian(a, b * b, )" +
+                                          bounds + "), x);"),
+                    {.algorithm = Algorithm::kNoUTurnSampling});
+    Check(box, MomentsOf(program.Run({{"y", Input(y)}})));
+  }
+}
+
 TEST_CASE("A mode that takes 1 - p for p is another labelling, and is not averaged over") {
   Rng rng(4);
   std::vector<double> y;

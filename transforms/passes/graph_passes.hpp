@@ -14,6 +14,10 @@ FactorGraph Coalesce(FactorGraph graph);
 /// density, as for the zeros of a zero-inflated model. So it does where a Gamma's density is infinite.
 FactorGraph PreferAtoms(FactorGraph graph);
 
+/// Writes a known bound on Exp(x) as one on x. A known lower bound on an exponential draw that nothing else reads
+/// becomes a Poisson count of zero.
+FactorGraph SimplifyCensoring(FactorGraph graph);
+
 /// Leaves every variable either wholly observed or wholly random. An array with missing elements becomes a random
 /// array and its data, tied together where the data is present.
 FactorGraph SplitMissing(FactorGraph graph);
