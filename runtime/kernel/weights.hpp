@@ -56,7 +56,8 @@ MODELC_INLINE W WeightFromLog(T log) {
   if constexpr (__is_same(W, LogWeight)) {
     return LogWeight::FromLog(log);
   } else {
-    return Exp(Max(log, -700.0)) * Select<W>(log < -700.0, Select<W>(log == -kInfinity, 0, 1e-300), 1);
+    // Given the factor 1, Clang would multiply every lane by the tiny one under AVX-512, and choose afterwards.
+    return 0.5 * Exp(Max(log, -700.0)) * Select<W>(log < -700.0, Select<W>(log == -kInfinity, 0, 1e-300), 2);
   }
 }
 

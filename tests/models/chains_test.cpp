@@ -481,5 +481,23 @@ TEST_CASE("An Ising model is exact on a forest, and not once an edge closes a lo
   });
 }
 
+TEST_CASE("A chain of eight states needs no logs while no weight is too small for a double") {
+  const Range t(50), state(8);
+  const auto level = Observed(std::vector{0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0}, state);
+  const auto move = Observed(std::vector(8, std::vector(8, 0.125)), state, Range(8));
+  const VariableArray<int> z(t);
+  const VariableArray<double> y(t);
+  ForEach(t, [&] {
+    If(t == 0, [&] { z[t] = draw::DiscreteUniform(state); }).Else([&] {
+      Switch(z[t - 1], [&] { z[t] = draw::Discrete(move[z[t - 1]]); });
+    });
+    Switch(z[t], [&] { y[t] = draw::Gaussian(level[z[t]], 1); });
+  });
+  y.Observe(std::vector(50, -3.0));
+  InferenceEngine engine({.algorithm = Algorithm::kBeliefPropagation});
+  engine.Infer<Discrete>(z);
+  CHECK(engine.Report().programs == 1);
+}
+
 }  // namespace
 }  // namespace modelc::test

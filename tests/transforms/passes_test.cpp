@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <limits>
 #include <modelc/modelc.hpp>
 #include <optional>
 #include <string>
@@ -122,4 +123,31 @@ TEST_CASE("A random condition becomes a gate, and a gate of tables one table") {
   CHECK(dumps.Count("tables", "gate rain") == 0);
   CHECK(dumps.Count("tables", "Table(wet, rain)") == 1);
   CHECK(dumps.Count("kernels", "gate into scope 1") == 1);
+}
+
+TEST_CASE("A censored time becomes a bound on its log, or a count of zero if nobody asks for it") {
+  const auto limit = Observed(2.0).Named("limit");
+  const auto x = draw::Gaussian(0, 1).Named("x");
+  ConstrainTrue(Exp(x) > limit);
+  CHECK(Dumps::Of<Gaussian>(x).Count("censoring", "constrain Log(limit) < x") == 1);
+
+  const auto rate = draw::GammaFromShapeAndRate(2, 1);
+  ConstrainTrue(draw::Exponential(rate) > limit);
+  CHECK(Dumps::Of<Gamma>(rate).Count("censoring", "Poisson(exposure") == 1);
+  const auto time = draw::Exponential(draw::GammaFromShapeAndRate(5, 1));
+  ConstrainTrue(time > limit);
+  CHECK(Dumps::Of<Gamma>(time).Count("censoring", "Poisson") == 0);
+}
+
+TEST_CASE("A limit that every positive time meets changes nothing, and one that none meets is a contradiction") {
+  const auto limit = Observed(2.0);
+  const auto rate = draw::GammaFromShapeAndRate(2, 1);
+  ConstrainTrue(draw::Exponential(rate) > limit);
+  InferenceEngine engine;
+  for (const auto& [value, mean] : {std::pair(2.0, 2.0 / 3), std::pair(0.0, 2.0), std::pair(-1.0, 2.0)}) {
+    limit.Observe(value);
+    CHECK(engine.Infer<Gamma>(rate).Mean() == doctest::Approx(mean));
+  }
+  limit.Observe(std::numeric_limits<double>::infinity());
+  CHECK_THROWS_AS(engine.Infer<Gamma>(rate), ContradictionError);
 }
