@@ -49,6 +49,9 @@ Index Numbers(const Cycle& cycle) {
   return count;
 }
 
+/// Rounding grows with the rows that are summed.
+double RoundedStep(const Cycle& cycle) { return Numbers(cycle) > kLargeState ? 100 * kRoundedStep : kRoundedStep; }
+
 double GainAt(double rate) { return rate < 1 ? std::max(1.0, rate / (1 - rate)) : kernel::kInfinity; }
 
 double SweepsLeft(const kernel::Settings& settings, double distance, double rate) {
@@ -88,6 +91,10 @@ Convergence::Verdict Convergence::Judge(const Cycle& seen, const TouchedBeliefs&
   if (norm < 0.9 * progress.best_norm) {
     progress.best_norm = norm;
     progress.best_sweep = progress.sweeps;
+  }
+  if (!progress.extrapolating && progress.leapt == 0 && progress.sweeps > 2) {
+    if (progress.sweeps == 3) progress.slow_rate = 0;
+    if (largest > RoundedStep(seen)) progress.slow_rate = std::min(progress.slower, 1.0);
   }
   const int idle = progress.sweeps - progress.best_sweep;
   // Steps this small that no longer shrink are rounding, compounded over a sweep.
@@ -137,10 +144,7 @@ void Convergence::PlanLeap(const Cycle& seen, const kernel::Settings& settings, 
 }
 
 double Convergence::Rate() const {
-  if (progress_.extrapolating || progress_.leapt > 0) return progress_.slow_rate;
-  if (progress_.step.largest < kRoundedStep)
-    return std::min(progress_.slower, std::pow(kRoundedStep, 1.0 / progress_.sweeps));
-  return progress_.sweeps > 2 ? std::min(progress_.slower, 1.0) : 0;
+  return progress_.extrapolating || progress_.leapt > 0 || progress_.sweeps > 2 ? progress_.slow_rate : 0;
 }
 
 double Convergence::Overlap() const {
@@ -186,7 +190,7 @@ void Convergence::NoteJump(const Cycle& seen, const TouchedBeliefs& touched) {
   const double gain = 1 + jump / progress_.step.norm;
   progress_.gain = std::max(progress_.gain, gain);
   // Early jumps may belong to an escape from a symmetric start.
-  if (progress_.step.largest < kLateStep && progress_.step.largest > kRoundedStep)
+  if (progress_.step.largest < kLateStep && progress_.step.largest > RoundedStep(seen))
     progress_.slow_rate = std::max(progress_.slow_rate, 1 - 1 / gain);
 }
 

@@ -69,7 +69,7 @@ class Convergence {
     double gain = 1;       ///< The largest seen since extrapolation or leaps began.
     double leap = 0;       ///< Of the sweep that is under way.
     int leapt = 0;         ///< The latest sweep that had one.
-    double slow_rate = 1;  ///< What that sweep showed, or else the late jumps of extrapolation.
+    double slow_rate = 1;  ///< What that sweep showed, or the late jumps of extrapolation, or the last clear steps.
     bool may_leap = true;
     double best_norm = kernel::kInfinity;
     int best_sweep = 0;
