@@ -49,6 +49,7 @@ Likeness PairOff(std::vector<Span> spans, std::span<const double> values) {
 std::vector<std::vector<Term>> WeightsOfRows(const Summation& summation) {
   constexpr std::size_t kRows = 32;
   std::vector<int> sites;
+  sites.reserve(summation.conditionals.size());
   for (const auto& [site, table] : summation.conditionals) sites.push_back(site);
   std::ranges::sort(sites);
   std::vector<std::vector<Term>> rows;

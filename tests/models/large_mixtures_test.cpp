@@ -215,9 +215,9 @@ TEST_CASE("The shares, centre and precision matrix of a cluster among noise have
   });
   y.Observe(points);
   InferenceEngine engine;
-  const Dirichlet w = engine.Infer<Dirichlet>(shares);
-  const VectorGaussian m = engine.Infer<VectorGaussian>(centre);
-  const Wishart p = engine.Infer<Wishart>(precision);
+  const auto w = engine.Infer<Dirichlet>(shares);
+  const auto m = engine.Infer<VectorGaussian>(centre);
+  const auto p = engine.Infer<Wishart>(precision);
   CHECK(engine.Report().algorithm == Algorithm::kVariationalMessagePassing);
 
   using Six = Eigen::Vector<double, 6>;
