@@ -108,7 +108,7 @@ int CheckModel(CheckRequest request) {
       whole.leave_one_out_error = std::hypot(whole.leave_one_out_error, check.leave_one_out_error);
       whole.unreliable += check.unreliable;
       try {
-        log_evidence += engine.LogEvidence(Variable<bool>(part.handle), results[0].where);
+        log_evidence += engine.LogEvidence(part, results[0].where);
       } catch (const QueryError&) {
         log_evidence = std::nan("");
       }

@@ -54,8 +54,7 @@ json FieldOf(const Posterior& posterior, std::string_view field, int lowest) {
   } else if constexpr (std::is_same_v<Posterior, Dirichlet>) {
     if (field == "counts") return ToJson(posterior.Counts());
   }
-  if (field == "mean") return ToJson(posterior.Mean());
-  return field == "variance" ? ToJson(posterior.Variance()) : json();
+  return field == "mean" ? ToJson(posterior.Mean()) : json();
 }
 
 /// The field of every posterior, nested as they are indexed.
@@ -68,7 +67,8 @@ json FieldOf(const csoft::Series& series, std::string_view field) {
         if (index < 0) return false;
         place = &(*place)[index];
       }
-      *place = FieldOf(all[position], field, series.lowest);
+      *place = field == "variance" ? ToJson(series.VarianceOf(all[position], position))
+                                   : FieldOf(all[position], field, series.lowest);
       if (place->is_null()) return false;
     }
     return true;

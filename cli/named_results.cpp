@@ -7,7 +7,7 @@ namespace {
 
 using csoft::Series;
 
-std::vector<Bernoulli> PartsOf(const Discrete& posterior) {
+std::vector<Bernoulli> PartsOf(const Discrete& posterior, double /*variance*/) {
   std::vector<Bernoulli> states;
   states.reserve(posterior.Size());
   for (int state = 0; state < posterior.Size(); ++state) states.emplace_back(std::min(posterior[state], 1.0));
@@ -16,9 +16,8 @@ std::vector<Bernoulli> PartsOf(const Discrete& posterior) {
 
 template <typename Posterior>
   requires std::same_as<typename Posterior::ValueType, Vector>
-std::vector<Gaussian> PartsOf(const Posterior& posterior) {
+std::vector<Gaussian> PartsOf(const Posterior& posterior, const Vector& variances) {
   const Vector means = posterior.Mean();
-  const Vector variances = posterior.Variance();
   std::vector<Gaussian> entries;
   entries.reserve(means.Size());
   for (int i = 0; i < means.Size(); ++i) entries.emplace_back(Unchecked{}, means[i], variances[i]);
@@ -28,13 +27,13 @@ std::vector<Gaussian> PartsOf(const Posterior& posterior) {
 /// Gives the entries of a vector, or the states of an integer, an index.
 void Spread(Series& series) {
   const auto spread = [&](const auto& all) {
-    if constexpr (requires { PartsOf(all[0]); }) {
-      decltype(PartsOf(all[0])) parts;
+    if constexpr (requires { PartsOf(all[0], all[0].Variance()); }) {
+      decltype(PartsOf(all[0], all[0].Variance())) parts;
       std::vector<int> indices;
       for (std::size_t position = 0; position < all.size(); ++position) {
         const std::vector<int> outer = IndicesOf(series, position);
         int inner = series.lowest;
-        for (const auto& part : PartsOf(all[position])) {
+        for (const auto& part : PartsOf(all[position], series.VarianceOf(all[position], position))) {
           parts.push_back(part);
           indices.insert(indices.end(), outer.begin(), outer.end());
           indices.push_back(inner++);
@@ -43,6 +42,7 @@ void Spread(Series& series) {
       series.indices = std::move(indices);
       series.names.emplace_back();
       series.samples.clear();
+      series.variances.clear();
       series.posteriors = std::move(parts);
     }
   };

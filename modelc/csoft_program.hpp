@@ -81,6 +81,19 @@ struct Series {
   int shared_loops = 0;  ///< How many of the loops round it are round the series before it too.
   InferenceReport report;
   std::vector<WeightedSample> samples;  ///< One for each posterior, if the model was sampled.
+  /// For each Dirichlet or Wishart, the variances of its entries, if its one concentration cannot match them all.
+  std::vector<std::vector<double>> variances;
+
+  /// The variance of the posterior at that position, or those.
+  template <typename Posterior>
+  auto VarianceOf(const Posterior& posterior, std::size_t position) const {
+    auto variance = posterior.Variance();
+    if constexpr (std::is_same_v<Posterior, Dirichlet> || std::is_same_v<Posterior, Wishart>) {
+      for (std::size_t i = 0; position < variances.size() && i < variances[position].size(); ++i)
+        variance.Data()[i] = variances[position][i];
+    }
+    return variance;
+  }
 };
 
 /// One number's posterior.

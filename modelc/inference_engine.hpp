@@ -213,9 +213,8 @@ class InferenceEngine {
 
   /// The log probability of all observations and constraints of the model that holds `variable`. Under VMP it is the
   /// lower bound, and under max-product that of the best state.
-  template <typename AnyVariable>
   double LogEvidence(const AnyVariable& variable, Location where = std::source_location::current()) {
-    return EvidenceOf(variable.Handle(), where);
+    return EvidenceOf(variable.handle, where);
   }
 
   /// Writes source that answers as this engine would, and needs no compiler at run time. See docs/export.md.

@@ -7,6 +7,8 @@
 namespace modelc::csoft {
 namespace {
 
+using Variances = detail::FlatReader::Variances;
+
 bool IsDirichlet(Ref vector) {
   if (vector->Is(Op::kSelect)) return IsDirichlet((*vector)[1]) || IsDirichlet((*vector)[2]);
   if (!vector->Is(Op::kElement) || vector->array->definitions.empty()) return false;
@@ -70,6 +72,13 @@ class Reader {
       series.posteriors = Collect<VectorGaussian>(question, series);
     }
     series.report = element->random ? reports_[element->array] : InferenceReport{.exact = true, .converged = true};
+    const bool has_concentration = std::holds_alternative<std::vector<Dirichlet>>(series.posteriors) ||
+                                   std::holds_alternative<std::vector<Wishart>>(series.posteriors);
+    if (has_concentration && !series.report.exact && round_.cutoffs.empty()) {
+      Series spare;
+      series.variances = Collect<Variances>(question, spare);
+      if (std::ranges::all_of(series.variances, &Variances::empty)) series.variances.clear();
+    }
     if (series.report.samples > 0 && element->IsScalar() && round_.cutoffs.empty()) {
       Series spare;
       series.samples = Collect<WeightedSample>(question, spare);
@@ -117,7 +126,7 @@ class Reader {
   std::vector<Posterior> Ask(const Question& question) {
     const auto position =
         std::ranges::lower_bound(asked_, question.element->array->serial, {}, &Array::serial) - asked_.begin();
-    if (!std::is_same_v<Posterior, WeightedSample>) on_step_();
+    if (!std::is_same_v<Posterior, WeightedSample> && !std::is_same_v<Posterior, Variances>) on_step_();
     std::vector<Posterior> all =
         detail::FlatReader::Infer<Posterior>(engine_, model_.asked[position], question.event->statement.where);
     reports_[question.element->array] = engine_.Report();
@@ -139,6 +148,8 @@ class Reader {
   std::vector<Posterior>& Recall(const Array* array) {
     if constexpr (std::is_same_v<Posterior, WeightedSample>) {
       return samples_[array];
+    } else if constexpr (std::is_same_v<Posterior, Variances>) {
+      return variances_[array];
     } else {
       return std::get<std::vector<Posterior>>(read_.try_emplace(array, std::vector<Posterior>()).first->second);
     }
@@ -211,6 +222,7 @@ class Reader {
   std::unordered_map<const Array*, InferenceReport> reports_;
   std::unordered_map<const Array*, Posteriors> read_;
   std::unordered_map<const Array*, std::vector<WeightedSample>> samples_;
+  std::unordered_map<const Array*, std::vector<Variances>> variances_;
 };
 
 }  // namespace

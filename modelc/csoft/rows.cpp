@@ -69,17 +69,17 @@ class RowWalk {
       index_[depth] = names && index >= 0 && index < std::ssize(*names) ? (*names)[index] : std::to_string(index);
     }
     sample_ = one.samples.empty() ? nullptr : &one.samples[next_[series]];
-    std::visit([&](const auto& all) { VisitPosterior(one, all[next_[series]]); }, one.posteriors);
+    std::visit([&](const auto& all) { VisitPosterior(one, all[next_[series]], next_[series]); }, one.posteriors);
     ++next_[series];
   }
 
-  void VisitPosterior(const Series& series, const Discrete& posterior) {
+  void VisitPosterior(const Series& series, const Discrete& posterior, std::size_t /*position*/) {
     visit_({series, index_, series.lowest + posterior.Mean(), posterior.Variance(), &posterior, sample_});
   }
 
   template <typename Distribution>
-  void VisitPosterior(const Series& series, const Distribution& posterior) {
-    VisitEntries(series, posterior.Mean(), posterior.Variance());
+  void VisitPosterior(const Series& series, const Distribution& posterior, std::size_t position) {
+    VisitEntries(series, posterior.Mean(), series.VarianceOf(posterior, position));
   }
 
   void VisitEntries(const Series& series, double mean, double variance) {

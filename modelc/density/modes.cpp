@@ -29,20 +29,26 @@ enum class Likeness : std::uint8_t { kSame, kRelabelled, kOther };
 struct Span {
   double low = ground::kInfinity;
   double high = -ground::kInfinity;
+
+  bool Covers(double value) const { return low <= value && value <= high; }
 };
 
 /// Whether the values at another mode can be paired off with the spans.
 Likeness PairOff(std::vector<Span> spans, std::span<const double> values) {
-  const auto covers = [](const Span& span, double value) { return span.low <= value && value <= span.high; };
-  if (std::ranges::equal(spans, values, covers)) return Likeness::kSame;
+  if (std::ranges::equal(spans, values, &Span::Covers)) return Likeness::kSame;
   std::multiset left(values.begin(), values.end());
   std::ranges::sort(spans, {}, &Span::high);
   for (const Span& span : spans) {
     const auto least = left.lower_bound(span.low);
-    if (least == left.end() || !covers(span, *least)) return Likeness::kOther;
+    if (least == left.end() || !span.Covers(*least)) return Likeness::kOther;
     left.erase(least);
   }
   return Likeness::kRelabelled;
+}
+
+bool IsMirrored(std::span<const Span> spans, std::span<const double> values) {
+  return std::ranges::equal(spans, values,
+                            [](const Span& span, double value) { return span.Covers(value) || span.Covers(-value); });
 }
 
 /// The log weights of the states of some discrete draws, from all over the data.
@@ -59,7 +65,7 @@ std::vector<std::vector<Term>> WeightsOfRows(const Summation& summation) {
 }
 
 /// Another labelling has the same draws in another order, or else, as where it takes 1 - p for p, the same weights of
-/// each row's states.
+/// each row's states. The loadings of a factor may have the other sign.
 Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceChains> fits, Rng& rng) {
   constexpr int kDraws = 32;
   std::vector<Term> values = ContinuousDraws(sites, target);
@@ -95,7 +101,9 @@ Likeness Compare(ground::Sites& sites, Target& target, std::span<const LaplaceCh
     const auto pair_off = [&](std::size_t first, std::size_t end) {
       std::vector<double> there;
       for (std::size_t i = first; i < end; ++i) there.push_back(replay.Value(i, lane));
-      return PairOff({spans.data() + first, spans.data() + end}, there);
+      const std::span own(spans.data() + first, spans.data() + end);
+      const Likeness paired = PairOff({own.begin(), own.end()}, there);
+      return !target.gaussians.IsEmpty() && IsMirrored(own, there) ? std::min(paired, Likeness::kRelabelled) : paired;
     };
     Likeness of_rows = Likeness::kSame;
     for (std::size_t row = 1; row < ends.size(); ++row) of_rows = std::max(of_rows, pair_off(ends[row - 1], ends[row]));

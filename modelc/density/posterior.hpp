@@ -47,6 +47,9 @@ class Posterior {
   ground::Drawn Sample(std::span<const Term> asked, const Effort& effort, Location where);
   ground::Drawn Evidence(const Effort& effort, Location where);
 
+  /// Unless it integrates out Gaussians, `Begin` gives up after so much work.
+  double work_of_trial = ground::kInfinity;
+
   bool HasDraws() const { return count_ > 0; }
   /// Whether a point has been found that the evidence allows.
   bool IsPossible() const { return is_possible_; }
@@ -60,6 +63,7 @@ class Posterior {
     std::unique_ptr<GroupIntegral> integral;  ///< If Laplace's chains move only the coordinates that it keeps.
     double work_of_surrogate = 0;             ///< For each of their draws.
     bool had_laplace = false;
+    bool had_blend = false;
     bool has_twins = false;  ///< They stay in one of several labellings.
   };
 
@@ -83,11 +87,14 @@ class Posterior {
   bool NearsReach();
   void Prepare(Sampler& sampler, bool standardises);
   void StartChains(Sampler& sampler, std::span<const double> starts);
-  /// Goes on with the No-U-Turn sampler where Laplace's chains stick in a heavy tail. Returns whether it does.
+  /// Goes on with a blend, or the No-U-Turn sampler, where Laplace's chains stick in a heavy tail. Returns whether it
+  /// does.
   bool LeaveLaplace(const InferenceReport& report);
   std::vector<double> FindStarts(Sampler& sampler);
   bool TryLaplace(Sampler& sampler, std::span<const double> starts);
   bool FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts);
+  /// Once for a sampler. If it fails, that keeps the chains that it has.
+  bool TryBlend(Sampler& sampler, std::span<const double> starts);
   /// In place of `TryLaplace`. It moves all the starts to the mode that it takes.
   bool TryGuide(Sampler& sampler, std::span<double> starts);
   /// Whether the model is so small and rugged that chains are not even tried.

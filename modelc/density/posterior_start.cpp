@@ -112,7 +112,7 @@ std::vector<double> Posterior::FindStarts(Sampler& sampler) {
 bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density, std::span<const double> starts) {
   const std::size_t size = starts.size() / kChains;
   const Rng rng(options_.seed, 1);
-  if (sampler.target->summation.conditionals.empty()) {
+  if (sampler.target->summation.conditionals.empty() && sampler.target->gaussians.IsEmpty()) {
     std::array<double, kChains> logs{};
     density(starts, logs, {});
     sampler.laplace = runtime::LaplaceChains::Fit(
@@ -127,6 +127,20 @@ bool Posterior::FitLaplace(Sampler& sampler, const runtime::LogDensity& density,
   const bool fits = KeepIfAccepting(sampler.laplace);
   sampler.has_twins &= fits;
   return fits;
+}
+
+bool Posterior::TryBlend(Sampler& sampler, std::span<const double> starts) {
+  constexpr double kPassesOfBlend = 2000;
+  // It would mix the labellings of a mixture, and could not tell that a posterior is improper.
+  if (starts.size() > std::size_t{kChains} * runtime::Blend::kMostUnknowns ||
+      !sampler.target->summation.conditionals.empty() || sampler.has_twins || FindFlatPrior() != nullptr ||
+      work_ + kPassesOfBlend * CostOfPass(sampler.target->summands, starts.size()) > most_work_ ||
+      std::exchange(sampler.had_blend, true))
+    return false;
+  auto chains = runtime::LaplaceChains::FitBlend(DensityOf(*sampler.target), starts, Rng(options_.seed, 2));
+  if (!chains) return false;
+  sampler.laplace = std::move(chains);
+  return true;
 }
 
 bool Posterior::TryGuide(Sampler& sampler, std::span<double> starts) {
@@ -170,15 +184,19 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   constexpr std::size_t kTooMuchToTemper = 20'000;
   constexpr std::size_t kManySums = 300;  // Equal rows count once in the size.
   const std::size_t sums = target.summation.conditionals.size();
+  constexpr std::size_t kFewGaussians = 1000;
   const bool is_large = sums == 0
                             ? target.summands.Size() > kMuchData || target.summands.Groups() > 1
                             : (target.summands.Size() > kTooMuchToTemper || sums >= kManySums) && size <= kMostTempered;
-  const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ && is_large &&
-                                  !IsRugged(sites_, target.coordinates));
+  const bool only_blends = !is_large && !target.gaussians.IsEmpty() && target.summands.Size() > kFewGaussians;
+  const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
+                                  (is_large || only_blends) && !IsRugged(sites_, target.coordinates));
   // Each proposal takes time in the square of the unknowns, which must not outweigh the data.
   const bool is_cheap = !target.coordinates.has_random_scale && size * size <= 4 * target.summands.Size();
-  if (suits && size <= kMostUnknowns && (is_named || is_cheap) && FitLaplace(sampler, DensityOf(target), starts))
-    return true;
+  if (suits && size <= kMostUnknowns && (is_named || (is_cheap && is_large)))
+    FitLaplace(sampler, DensityOf(target), starts);
+  if (suits && (!sampler.laplace || sampler.laplace->IsSkewed())) TryBlend(sampler, starts);
+  if (sampler.laplace) return true;
   // Each proposal then takes as long as a trajectory does, and among many other unknowns some are held for very long.
   constexpr std::size_t kFewOthers = 16;
   const bool chains_gain = !is_named && size - target.effects.size() > kFewOthers &&
@@ -242,6 +260,8 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
                              "check them against each other");
   if (size == 0) return;
   sampler.target->summands.threads = options_.threads;
+  if (sampler.target->gaussians.IsEmpty()) most_work_ = std::min(most_work_, work_ + work_of_trial);
+  work_of_trial = ground::kInfinity;
   // Give up at once where even an easy posterior would be too much.
   const auto require = [&](double passes) {
     if (work_ + passes * CostOfPass(sampler.target->summands, kChains * size) > most_work_) Spend(ground::kInfinity);
@@ -276,21 +296,25 @@ void Posterior::Prepare(Sampler& sampler, bool standardises) {
 // add little.
 bool Posterior::LeaveLaplace(const InferenceReport& report) {
   constexpr double kLeastShare = 0.12;
+  constexpr double kLeastShareOfBlend = 0.01;
   constexpr double kMostWorkOfChains = 3e9;
-  if (!sampler_.laplace || sampler_.integral || tempered_ || options_.algorithm != Algorithm::kAutomatic ||
-      report.effective_samples >= kLeastShare * static_cast<double>(report.samples))
+  if (!sampler_.laplace || sampler_.integral || tempered_ || options_.algorithm != Algorithm::kAutomatic) return false;
+  const bool is_blended = sampler_.laplace->IsBlended();
+  if (report.effective_samples >= (is_blended ? kLeastShareOfBlend : kLeastShare) * static_cast<double>(report.samples))
     return false;
-  const double work = kPassesOfAnswer * CostOfPass(sampler_.target->summands, kChains * Width());
-  if (work > std::min(kMostWorkOfChains, most_work_ - work_)) return false;
   std::vector<double> starts;
   for (const std::vector<double>& chain : draws_)
     std::ranges::copy(std::span(chain).last(Width()), std::back_inserter(starts));
-  sampler_.laplace.reset();
+  if (!guide_.values.empty() || !TryBlend(sampler_, starts)) {
+    const double work = kPassesOfAnswer * CostOfPass(sampler_.target->summands, kChains * Width());
+    if (work > std::min(kMostWorkOfChains, most_work_ - work_)) return false;
+    sampler_.laplace.reset();
+  }
   sampler_.work_of_surrogate = 0;
   draws_ = {};
   count_ = 0;
   started_ = false;  // In case the work runs out.
-  StartChains(sampler_, starts);
+  if (!sampler_.laplace) StartChains(sampler_, starts);
   return started_ = true;
 }
 

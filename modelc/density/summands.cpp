@@ -159,7 +159,7 @@ void Summands::RunPart(Part& part, const double* given) {
 }
 
 void Summands::Run(const double* weights) {
-  tape_.Forward();
+  weights != nullptr ? tape_.Forward() : tape_.ForwardToOutputs();
   if (parts_.size() == 1) {
     RunPart(parts_[0], weights);
   } else {

@@ -53,7 +53,7 @@ Tape::Tape(const ground::Terms& terms, std::span<const Term> coordinates, std::s
     return slots_[id] = step.result;
   };
   for (const Term& output : outputs) {
-    if (!output.IsKnown()) place(output.id);
+    if (!output.IsKnown()) outputs_.push_back(place(output.id));
   }
   adjoints_.resize(inputs_of ? 0 : values_.size());
 }
@@ -99,9 +99,39 @@ void Tape::Unload(std::span<double> gradients) {
   }
 }
 
-void Tape::Forward(const std::function<void(int)>& draw) {
-  const Step* const end = steps_.data() + steps_.size();
-  for (const Step* next = steps_.data(); next != end; ++next) {
+void Tape::ReuseSlots() {
+  std::vector<int> readers(Slots());
+  for (const Step& step : steps_) {
+    for (const int part : std::span(step.parts).first(ArityOf(step.op))) ++readers[part];
+  }
+  std::vector<int> places(Slots(), kNoSlot);
+  std::vector<bool> is_output(Slots());
+  for (const int slot : outputs_) is_output[slot] = true;
+  std::vector<int> spare;
+  brief_steps_ = steps_;
+  for (Step& step : brief_steps_) {
+    for (int& part : std::span(step.parts).first(ArityOf(step.op))) {
+      if (places[part] == kNoSlot) continue;
+      if (--readers[part] == 0) spare.push_back(places[part]);
+      part = places[part];
+    }
+    if (is_output[step.result]) continue;
+    if (spare.empty()) spare.push_back(step.result);
+    step.result = places[step.result] = spare.back();
+    spare.pop_back();
+  }
+}
+
+void Tape::Forward(const std::function<void(int)>& draw) { Run(steps_, draw); }
+
+void Tape::ForwardToOutputs() {
+  if (brief_steps_.empty() && !Calls()) ReuseSlots();
+  Run(Calls() ? steps_ : brief_steps_, {});
+}
+
+void Tape::Run(std::span<const Step> steps, const std::function<void(int)>& draw) {
+  const Step* const end = steps.data() + steps.size();
+  for (const Step* next = steps.data(); next != end; ++next) {
     runtime::WithWidest([&] {
       double* const values = values_.data();
       const Step* step = next;

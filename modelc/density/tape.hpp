@@ -20,6 +20,8 @@ class Tape {
   void Load(std::span<const double> points);
   /// `draw` must set the values of the site that it is given.
   void Forward(const std::function<void(int site)>& draw = {});
+  /// The same where only the outputs will be read. It reuses the other slots, so that a long tape stays in the cache.
+  void ForwardToOutputs();
   /// Passes what has been added to the adjoints on to those of the coordinates.
   void Backward();
   /// Moves those into the layout of the points.
@@ -43,8 +45,12 @@ class Tape {
 
  private:
   void Call(const Step& step, bool differentiates);
+  void Run(std::span<const Step> steps, const std::function<void(int site)>& draw);
+  void ReuseSlots();
 
   std::vector<Step> steps_;
+  std::vector<Step> brief_steps_;
+  std::vector<int> outputs_;  // Their slots.
   std::vector<ground::Terms::Call> calls_;
   std::vector<int> slots_;  // By term.
   std::size_t coordinates_;

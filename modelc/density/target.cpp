@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "modelc/density/linear_form.hpp"
+#include "modelc/density/gaussian_rows.hpp"
 #include "modelc/ground/densities.hpp"
 #include "modelc/sampling/plain_draws.hpp"
 #include "modelc/sampling/straight_line.hpp"
@@ -24,10 +24,17 @@ std::vector<bool> FindInformed(ground::Sites& sites, const Probits& probits) {
   return informed;
 }
 
-Term SumFactors(ground::Sites& sites, Coordinates& coordinates, Summation& summation) {
+std::vector<bool> Without(const LinearGaussians& gaussians, std::vector<bool> informed) {
+  for (int id = 0; id < std::ssize(informed); ++id) informed[id] = informed[id] && !gaussians.Covers(id);
+  return informed;
+}
+
+Term SumFactors(ground::Sites& sites, LinearGaussians& gaussians, Coordinates& coordinates, Summation& summation) {
   std::vector<Term> factors = coordinates.factors;
+  factors.push_back(gaussians.Integrate([&](const Term& term) { return coordinates.Rewrite(term); }));
   GaussianRows rows;
   for (int id = 0; id < std::ssize(sites.all); ++id) {
+    if (gaussians.Covers(id)) continue;
     Site site = sites.all[id];
     if (site.kind != Site::Kind::kObserved && site.kind != Site::Kind::kWeight &&
         !(coordinates.IsInformed(id) && site.IsDiscrete()))
@@ -65,9 +72,14 @@ void Flatten(const csoft::Value& value, std::vector<double>& entries) {
 }  // namespace
 
 Target::Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach)
-    : coordinates(sites, FindInformed(sites, probits), probits, standardises),
+    : Target(sites, FindInformed(sites, probits), probits, standardises, reach) {}
+
+Target::Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, bool standardises,
+               int reach)
+    : gaussians(sites, informed),
+      coordinates(sites, Without(gaussians, informed), probits, standardises),
       summation(sites, reach),
-      log_density(SumFactors(sites, coordinates, summation)),
+      log_density(SumFactors(sites, gaussians, coordinates, summation)),
       effects(FindEffects(coordinates)),
       summands(sites.terms, coordinates.all, log_density, PositionsOf(effects)) {}
 
@@ -76,7 +88,7 @@ Replay::Replay(ground::Sites& sites, Target* target, std::span<const Term> asked
         // A tape cannot follow terms that are made as it is written.
         const std::vector<bool> needed = sites.AncestorsOf(asked);
         for (int id = 0; id < std::ssize(needed); ++id) {
-          if (!needed[id]) continue;
+          if (!needed[id] || (target != nullptr && target->gaussians.Covers(id))) continue;
           for (const Tensor& parameter : sites.all[id].parameters)
             parameters_[id].emplace_back(parameter.shape, [&](int i) { return Rewritten({&parameter[i], 1})[0]; });
         }
@@ -87,7 +99,8 @@ Replay::Replay(ground::Sites& sites, Target* target, std::span<const Term> asked
 
 std::vector<Term> Replay::Rewritten(std::span<const Term> terms) {
   std::vector<Term> rewritten;
-  for (const Term& term : terms) rewritten.push_back(target_ != nullptr ? target_->coordinates.Rewrite(term) : term);
+  for (const Term& term : terms)
+    rewritten.push_back(target_ != nullptr ? target_->coordinates.Rewrite(target_->gaussians.Rewrite(term)) : term);
   return rewritten;
 }
 
@@ -98,6 +111,14 @@ std::vector<Term> Replay::InputsOf(int site) {
     inputs = table.logs;
     for (const int other : std::span(table.sites).first(table.sites.size() - 1))
       inputs.push_back(sites_.all[other].value[0]);
+    return inputs;
+  }
+  if (target_ != nullptr && target_->gaussians.Covers(site)) {
+    target_->gaussians.ForEachEntry(site, [&](const Term& draw, const Triangle::Row& pivot) {
+      inputs.insert(inputs.end(), {draw, pivot.constant, pivot.weight});
+      for (const auto& [column, multiple] : pivot.multiples)
+        inputs.insert(inputs.end(), {multiple, target_->gaussians.DrawOf(column)});
+    });
     return inputs;
   }
   const Site& own = sites_.all[site];
@@ -122,6 +143,17 @@ void Replay::DrawSummed(int site, const Summation::Table& table, int lane, Rng& 
   for (double& weight : weights_) weight = total += std::exp(weight - top);
   const auto state = std::lower_bound(weights_.begin(), weights_.end() - 1, total * rng.Uniform()) - weights_.begin();
   tape_.Set(sites_.all[site].value[0], lane, static_cast<double>(state));
+}
+
+void Replay::DrawIntegrated(int site, Rng& rng) {
+  target_->gaussians.ForEachEntry(site, [&](const Term& draw, const Triangle::Row& pivot) {
+    for (int lane = 0; lane < Tape::kLanes; ++lane) {
+      double value = rng.Normal() / std::sqrt(tape_.Value(pivot.weight, lane)) - tape_.Value(pivot.constant, lane);
+      for (const auto& [column, multiple] : pivot.multiples)
+        value -= tape_.Value(multiple, lane) * tape_.Value(target_->gaussians.DrawOf(column), lane);
+      tape_.Set(draw, lane, value);
+    }
+  });
 }
 
 void Replay::DrawForward(int site, const sampling::PlainForm* form, int lane, Rng& rng) {
@@ -158,6 +190,7 @@ void Replay::DrawForward(int site, const sampling::PlainForm* form, int lane, Rn
 void Replay::Run(std::span<const double> points, Rng& rng) {
   tape_.Load(points);
   tape_.Forward([&](int site) {
+    if (target_ != nullptr && target_->gaussians.Covers(site)) return DrawIntegrated(site, rng);
     const bool summed = target_ != nullptr && target_->summation.conditionals.contains(site);
     const Summation::Table* table = summed ? &target_->summation.conditionals.at(site) : nullptr;
     const Site& own = sites_.all[site];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "modelc/density/coordinates.hpp"
+#include "modelc/density/linear_gaussians.hpp"
 #include "modelc/density/summands.hpp"
 #include "modelc/density/summation.hpp"
 
@@ -10,16 +11,21 @@ struct PlainForm;
 
 namespace modelc::density {
 
-/// The log density of a model's posterior over its coordinates, with the discrete draws summed out.
+/// The log density of a model's posterior over its coordinates, with the discrete draws summed out, and any linear
+/// Gaussians integrated out.
 struct Target {
   Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach);
 
+  LinearGaussians gaussians;
   Coordinates coordinates;
   Summation summation;
   Term log_density;
   /// The most numerous family of Gaussians, if there are many and few other coordinates.
   std::vector<Coordinates::Normal> effects;
   Summands summands;
+
+ private:
+  Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, bool standardises, int reach);
 };
 
 /// Draws whatever else some terms depend on, for one point in each lane.
@@ -38,6 +44,7 @@ class Replay {
   std::vector<Term> Rewritten(std::span<const Term> terms);
   std::vector<Term> InputsOf(int site);
   void DrawSummed(int site, const Summation::Table& table, int lane, Rng& rng);
+  void DrawIntegrated(int site, Rng& rng);
   void DrawForward(int site, const sampling::PlainForm* form, int lane, Rng& rng);
 
   ground::Sites& sites_;

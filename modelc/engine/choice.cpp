@@ -64,12 +64,14 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   bool diverged = false;
   bool contradicts = false;
   bool has_negative_part = false;
+  std::shared_ptr<detail::Session> linear;
   try {
     throw;
   } catch (const detail::SamplingIsQuicker& hope) {
     reason = hope.Cause();
     work_to_start = hope.seconds_to_start / density::Effort::kSecondsOfWork;
     has_messages = true;
+    linear = hope.linear;
   } catch (const UnsupportedError& error) {
     reason = "no algorithm has messages for " + Because(error);
   } catch (const detail::NegativePart& error) {
@@ -86,17 +88,21 @@ std::size_t InferenceEngine::State::Rescue(const detail::Subject& subject, Locat
   }
   if (!chooses_) std::rethrow_exception(failure);
   try {
-    SampledSession& session = SessionToSample(subject, where);
+    SampledSession& session =
+        SessionToSample(subject, where, linear ? linear->FewOfLinear() : std::vector<const detail::Node*>());
     Deeply([&] {
       RequireDefinedPrior(session, subject, where);
       // Particles, which step in where there is no density, would be slower than messages.
-      if (has_messages)
-        session.PosteriorBy(workshop.options, where).Begin(std::min(work_to_start, SampledSession::kMostWork), where);
+      if (!has_messages) return;
+      density::Posterior& posterior = session.PosteriorBy(workshop.options, where);
+      posterior.work_of_trial = work_to_start;
+      posterior.Begin(SampledSession::kMostWork, where);
     });
     session.reason = std::move(reason);
-    session.answers_all = diverged;
+    session.answers_all = diverged || linear;
+    session.linear = std::move(linear);
     replaced_ = true;
-    return Sample(subject, where);
+    return SampleOrAverage(subject, where);
   } catch (const UnsupportedError&) {
     sampled_session_.reset();
     if (!has_messages) std::rethrow_exception(failure);

@@ -50,20 +50,36 @@ double SecondsOfThresholds(detail::BoundData& data) {
 bool IntegratesHiddenRows(detail::Session& session) {
   constexpr Index kManyRows = 1000;
   constexpr double kSecondsOfManyRows = 2e-3;
-  return session.CountNumbers() > kManyRows && !session.FewDrawsOf(/*needs_discrete=*/true).empty() &&
+  return session.CountNumbers() > kManyRows && !session.FewDrawsOf(/*needs_local=*/true).empty() &&
          (session.SecondsOfQuadrature(1) >= kSecondsOfManyRows ||
           CountRowsOf("Logistic", session.Bound()) >= kManyRows) &&
          session.CanBeUnrolled();
 }
 
+bool HasMessagesOfEp(const detail::Session& session) try {
+  session.Generate();
+  return true;
+} catch (const UnsupportedError&) {
+  return false;
+}
+
 }  // namespace
 
-void InferenceEngine::State::WeighCost(detail::Session& session, Location where) {
+void InferenceEngine::State::WeighCost(const std::shared_ptr<detail::Session>& opened, Location where) {
+  detail::Session& session = *opened;
   // EP integrates numerically for each, and takes many sweeps over the shift that their scores share.
   constexpr Index kManySoftmaxRows = 500;
   constexpr double kSweepsToStart = 10;
   if (session.ModelVersion() == unsampled_version_ || !session.Bound().graph.initials.empty()) return;
   session.Bind();
+  if (session.HasLocals()) return;
+  if (!session.FewOfLinear().empty() && session.CountNumbers() < SampledSession::kMostNumbers &&
+      session.CanBeUnrolled() && !session.TryQuadrature(where, /*hurries=*/session.IsSmall())) {
+    // Where the Gaussians are too entangled to be integrated out, EP is near enough, and VMP is not.
+    const double seconds = std::max(1.0, 2e-5 * static_cast<double>(session.CountNumbers()));
+    throw detail::SamplingIsQuicker("many Gaussians share a few unknowns, of which messages would be too sure",
+                                    HasMessagesOfEp(session) ? seconds : ground::kInfinity, opened);
+  }
   const double by_quadrature = session.SecondsOfQuadrature();
   const double by_thresholds = session.CanEliminate() ? 0 : SecondsOfThresholds(session.Bound());
   const double sweep = by_quadrature + by_thresholds;

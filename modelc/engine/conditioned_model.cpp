@@ -5,10 +5,32 @@
 namespace modelc::detail {
 namespace {
 
-void Set(Data& data, double value) {
-  data.low = data.high = data.reals[0] = value;
-  if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(value));
+/// Data with room for the variable's entries. A discrete one is single.
+Data RoomFor(const BoundData& bound, int variable, Location where) {
+  const Layout& layout = bound.LayoutOf(variable);
+  Data data{.shape = bound.shapes[variable], .observed = true, .where = where, .layout_version = 1};
+  data.reals.resize(layout.count * std::max(data.shape.rows * data.shape.columns, 1));
+  for (std::size_t depth = 0; depth < layout.sizes.size(); ++depth) {
+    std::vector<std::size_t>& lengths = data.lengths.emplace_back();
+    for (Index row = 0; row < layout.Rows(depth); ++row) lengths.push_back(layout.Row(depth, row).second);
+  }
+  if (bound.graph.variables[variable].type < ir::Type::kReal) {
+    data.ints = {0};
+    data.bools = {0};
+  }
+  return data;
+}
+
+/// Returns the values that are left.
+std::span<const double> Set(Data& data, std::span<const double> values) {
+  std::ranges::copy(values.first(data.reals.size()), data.reals.begin());
+  if (!data.reals.empty()) {
+    data.low = std::ranges::min(data.reals);
+    data.high = std::ranges::max(data.reals);
+  }
+  if (!data.ints.empty()) data.bools[0] = static_cast<unsigned char>(data.ints[0] = static_cast<int>(values[0]));
   ++data.version;
+  return values.subspan(data.reals.size());
 }
 
 // A small error in the evidence of each group adds up, so EP must be smoother here than it has to be by itself. In
@@ -26,19 +48,16 @@ Session::Doubt DoubtAbout(const Session& inner) {
 
 }  // namespace
 
-ConditionedModel::ConditionedModel(Snapshot snapshot, std::span<const int> given, Workshop like)
+ConditionedModel::ConditionedModel(Snapshot snapshot, const BoundData& data, std::span<const int> given, Workshop like)
     : workshop(std::move(like)) {
   workshop.options.algorithm = Algorithm::kAutomatic;
   workshop.options.sweeps = 0;
   workshop.options.checkpoint.clear();
-  for (const int id : given) {
+  for (const int variable : given) {
+    const int id = data.graph.variables[variable].origin;
     NodePtr& node = snapshot.nodes[id];
     nodes_.push_back(node = std::make_shared<Node>(*node));
-    node->data = {.reals = {0}, .observed = true, .where = node->where, .layout_version = 1};
-    if (snapshot.graph.variables[id].type < ir::Type::kReal) {
-      node->data.ints = {0};
-      node->data.bools = {0};
-    }
+    node->data = RoomFor(data, variable, node->where);
     snapshot.graph.variables[id].source = ir::Variable::Source::kObserved;
   }
   // Those that are known now must still be computed.
@@ -65,7 +84,7 @@ ConditionedModel::Answer ConditionedModel::Solve(std::span<const double> values,
                                                  const MixedBeliefs* beliefs, Location where) {
   Answer answer;
   try {
-    for (std::size_t i = 0; i < values.size(); ++i) Set(nodes_[i]->data, values[i]);
+    for (const NodePtr& node : nodes_) values = Set(node->data, values);
     session->Watch();
     session->Adopt(habits);
     answer.reading = Weigh(where);

@@ -9,7 +9,7 @@
 
 namespace modelc::detail {
 
-/// A model with a few of its single variables observed, and a session of its own that solves the rest.
+/// A model with a few of its variables observed, and a session of its own that solves the rest.
 class ConditionedModel {
  public:
   /// What a quadrature steers by.
@@ -26,13 +26,14 @@ class ConditionedModel {
     std::exception_ptr failure;  ///< Of the evidence if that is minus infinity, and otherwise of the posteriors.
   };
 
-  /// `given` are variables of the snapshot.
-  ConditionedModel(Snapshot snapshot, std::span<const int> given, Workshop like);
+  /// `given` are variables of `data`, whose graph is lowered from the snapshot.
+  ConditionedModel(Snapshot snapshot, const BoundData& data, std::span<const int> given, Workshop like);
   ConditionedModel(const ConditionedModel&) = delete;
   ConditionedModel& operator=(const ConditionedModel&) = delete;
   ~ConditionedModel() = default;
 
-  /// The answer depends on the arguments alone, to the last bit. With `beliefs`, it has their posteriors.
+  /// Takes the values of all their entries. The answer depends on the arguments alone, to the last bit. With `beliefs`,
+  /// it has their posteriors.
   Answer Solve(std::span<const double> values, const Session::Habits& habits, const MixedBeliefs* beliefs,
                Location where);
 

@@ -188,7 +188,7 @@ int InferenceEngine::State::Open(const std::shared_ptr<Model>& model, const Node
   if (query && variable == ir::kNone) throw InternalError(Describe(*query) + " was dropped from its model");
   session->Watch();
   session->passed_over = passed_over_;
-  if (chooses_ && inference == Inference::kPropagation) WeighCost(*session, where);
+  if (chooses_ && inference == Inference::kPropagation) WeighCost(session, where);
   Solve(*session, variable, term, where);
   sessions_[{model.get(), Purpose::kMarginals}] = {model, latest = std::move(session)};
   return variable;

@@ -13,6 +13,13 @@
 #include "modelc/engine/subject.hpp"
 
 namespace modelc {
+namespace ground {
+
+struct Drawn;
+struct Term;
+
+}  // namespace ground
+
 namespace detail {
 
 class RolledModel;
@@ -21,9 +28,11 @@ class SampledSession;
 const char* NameOf(Algorithm algorithm);
 
 struct SamplingIsQuicker : Error {
-  SamplingIsQuicker(const std::string& cause, double seconds) : Error({}, cause, ""), seconds_to_start(seconds) {}
+  SamplingIsQuicker(const std::string& cause, double seconds, std::shared_ptr<Session> rest = nullptr)
+      : Error({}, cause, ""), seconds_to_start(seconds), linear(std::move(rest)) {}
 
-  double seconds_to_start;  ///< If the sampler has no first draws by then, messages are quicker after all.
+  double seconds_to_start;          ///< If the sampler has no first draws by then, messages are quicker after all.
+  std::shared_ptr<Session> linear;  ///< For SampledSession.
 };
 
 /// Each kind of question has sessions of its own, since each needs other variables of a model.
@@ -59,7 +68,7 @@ class InferenceEngine::State {
   [[gnu::always_inline]] std::size_t Ask(const std::shared_ptr<detail::Model>& model, const detail::NodePtr& query,
                                          const detail::Term* term, Location where) {
     if (samples_ || replaced_) [[unlikely]] {
-      if (IsSampled({query, model, term}, where)) return Sample({query, model, term}, where);
+      if (IsSampled({query, model, term}, where)) return SampleOrAverage({query, model, term}, where);
     }
     int variable = ir::kNone;
     try {
@@ -147,11 +156,20 @@ class InferenceEngine::State {
   /// Whether some answer of messages has been given up, for this model and data.
   bool IsReplaced(const detail::Model& model);
   bool HasSamplesFor(const detail::Subject& subject) const;
-  detail::SampledSession& SessionToSample(const detail::Subject& subject, Location where);
+  detail::SampledSession& SessionToSample(const detail::Subject& subject, Location where,
+                                          std::span<const detail::Node* const> unnamed = {});
+  std::function<ground::Drawn(std::span<const ground::Term>)> SamplerOf(detail::SampledSession& session, bool evidence,
+                                                                        Location where);
+
+  // averaging.cpp
+  /// As `Sample`, but a large array may get `marginals` instead.
+  std::size_t SampleOrAverage(const detail::Subject& subject, Location where);
+  /// Empty if there are none to be had.
+  std::vector<std::vector<double>> PointsToAverage(Location where);
 
   // choice_cost.cpp
-  /// Throws SamplingIsQuicker, once for each model, if the new session is slow.
-  void WeighCost(detail::Session& session, Location where);
+  /// Throws SamplingIsQuicker, once for each model, if the new session is slow, or samples are quick and surer.
+  void WeighCost(const std::shared_ptr<detail::Session>& opened, Location where);
 
   // choice.cpp
   /// Inside a handler: samples where messages have failed, or else throws what they threw.

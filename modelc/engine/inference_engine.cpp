@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "modelc/engine/engine_state.hpp"
+#include "modelc/engine/flat_reader.hpp"
 #include "modelc/model/rolled_model.hpp"
 
 namespace modelc {
@@ -118,6 +119,21 @@ std::vector<Distribution> InferenceEngine::Read(Span span) const {
   }
   std::vector<Distribution> all;
   while (all.size() < span.count) all.push_back(Read<Distribution>(span.first + all.size()));
+  return all;
+}
+
+template <>
+std::vector<detail::FlatReader::Variances> InferenceEngine::Read(Span span) const {
+  std::vector<detail::FlatReader::Variances> all(span.count);
+  for (std::size_t i = 0; i < span.count && state_->workshop.rehearsal == nullptr; ++i) {
+    const auto position = static_cast<Index>(span.first + i);
+    if (state_->sampled == nullptr) {
+      std::ranges::copy(state_->marginals.OwnVariances(position), std::back_inserter(all[i]));
+    } else {
+      std::ranges::transform(state_->sampled->EntriesOf(position), std::back_inserter(all[i]),
+                             &WeightedSample::Variance);
+    }
+  }
   return all;
 }
 

@@ -20,11 +20,23 @@ constexpr double kLeastSharedSeconds = 2e-4;
 
 }  // namespace
 
-Integrator::Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options)
-    : snapshot_(std::move(snapshot)), data_(data), draws_(std::move(draws)), values_(draws_.size()) {
-  for (const int number : draws_)
-    given_.push_back(data.graph.variables[data.graph.statements[number].target.Id()].origin);
-  habits_ = models_.emplace_back(snapshot_, given_, Workshop{options, {}, {}}).session->TakeHabits();
+Integrator::Integrator(Snapshot snapshot, BoundData& data, std::vector<int> given, const EngineOptions& options)
+    : snapshot_(std::move(snapshot)), data_(data), given_(std::move(given)), values_(given_.size()) {
+  habits_ = models_.emplace_back(snapshot_, data_, given_, Workshop{options, {}, {}}).session->TakeHabits();
+}
+
+bool Integrator::Average(std::span<const std::vector<double>> values, Location where) {
+  beliefs_.emplace(data_);
+  for (const std::vector<double>& point : values) {
+    ConditionedModel::Answer answer = models_[0].Solve(point, habits_, &*beliefs_, where);
+    if (answer.failure || answer.reading.log_evidence == -kInfinity || answer.reading.doubt != Session::Doubt::kNone)
+      return false;
+    habits_ = std::move(answer.habits);
+    beliefs_->Add(answer.posteriors, 0);
+    ++points;
+  }
+  beliefs_->Finish();
+  return true;
 }
 
 Integrator::Axis Integrator::AxisOf(const ir::Statement& draw, std::size_t number) {
@@ -73,7 +85,7 @@ std::size_t Integrator::CountThreads() const {
 void Integrator::SolveAhead(std::span<const Lattice::Point> coming, Location where) {
   constexpr std::size_t kPointsOfThread = 4;
   const std::size_t threads = coming.size() == 1 ? 1 : std::min(CountThreads(), coming.size());
-  while (models_.size() < threads) models_.emplace_back(snapshot_, given_, models_[0].workshop);
+  while (models_.size() < threads) models_.emplace_back(snapshot_, data_, given_, models_[0].workshop);
   ahead_.clear();
   ahead_.resize(threads == 1 ? 1 : std::min(coming.size(), kPointsOfThread * threads));
   runtime::RunTasks(static_cast<int>(threads), static_cast<Index>(threads), [&](std::size_t thread) {
@@ -135,7 +147,7 @@ Lattice::Outcome Integrator::FindPeaks(std::optional<Lattice>& lattice, double m
 }
 
 Lattice::Outcome Integrator::Cover(const Lattice& lattice, double fineness, double most_seconds) {
-  constexpr double kMostNodes = 1e5;
+  const double most_nodes = is_hurried && axes_.size() > 2 ? 1500 : 1e5;
   if (fineness > 0 && Lattice::Evaluations(axes_.size()) * seconds_ > most_seconds) return Lattice::Outcome::kFailed;
   bool is_peak = true;
   const auto add = [&](double log_weight) {
@@ -145,7 +157,7 @@ Lattice::Outcome Integrator::Cover(const Lattice& lattice, double fineness, doub
     beliefs_->Add(latest_.posteriors, log_weight);
   };
   return fineness == 0 ? lattice.CoverGaussian(add)
-                       : lattice.Cover(fineness, std::min(most_seconds / seconds_, kMostNodes), add);
+                       : lattice.Cover(fineness, std::min(most_seconds / seconds_, most_nodes), add);
 }
 
 // A test on a hyperparameter is a step, which only a fine lattice places well.
@@ -184,8 +196,9 @@ bool Integrator::Sum(double most_seconds, Location where) {
   axes_.clear();
   std::vector<std::pair<std::size_t, Interval>> choices;
   double cases = 1;
-  for (std::size_t i = 0; i < draws_.size(); ++i) {
-    const ir::Statement& draw = data_.graph.statements[draws_[i]];
+  const std::vector<std::vector<int>> definitions = data_.graph.Definitions();
+  for (std::size_t i = 0; i < given_.size(); ++i) {
+    const ir::Statement& draw = data_.graph.statements[definitions[given_[i]][0]];
     if (draw.target.IsContinuous()) {
       axes_.push_back(AxisOf(draw, i));
       continue;

@@ -14,19 +14,24 @@ class Integrator {
  public:
   static constexpr std::size_t kMostReals = 4;
 
-  /// `draws` are their statements in the graph of `data`, which is lowered from the snapshot.
-  Integrator(Snapshot snapshot, BoundData& data, std::vector<int> draws, const EngineOptions& options);
+  /// `given` are those variables in the graph of `data`, which is lowered from the snapshot.
+  Integrator(Snapshot snapshot, BoundData& data, std::vector<int> given, const EngineOptions& options);
 
   /// Returns false if the answers cannot be averaged, it would take longer than that, or the lattice fails. Its
   /// progress is kept on any `shelf`.
   bool Run(double most_seconds, runtime::Shelf* shelf, Location where);
 
+  /// In place of the lattice, equally weighted values of all their entries. Returns false if one cannot be solved.
+  bool Average(std::span<const std::vector<double>> values, Location where);
+
+  const std::vector<int>& Given() const { return given_; }
   const Session& Inner() const { return *models_[0].session; }
   const InferenceReport& Totals() const { return models_[0].workshop.report; }
   const kernel::Field& BeliefsOf(int variable) const { return beliefs_->BeliefsOf(variable); }
 
   double log_evidence = 0;
   int points = 0;
+  bool is_hurried = false;                       ///< It gives up on a lattice that samples would beat.
   bool is_too_slow = false;                      ///< It has failed only for want of time.
   Session::Doubt doubt = Session::Doubt::kNone;  ///< The most at any peak.
 
@@ -60,9 +65,8 @@ class Integrator {
 
   Snapshot snapshot_;
   BoundData& data_;
-  std::vector<int> draws_;
-  std::vector<int> given_;      // Their variables in the snapshot,
-  std::vector<double> values_;  // and their values.
+  std::vector<int> given_;
+  std::vector<double> values_;
   std::vector<double> possible_values_;
   std::deque<ConditionedModel> models_;  // One for each thread.
   std::vector<Axis> axes_;

@@ -146,6 +146,17 @@ Wishart Marginals::One(Index position) const {
   return Proper(Wishart(Unchecked{}, natural[0] + 0.5 * (size + 1), SymmetricAt(natural + 1, size)));
 }
 
+std::span<const double> Marginals::OwnVariances(Index position) const {
+  const std::optional<runtime::Widening>& widening = session_->Ending().widening;
+  if (!widening || session_->IsIntegrated() || IsKnown(position)) return {};
+  const operators::Shape shape = session_->Bound().shapes[variable_];
+  for (const auto& [block, variances] : widening->variances) {
+    if (session_->CurrentProgram()->source.mean_field.blocks[block].variable == variable_)
+      return std::span(variances[position]).first(static_cast<std::size_t>(shape.rows) * shape.columns);
+  }
+  return {};
+}
+
 template <>
 Poisson Marginals::One(Index position) const {
   return IsKnown(position) ? Poisson::PointMass(Known<int>(position), where_)

@@ -45,6 +45,9 @@ class Marginals {
   template <typename Distribution>
   std::vector<Distribution> Many(Index first, Index count) const;
 
+  /// Of each entry of a Dirichlet or a Wishart, where they are known better than from its one concentration.
+  std::span<const double> OwnVariances(Index position) const;
+
   template <typename T>
   std::vector<T> Samples(Index position) const;
 

@@ -27,14 +27,18 @@ void Mix(double* moments, int size, const double* mean, const double* covariance
 bool MixedBeliefs::Suits(const BoundData& data) {
   return std::ranges::none_of(data.Used(), [&](int id) {
     const ir::Variable& variable = data.graph.variables[id];
-    return variable.kept && variable.IsRandom() && (variable.family > Family::kVectorGaussian || variable.negative);
+    return variable.kept && variable.IsRandom() && !Holds(variable);
   });
+}
+
+bool MixedBeliefs::Holds(const ir::Variable& variable) {
+  return variable.kept && variable.IsRandom() && variable.family <= Family::kVectorGaussian && !variable.negative;
 }
 
 MixedBeliefs::MixedBeliefs(const BoundData& data) {
   for (const int id : data.Used()) {
     const ir::Variable& variable = data.graph.variables[id];
-    if (!variable.kept || !variable.IsRandom()) continue;
+    if (!Holds(variable)) continue;
     const int size = IsContinuous(variable.family) ? std::max(data.shapes[id].rows, 1) : 0;
     kernel::Field field{Format::kMoments, size + size * size, nullptr, data.LayoutOf(id).count, id};
     if (size == 0) {

@@ -17,6 +17,7 @@ class MixedBeliefs {
  public:
   /// Whether every kept variable is of a family that can be averaged.
   static bool Suits(const BoundData& data);
+  static bool Holds(const ir::Variable& variable);
   explicit MixedBeliefs(const BoundData& data);
 
   /// The posteriors of a solved session, whose variables have the same numbers. Any thread may call it.

@@ -130,6 +130,7 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
                      .covariance = variable.family == ir::Family::kVectorGaussian,
                      .counts = variable.family == ir::Family::kDirichlet || variable.family == ir::Family::kBeta,
                      .rates = variable.family == ir::Family::kWishart || variable.family == ir::Family::kGamma,
+                     .local = variable.type < ir::Type::kReal || variable.local,
                      .kept = variable.kept,
                      .recorded = block.recorded,
                      .sequential = block.sequential,
@@ -158,7 +159,7 @@ runtime::Ending Program::Iterate(const BoundData& data, const EngineOptions& opt
     }
     ending =
         program.sampling ? RunGibbs(crew_, sweeper, sampling, draws_) : RunVariational(sweeper, settings, options.seed);
-    if (!widens || !ir::IsConjugateMixture(source.graph, program)) return;
+    if (!widens || !ir::CanWiden(source.graph, program)) return;
     ending = Refit(sweeper, settings, options.seed, ending);
     if (ending.IsSlow()) ending.widening = Widen(sweeper);
   });

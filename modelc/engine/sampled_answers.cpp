@@ -75,7 +75,8 @@ bool InferenceEngine::State::HasSamplesFor(const detail::Subject& subject) const
          (!subject.node || sampled_session_->ground.Find(*subject.node) != ir::kNone);
 }
 
-SampledSession& InferenceEngine::State::SessionToSample(const detail::Subject& subject, Location where) {
+SampledSession& InferenceEngine::State::SessionToSample(const detail::Subject& subject, Location where,
+                                                        std::span<const detail::Node* const> unnamed) {
   if (workshop.rehearsal != nullptr || workshop.options.catalogue)
     throw ExportError(where, "an exported model cannot be sampled by this algorithm",
                       "leave the algorithm out, or name EP, VMP or Gibbs sampling");
@@ -84,7 +85,7 @@ SampledSession& InferenceEngine::State::SessionToSample(const detail::Subject& s
   if (HasSamplesFor(subject)) return *sampled_session_;
   sampled = nullptr;
   Validate(subject.model, subject.node, where);
-  auto session = std::make_shared<SampledSession>(*subject.model, subject.node);
+  auto session = std::make_shared<SampledSession>(*subject.model, subject.node, SampledSession::kMostTerms, unnamed);
   Deeply([&] { session->ground.AddEvidence(); });
   if (IsReplaced(*subject.model)) session->reason = sampled_session_->reason;
   return *(sampled_session_ = std::move(session));
@@ -110,23 +111,27 @@ void InferenceEngine::State::ReportSampled(const InferenceReport& report) {
   workshop.report.runs = totals.runs;
 }
 
+detail::Sampler InferenceEngine::State::SamplerOf(SampledSession& session, bool evidence, Location where) {
+  return [this, &session, evidence, where](std::span<const ground::Term> asked) {
+    EngineOptions options = workshop.options;
+    if (options.algorithm <= Algorithm::kExact) options.algorithm = Algorithm::kAutomatic;
+    const Stopwatch stopwatch;
+    ++workshop.report.runs;
+    detail::Drawn result = Run(session, asked, evidence, options, where);
+    result.report.run_seconds = stopwatch.Seconds();
+    result.report.reason = samples_ ? "it was asked for by name" : session.reason;
+    if (result.report.reason.empty()) result.report.reason = "samples were asked for";
+    return result;
+  };
+}
+
 std::size_t InferenceEngine::State::Sample(const detail::Subject& subject, Location where) {
   SampledSession& session = SessionToSample(subject, where);
   const bool is_answered = subject.node ? session.Recall(subject, where) != nullptr : session.evidence.has_value();
   if (!is_answered && serves_)
     throw QueryError(where, "the filter keeps no samples of this",
                      "make it a variable, with a definition, before the step");
-  EngineOptions options = workshop.options;
-  if (options.algorithm <= Algorithm::kExact) options.algorithm = Algorithm::kAutomatic;
-  const auto sampler = [&](std::span<const ground::Term> asked) {
-    const Stopwatch stopwatch;
-    ++workshop.report.runs;
-    detail::Drawn result = Run(session, asked, !subject.node, options, where);
-    result.report.run_seconds = stopwatch.Seconds();
-    result.report.reason = samples_ ? "it was asked for by name" : session.reason;
-    if (result.report.reason.empty()) result.report.reason = "samples were asked for";
-    return result;
-  };
+  const detail::Sampler sampler = SamplerOf(session, !subject.node, where);
   session.checks_tails = !samples_;
   if (!is_answered)
     Deeply([&] {

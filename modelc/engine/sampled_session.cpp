@@ -19,6 +19,11 @@ std::vector<Index> SizesOf(const Snapshot& snapshot) {
   return sizes;
 }
 
+Snapshot Keeping(std::span<const Node* const> nodes, Snapshot snapshot) {
+  for (const Node* node : nodes) snapshot.graph.variables[snapshot.ids.at(node)].kept = true;
+  return snapshot;
+}
+
 /// Keeps the draws in which `exists` holds. Returns false if there are none.
 bool Restrict(WeightedSample& sample, const WeightedSample& exists) {
   const double share = exists.Mean();
@@ -37,8 +42,9 @@ bool Restrict(WeightedSample& sample, const WeightedSample& exists) {
 
 void Deeply(const std::function<void()>& work) { RunWithStack(ground::GroundModel::kStackBytes, work); }
 
-SampledSession::SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms)
-    : ground(TakeSnapshot(model, query, IsNameable), most_terms),
+SampledSession::SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms,
+                               std::span<const Node* const> unnamed)
+    : ground(Keeping(unnamed, TakeSnapshot(model, query, IsNameable)), most_terms),
       model_version_(model.version),
       changes_(Changes()),
       sizes_(SizesOf(ground.snapshot)) {}

@@ -23,7 +23,9 @@ class SampledSession {
   /// About 30 seconds, unless the user has named the method.
   static constexpr double kMostWork = 1e10;
 
-  SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms = kMostTerms);
+  /// It can also draw the `unnamed` variables.
+  SampledSession(const Model& model, const NodePtr& query, std::size_t most_terms = kMostTerms,
+                 std::span<const Node* const> unnamed = {});
 
   /// Whether the model and its data are as they were.
   bool IsCurrent(const Model& model) const;
@@ -42,6 +44,8 @@ class SampledSession {
   ground::GroundModel ground;
   std::optional<Drawn> evidence;
   std::optional<density::Posterior> posterior;
+  /// Of the same model and data, if it is linear Gaussian given a few draws.
+  std::shared_ptr<Session> linear;
   bool answers_all = false;  ///< Messages would only fail again.
   bool checks_tails = true;
   bool fallback = false;  ///< Particles answer, since the density is out of reach.

@@ -65,15 +65,6 @@ bool PinsAGaussian(const ir::FactorGraph& graph) {
   });
 }
 
-std::optional<ir::GeneratedSource> TryVmp(const ir::FactorGraph& graph) {
-  try {
-    ir::PassRunner run;
-    return ir::Compile(graph, {.inference = ir::Inference::kVariational}, run);
-  } catch (const UnsupportedError&) {
-    return std::nullopt;
-  }
-}
-
 /// VMP needs its bound to choose between starts, and to check its jumps on the way to convergence.
 bool SteersByBound(const ir::FactorGraph& graph, const EngineOptions& options) {
   return options.sweeps == 0 || graph.initials.empty();
@@ -156,6 +147,7 @@ void Session::Check() {
   BoundStates(data_);
   CheckShapes(data_);
   FitCapacities();
+  FindLocals();
   KeepFewDraws();
   if (Widens() && !std::exchange(target_.widens, true)) Discard();
   CheckDomains(data_, checks_.domains);
@@ -209,13 +201,17 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
         "this statement takes a posterior out of its family, so its messages would have to be projected", "");
   }
   if (algorithm == Algorithm::kAutomatic && target_.inference == ir::Inference::kPropagation) {
-    if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && TryVmp(graph_))
+    if (const Statement* sum = FindSymmetricSum(graph_); sum != nullptr && TryVmp())
       throw UnsupportedError(sum->where, "these products could all change sign, and EP would average over that",
                              "name Algorithm::kExpectationPropagation");
+    if (HasLocals())
+      throw UnsupportedError(graph_.variables[few_of_linear_[0]].where,
+                             "many Gaussians share this, and EP would be too sure of it",
+                             "name Algorithm::kExpectationPropagation");
     // Where VMP cannot widen its answer, EP is nearer to the variances, and samples put a small model's fit right.
-    if (const auto vmp = IsLargeMixture() ? TryVmp(graph_) : std::nullopt) {
+    if (const auto vmp = IsLargeMixture() ? TryVmp() : std::nullopt) {
       const ir::Choice choice = FindChoice(graph_);
-      const bool widens = IsConjugateMixture(vmp->graph, vmp->mean_field);
+      const bool widens = CanWiden(vmp->graph, vmp->mean_field);
       if (choice.are_alike ? widens || !IsSmall() : widens && !choice.has_groups)
         throw UnsupportedError(choice.draw->where,
                                choice.are_alike
@@ -239,6 +235,13 @@ ir::GeneratedSource Session::Generate(const ir::FactorGraph& graph, const ir::Ta
     }
   }
   return source;
+}
+
+std::optional<ir::GeneratedSource> Session::TryVmp() const try {
+  ir::PassRunner run;
+  return ir::Compile(graph_, {.inference = ir::Inference::kVariational}, run);
+} catch (const UnsupportedError&) {
+  return std::nullopt;
 }
 
 void Session::Compile(Location where) {

@@ -75,7 +75,15 @@ class Session {
   /// Roughly, for the latest run.
   double SecondsOfRun();
   /// Solves by quadrature over the hyperparameters, if that suits the model and its bound data. Returns whether it did.
-  bool TryQuadrature(Location where) { return may_integrate_ && Integrate(where); }
+  bool TryQuadrature(Location where, bool hurries = false) { return may_integrate_ && Integrate(where, hurries); }
+  /// The few draws, if any, given which many others are linear Gaussian. The data must be bound.
+  std::vector<const Node*> FewOfLinear() const;
+  /// Whether those others are very many, and such that VMP can widen the few.
+  bool HasLocals() const { return std::ranges::any_of(graph_.variables, &ir::Variable::local); }
+  /// Solves by averaging over these values of all their entries. Returns whether it did.
+  bool Average(std::span<const std::vector<double>> points, Location where);
+  /// Whether that has answered for the variable, and better than its own samples would.
+  bool HasAveraged(int variable) const;
   /// For the session inside a quadrature. It is joint even on a tree, since that measures how sharp its factors are.
   void ServeQuadrature() {
     may_integrate_ = false;
@@ -168,8 +176,8 @@ class Session {
   bool HasWidenedWell(int variable) const;
   /// Whether sampling is likely to have room for the terms of all its rows and cases.
   bool CanBeUnrolled();
-  /// The continuous draws, if the engine may start samples from them. It may also need many discrete ones.
-  std::vector<int> FewDrawsOf(bool needs_discrete) const;
+  /// The continuous draws, if the engine may start samples from them. It may also need many discrete or local ones.
+  std::vector<int> FewDrawsOf(bool needs_local) const;
   /// Whether joint EP has it from the linear block.
   bool IsInBlock(int variable) const { return IsJoint() && !program_->Holds(variable); }
   /// A kept variable that messages would predict from correlated ones, or kNone.
@@ -204,6 +212,7 @@ class Session {
   /// EP misses about half the square of a wall's skewness, as a share of the variance.
   static constexpr double kSlightWall = 0.5;
   static constexpr double kGraveWall = 1;
+  static constexpr Index kFewNumbers = 128;
   static constexpr unsigned kAllSorts = 7;
   /// One bit for the evidence, a discrete variable or an informed real, and none for a predicted real.
   unsigned SortOf(const Node* query) const;
@@ -225,6 +234,7 @@ class Session {
   void Discard();
   bool Outdoes(int variable);
   bool AllowsElimination() const;
+  std::optional<ir::GeneratedSource> TryVmp() const;
   void Compile(Location where);
   void Run(Location where);
   bool Repeat();
@@ -238,7 +248,7 @@ class Session {
   struct Draws {
     std::vector<int> continuous;
     Index numbers = 0;  ///< Of those.
-    Index discrete = 0;
+    Index local = 0;    ///< Of the discrete and the local ones.
   };
   Draws CountDraws() const;
   /// Whether the engine has the choice of method, and many rows choose between components with few unknowns.
@@ -268,9 +278,15 @@ class Session {
   int CountIntegratedReals(const ir::Statement& statement) const;
   /// Whether one quick sweep is exact for any data, as for a Beta or a Gamma of each group.
   bool IsTreeOfReals() const;
-  bool Integrate(Location where);
+  bool Integrate(Location where, bool hurries = false);
+  void NoteIntegrated(double seconds);
   const Program* InnerProgram() const;
   const kernel::Field* MixedBeliefsOf(int variable) const;
+
+  // session_linear.cpp
+  void FindLocals();
+  std::vector<int> FindFewOfLinear();
+  bool IsLinearGiven(const std::vector<int>& variables);
 
   Workshop& workshop_;
   std::uint64_t model_version_;
@@ -320,6 +336,8 @@ class Session {
   std::vector<runtime::Squares::Weight> earlier_sites_;  // Inside a quadrature, those of the point before.
 
   std::optional<ir::Hyperparameters> hyperparameters_;
+  std::vector<int> few_of_linear_;
+  std::map<std::vector<int>, bool> is_linear_given_;
   std::shared_ptr<Integrator> integrator_;
   bool may_integrate_ = false;
   bool is_inner_ = false;

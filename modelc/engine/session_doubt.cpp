@@ -11,7 +11,6 @@ namespace {
 /// fit of a mixture, are slow too.
 constexpr double kSlowAscent = 0.12;
 constexpr double kSlowRate = 0.2;
-constexpr Index kFewNumbers = 128;
 /// Widening takes up to two sweeps for each.
 constexpr Index kMostWidened = 1024;
 constexpr Index kRowsOfWidened = 40;
@@ -54,7 +53,7 @@ bool Session::CanBeUnrolled() {
 void Session::KeepFewDraws() {
   const bool is_vmp = target_.inference == ir::Inference::kVariational;
   if (!is_vmp && !(may_join_ && CountNumbers() >= kManyChoices)) return;
-  for (const int id : FewDrawsOf(/*needs_discrete=*/!is_vmp)) graph_.variables[id].kept = true;
+  for (const int id : FewDrawsOf(/*needs_local=*/!is_vmp)) graph_.variables[id].kept = true;
 }
 
 double Session::Slowness() const {
@@ -64,17 +63,17 @@ double Session::Slowness() const {
 Session::Draws Session::CountDraws() const {
   Draws draws;
   for (const int id : InformedDraws(graph_)) {
-    const bool is_discrete = graph_.variables[id].type < ir::Type::kReal;
-    (is_discrete ? draws.discrete : draws.numbers) += CountNumbers(id);
-    if (!is_discrete) draws.continuous.push_back(id);
+    const bool is_local = graph_.variables[id].type < ir::Type::kReal || graph_.variables[id].local;
+    (is_local ? draws.local : draws.numbers) += CountNumbers(id);
+    if (!is_local) draws.continuous.push_back(id);
   }
   return draws;
 }
 
-std::vector<int> Session::FewDrawsOf(bool needs_discrete) const {
+std::vector<int> Session::FewDrawsOf(bool needs_local) const {
   if (is_inner_ || !LeavesChoiceToEngine(workshop_.options) || !graph_.initials.empty()) return {};
   Draws draws = CountDraws();
-  if (draws.numbers > kFewNumbers || (needs_discrete && draws.discrete < kManyChoices)) return {};
+  if (draws.numbers > kFewNumbers || (needs_local && draws.local < kManyChoices)) return {};
   return std::move(draws.continuous);
 }
 
@@ -82,13 +81,13 @@ bool Session::IsLargeMixture() const {
   if (is_inner_ || !LeavesChoiceToEngine(workshop_.options)) return false;
   const Draws draws = CountDraws();
   return draws.numbers > 0 && draws.numbers <= std::min(kMostWidened, CountNumbers() / kRowsOfWidened) &&
-         draws.discrete >= kManyChoices && FindChoice(graph_).draw != nullptr;
+         draws.local >= kManyChoices && FindChoice(graph_).draw != nullptr;
 }
 
 bool Session::Widens() const {
   const EngineOptions& options = workshop_.options;
   if (target_.inference != ir::Inference::kVariational || options.sweeps > 0 || options.catalogue) return false;
-  return options.widen ? CountDraws().numbers <= kMostWidened : IsLargeMixture();
+  return options.widen ? CountDraws().numbers <= kMostWidened : IsLargeMixture() || HasLocals();
 }
 
 bool Session::AreFewDrawsLoose() const {
@@ -107,11 +106,13 @@ void Session::FindFewDraws() {
     const Draws widened = CountDraws();
     ending_.widening->is_gaussian &= CountNumbers() >= kRowsOfNumber * widened.numbers;
     widened_meetings_ = FindMeetings(graph_, widened.continuous);
-    for (const int id : widened.continuous) widened_meetings_.variables[id] = false;
+    for (const int id : InformedDraws(graph_)) {
+      if (graph_.variables[id].type >= ir::Type::kReal) widened_meetings_.variables[id] = false;
+    }
   }
   const bool iterates = status_.iterated || target_.inference == ir::Inference::kVariational;
   if (joint_ || (iterates && (IsSmall() || Slowness() >= 1)))
-    few_draws_ = FewDrawsOf(/*needs_discrete=*/joint_ || IsSmall());
+    few_draws_ = FewDrawsOf(/*needs_local=*/joint_ || IsSmall());
 }
 
 }  // namespace modelc::detail

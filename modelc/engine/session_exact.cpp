@@ -137,8 +137,7 @@ std::string Session::Reason() const {
   if (target_.inference >= ir::Inference::kVariational) return passed_over;
   if (integrated_) {
     std::vector<std::string> names;
-    for (const int draw : hyperparameters_->draws)
-      names.push_back(graph_.Describe(graph_.statements[draw].target.Id()));
+    for (const int variable : integrator_->Given()) names.push_back(graph_.Describe(variable));
     return fmt::format("given {}, its other unknowns are {}", fmt::join(names, " and "),
                        ir::IsLatentGaussian(integrator_->Inner().graph_) ? "linear Gaussian" : "a tree of reals");
   }

@@ -80,7 +80,7 @@ bool Session::IsTreeOfReals() const {
          FindLoosePrediction() == ir::kNone && !Generate().iterates;
 }
 
-bool Session::Integrate(Location where) {
+bool Session::Integrate(Location where, bool hurries) {
   if (solved_) return integrated_;
   integrated_ = false;
   const bool named = workshop_.options.algorithm == Algorithm::kQuadrature;
@@ -93,7 +93,10 @@ bool Session::Integrate(Location where) {
   // It may take longer where EP would.
   const double most_seconds = named ? kernel::kInfinity : std::clamp(20 * SecondsOfQuadrature(), 30.0, 120.0);
   try {
-    if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, draws, workshop_.options);
+    std::vector<int> given(draws.size());
+    std::ranges::transform(draws, given.begin(), [&](int draw) { return graph_.statements[draw].target.Id(); });
+    if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, given, workshop_.options);
+    integrator_->is_hurried = hurries;
     const InferenceReport before = integrator_->Totals();
     // Messages are good enough for other trees, unless they would integrate over the hyperparameters in each row.
     const Session& rest = integrator_->Inner();
@@ -119,17 +122,21 @@ bool Session::Integrate(Location where) {
             Integrator::kMostReals),
         "use the No-U-Turn sampler");
   }
-  if (!integrated_) return false;
+  if (integrated_) NoteIntegrated(stopwatch.Seconds());
+  return integrated_;
+}
+
+void Session::NoteIntegrated(double seconds) {
   ++runs;
   ++workshop_.report.runs;
   workshop_.report.compile_seconds = integrator_->Totals().compile_seconds;
-  workshop_.report.run_seconds = stopwatch.Seconds();
+  workshop_.report.run_seconds = seconds;
   status_ = {};
   status_.iterated = status_.settled = true;
   status_.sweeps = integrator_->points;
   status_.log_evidence = integrator_->log_evidence;
   smooth_ = integrator_->doubt == Doubt::kNone;
-  return solved_ = true;
+  solved_ = true;
 }
 
 }  // namespace modelc::detail

@@ -14,6 +14,10 @@ double TailIndex(const WeightedSample& sample) {
   const auto count = static_cast<std::size_t>(4 * std::sqrt(sample.effective_samples) *
                                               static_cast<double>(sample.values.size()) / sample.effective_samples);
   if (!(sample.effective_samples >= 400) || count >= sample.values.size()) return 0;
+  // In a heavy tail the furthest sample holds much of the variance, and that is quicker to see.
+  constexpr double kFarDeviations = 5;
+  const auto [least_value, most_value] = std::ranges::minmax(sample.values);
+  if (most_value - least_value < 2 * kFarDeviations * sample.error * std::sqrt(sample.effective_samples)) return 0;
   std::vector<double> gaps = sample.values;
   const auto middle = gaps.begin() + std::ssize(gaps) / 2;
   std::ranges::nth_element(gaps, middle);

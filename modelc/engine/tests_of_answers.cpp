@@ -35,6 +35,8 @@ std::vector<Moments> MomentsOf(const Marginals& marginals, const ir::Variable& v
     const auto gaussian = marginals.One<VectorGaussian>(position);
     add(&gaussian.Mean()[0], gaussian.Covariance().Data(), gaussian.Mean().Size(), gaussian.Mean().Size() + 1);
   }
+  const std::span<const double> own = marginals.OwnVariances(position);
+  for (std::size_t i = 0; i < own.size(); ++i) all[i].variance = own[i];
   return all;
 }
 

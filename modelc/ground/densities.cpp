@@ -83,22 +83,8 @@ Term HalfLogDeterminant(const Tensor& lower) {
 }
 
 Term OfVectorGaussian(const Site& site) {
-  const int size = site.value.Size();
-  const Tensor lower = Cholesky(site.parameters[1]);
-  const bool by_covariance = site.Follows("VectorGaussian");
-  const auto whitened = [&](const Tensor& vector) {
-    return by_covariance ? SolveTriangle(lower, vector) : TimesTriangle(lower, vector, true);
-  };
-  const auto difference = [](const Tensor& a, const Tensor& b) {
-    return Tensor(a.shape, [&](int i) { return a[i] - b[i]; });
-  };
-  // The rows of a mixture then share the image of each mean, and their own part is linear in shared terms.
-  const Tensor& mean = site.parameters[0];
-  const Tensor white = !by_covariance && site.value.Latest() < 0 && lower.Latest() >= 0
-                           ? difference(whitened(site.value), whitened(mean))
-                           : whitened(difference(site.value, mean));
-  return (by_covariance ? -1 : 1) * HalfLogDeterminant(lower) -
-         0.5 * Sum(size, [&](int i) { return white[i] * white[i] + kernel::kLogTwoPi; });
+  const auto [white, log_at_mean] = Whiten(site);
+  return log_at_mean - 0.5 * Sum(white.Size(), [&](int i) { return white[i] * white[i]; });
 }
 
 Term OfTruncatedGaussian(const Site& site) {
@@ -124,6 +110,23 @@ Term OfWishart(const Site& site) {
 }
 
 }  // namespace
+
+std::pair<Tensor, Term> Whiten(const Site& site) {
+  const Tensor lower = Cholesky(site.parameters[1]);
+  const bool by_covariance = site.Follows("VectorGaussian");
+  const auto whitened = [&](const Tensor& vector) {
+    return by_covariance ? SolveTriangle(lower, vector) : TimesTriangle(lower, vector, true);
+  };
+  const auto difference = [](const Tensor& a, const Tensor& b) {
+    return Tensor(a.shape, [&](int i) { return a[i] - b[i]; });
+  };
+  // The rows of a mixture then share the image of each mean, and their own part is linear in shared terms.
+  const Tensor& mean = site.parameters[0];
+  return {!by_covariance && site.value.Latest() < 0 && lower.Latest() >= 0
+              ? difference(whitened(site.value), whitened(mean))
+              : whitened(difference(site.value, mean)),
+          (by_covariance ? -1 : 1) * HalfLogDeterminant(lower) - 0.5 * kernel::kLogTwoPi * site.value.Size()};
+}
 
 Tensor Cholesky(const Tensor& matrix) {
   const int size = matrix.shape.rows;

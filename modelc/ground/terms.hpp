@@ -187,6 +187,8 @@ class Substitution {
                std::function<Term(const Term&)> finish = {})
       : touches_(std::move(touches)), of_draw_(std::move(of_draw)), finish_(std::move(finish)) {}
   Term operator()(const Term& term);
+  /// Has that term replaced as a whole.
+  void Replace(int id, const Term& by) { done_[id] = by; }
 
  private:
   std::function<bool(const Term&)> touches_;

@@ -80,41 +80,77 @@ bool LaplaceChains::MeasureWidths() {
             std::fmax(widths_[first + lane], reach(lane) / std::sqrt(2 * std::max(height_ - logs.at(lane), 0.1)));
     }
   }
+  is_skewed_ = std::ranges::max(widths_) > 1.17;
   for (double& width : widths_) width *= 1 + 0.1 / std::sqrt(static_cast<double>(size));
   return true;
 }
 
-std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<const double> start, Rng rng) {
+bool LaplaceChains::Climb() {
   constexpr int kMostSteps = 60;
   constexpr std::array<double, kChains> kLengths{0, 1, 3, 0.5, 0.2, 0.05, 1e-2, 1e-4};
-  LaplaceChains chains(std::move(density), start, rng);
-  const std::size_t size = start.size();
-  std::vector<double> gradients(chains.points_.size());
+  const std::size_t size = mode_.size();
+  std::vector<double> gradients(points_.size());
   std::vector<double> force(size);
   std::array<double, kChains> logs{};
   for (int step = 0; step < kMostSteps; ++step) {
     // Each lane tries one length of the step.
     for (std::size_t lane = 0; lane < kChains; ++lane) {
-      const std::span<double> point = std::span(chains.points_).subspan(lane * size, size);
-      std::ranges::copy(chains.mode_, point.begin());
-      chains.metric_.Drift(force, kLengths.at(lane), point);
+      const std::span<double> point = std::span(points_).subspan(lane * size, size);
+      std::ranges::copy(mode_, point.begin());
+      metric_.Drift(force, kLengths.at(lane), point);
     }
-    chains.density_(chains.points_, logs, gradients);
+    density_(points_, logs, gradients);
     std::ranges::replace_if(logs, [](double log) { return std::isnan(log); }, -kernel::kInfinity);
     const std::size_t best = std::ranges::max_element(logs) - logs.begin();
     if (best == 0 && step > 0) break;
-    std::copy_n(&chains.points_[best * size], size, chains.mode_.begin());
-    chains.height_ = logs.at(best);
+    std::copy_n(&points_[best * size], size, mode_.begin());
+    height_ = logs.at(best);
     const std::span<const double> gradient = std::span(gradients).subspan(best * size, size);
-    const double damping = chains.MeasureCurvature(gradient);
-    chains.metric_.Force(gradient, force);
-    if (damping == 0 && Square(force) < 0.01)
-      return chains.MeasureWidths() ? std::optional(std::move(chains)) : std::nullopt;
+    const double damping = MeasureCurvature(gradient);
+    metric_.Force(gradient, force);
+    if (damping == 0 && Square(force) < 0.01) return true;
   }
-  return std::nullopt;
+  return false;
+}
+
+std::optional<LaplaceChains> LaplaceChains::Fit(LogDensity density, std::span<const double> start, Rng rng) {
+  LaplaceChains chains(std::move(density), start, rng);
+  return chains.Climb() && chains.MeasureWidths() ? std::optional(std::move(chains)) : std::nullopt;
+}
+
+std::optional<LaplaceChains> LaplaceChains::FitBlend(const LogDensity& density, std::span<const double> starts,
+                                                     Rng rng) {
+  constexpr double kFarBelow = 10;
+  const std::size_t size = starts.size() / kChains;
+  std::vector<LaplaceChains> modes;
+  for (std::size_t first = 0; first < starts.size(); first += size) {
+    if (LaplaceChains chains(density, starts.subspan(first, size), rng); chains.Climb())
+      modes.push_back(std::move(chains));
+  }
+  if (modes.empty()) return std::nullopt;
+  std::ranges::sort(modes, std::greater(), &LaplaceChains::LogMass);
+  std::vector<Blend::Seed> seeds;
+  for (const LaplaceChains& mode : modes) {
+    const auto is_near = [&](const Blend::Seed& seed) {
+      std::vector<double> gap(size);
+      std::ranges::transform(mode.mode_, seed.centre, gap.begin(), std::minus());
+      seed.metric.Whiten(gap);
+      return Square(gap) < 1;
+    };
+    if (mode.LogMass() > modes[0].LogMass() - kFarBelow && std::ranges::none_of(seeds, is_near))
+      seeds.push_back({mode.mode_, mode.metric_});
+  }
+  modes[0].blend_ = Blend::Fit(density, seeds, modes[0].rng_);
+  if (!modes[0].blend_) return std::nullopt;
+  // A chain takes its first proposal, however far out that is.
+  constexpr int kDropped = 32;
+  ChainDraws dropped;
+  modes[0].Draw(kDropped, dropped);
+  return std::move(modes[0]);
 }
 
 std::array<double, kChains> LaplaceChains::Propose() {
+  if (blend_) return blend_->Draw(rng_, points_);
   const std::size_t size = mode_.size();
   std::array<double, kChains> logs{};
   for (std::size_t lane = 0; lane < kChains; ++lane) {
@@ -167,7 +203,7 @@ double LaplaceChains::FitSurrogate(double pass) {
   std::vector<double> gradients(points_.size());
   std::array<double, kChains> logs{};
   double misfit = 0;
-  for (int degree = 2; degree <= kMostDegree && misfit < 1; ++degree) {
+  for (int degree = 2; degree <= kMostDegree && misfit < 1 && !blend_; ++degree) {
     const double terms = Surrogate::CountTerms(size, degree);
     const double count = 3 * terms + 32;
     const double work = terms * (4 + static_cast<double>(size) / 2);
@@ -194,30 +230,38 @@ double LaplaceChains::FitSurrogate(double pass) {
   return 0;
 }
 
-double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
+int LaplaceChains::Decide(std::array<double, kChains> proposed, bool are_fresh) {
   const std::size_t size = mode_.size();
   std::array<double, kChains> logs{};
+  Weigh(logs);
+  int taken = 0;
+  for (std::size_t lane = 0; lane < kChains; ++lane) {
+    const double log_ratio = logs.at(lane) - proposed.at(lane);
+    if (are_fresh && std::isfinite(log_ratio)) log_totals_.at(lane) = LogAddExp(log_totals_.at(lane), log_ratio);
+    if (std::log(rng_.Uniform()) < log_ratio - log_ratios_.at(lane) && std::isfinite(log_ratio)) {
+      log_ratios_.at(lane) = log_ratio;
+      std::copy_n(&points_[lane * size], size, &current_[lane * size]);
+      ++taken;
+    }
+  }
+  return taken;
+}
+
+double LaplaceChains::Draw(int count, std::span<std::vector<double>> draws) {
+  const std::size_t size = mode_.size();
   double taken = 0;
   for (int draw = 0; draw < count; ++draw) {
-    const std::array<double, kChains> proposed = Propose();
-    Weigh(logs);
-    for (std::size_t lane = 0; lane < kChains; ++lane) {
-      const double log_ratio = logs.at(lane) - proposed.at(lane);
-      if (std::isfinite(log_ratio)) log_totals_.at(lane) = LogAddExp(log_totals_.at(lane), log_ratio);
-      if (std::log(rng_.Uniform()) < log_ratio - log_ratios_.at(lane)) {
-        log_ratios_.at(lane) = log_ratio;
-        std::copy_n(&points_[lane * size], size, &current_[lane * size]);
-        ++taken;
-      }
+    taken += Decide(Propose(), /*are_fresh=*/true);
+    if (blend_) Decide(blend_->Step(rng_, current_, points_), /*are_fresh=*/false);
+    for (std::size_t lane = 0; lane < kChains; ++lane)
       draws[lane].insert(draws[lane].end(), &current_[lane * size], &current_[lane * size] + size);
-    }
   }
   proposals_ += count;
   return taken / (count * kChains);
 }
 
 std::vector<double> LaplaceChains::LogEvidences() const {
-  double log_volume = metric_.LogVolume();
+  double log_volume = blend_ ? 0 : metric_.LogVolume();
   for (std::size_t i = 0; i < widths_.size(); i += 2)
     log_volume += 0.5 * kernel::kLogTwoPi + std::log((widths_[i] + widths_[i + 1]) / 2);
   std::vector<double> logs(log_totals_.begin(), log_totals_.end());

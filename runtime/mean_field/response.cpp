@@ -129,7 +129,7 @@ class Response {
  public:
   explicit Response(Sweeper& sweeper) : sweeper_(sweeper) {
     for (const int block : sweeper.Order()) {
-      for (Index i = 0; i < sweeper.views[block].beliefs.count && sweeper.plans[block].states == 0; ++i) {
+      for (Index i = 0; i < sweeper.views[block].beliefs.count && !sweeper.plans[block].local; ++i) {
         elements_.push_back({&sweeper.plans[block], &sweeper.views[block], i, size_});
         FindAxes(elements_.back());
         size_ += elements_.back().Axes();
@@ -164,7 +164,7 @@ class Response {
     const Skew skew = is_cut ? Skew{VectorXd::Zero(size_)} : MeasureSkew();
     Settle();
     widening.is_gaussian = skew.is_slight && !HasSmallComponent(sweeper_);
-    Publish(root_ * skew.shift);
+    Publish(root_ * skew.shift, widening);
     return widening;
   }
 
@@ -192,15 +192,15 @@ class Response {
 
   void Settle() {
     MoveTo(VectorXd::Zero(size_));
-    sweeper_.SweepOver(/*discrete=*/true);
+    sweeper_.SweepOver(/*local=*/true);
   }
 
-  /// How far a sweep goes from there. The discrete beliefs follow first if it `frees` them.
+  /// How far a sweep goes from there. The local beliefs follow first if it `frees` them.
   VectorXd StepFrom(const VectorXd& place, bool frees) {
     if (!MoveTo(place)) return VectorXd::Constant(size_, std::nan(""));
     start_ = Place();
-    if (frees) sweeper_.SweepOver(/*discrete=*/true);
-    sweeper_.SweepOver(/*discrete=*/false);
+    if (frees) sweeper_.SweepOver(/*local=*/true);
+    sweeper_.SweepOver(/*local=*/false);
     return Place() - start_;
   }
 
@@ -213,7 +213,7 @@ class Response {
   }
 
   // In a sweep each element also feels the steps of the earlier ones, so the force on all of them is `coupling_` times
-  // their steps. It is the lower triangle of the precision that they have while the discrete beliefs are held. That is
+  // their steps. It is the lower triangle of the precision that they have while the local beliefs are held. That is
   // symmetric, so each row of it follows from the rows above.
   void FindCoupling(const MatrixXd& slopes) {
     coupling_ = MatrixXd::Identity(size_, size_);
@@ -262,7 +262,7 @@ class Response {
     return skew;
   }
 
-  void Publish(const VectorXd& place) const {
+  void Publish(const VectorXd& place, Widening& widening) const {
     for (const Element& each : elements_) {
       const MatrixXd spread = each.moves * root_.middleRows(each.first_axis, each.Axes());
       const Index size = each.centre.size();
@@ -271,7 +271,10 @@ class Response {
       if (each.plan->covariance) {
         summary.tail(size * size) = (spread * spread.transpose()).reshaped();
       } else {
-        summary[size] = spread.squaredNorm();
+        const VectorXd variances = spread.rowwise().squaredNorm();
+        summary[size] = variances.sum();
+        const auto block = static_cast<int>(each.plan - sweeper_.plans.data());
+        if (size > 1) widening.variances[block].emplace_back(variances.begin(), variances.end());
       }
       each.view->fit(each.Naturals().data(), summary.data());
       if (!each.IsProper() || !each.Naturals().allFinite()) each.Naturals() = each.rest;

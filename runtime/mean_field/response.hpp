@@ -8,8 +8,8 @@
 
 namespace modelc::runtime {
 
-/// Gives the continuous beliefs of a fixed point those variances, and leaves the discrete ones. The program must be
-/// able to `fit` beliefs, and cannot be iterated further. It takes up to two sweeps for each continuous number.
+/// Gives the beliefs of a fixed point those variances, but for the local ones. The program must be
+/// able to `fit` beliefs, and cannot be iterated further. It takes up to two sweeps for each number that it widens.
 Widening Widen(Sweeper& sweeper);
 
 }  // namespace modelc::runtime

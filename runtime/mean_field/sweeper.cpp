@@ -112,15 +112,15 @@ void Sweeper::LeadWithDiscrete() {
   order_ = std::move(order);
 }
 
-void Sweeper::SweepOver(bool discrete) {
+void Sweeper::SweepOver(bool local) {
   for (const int block : order_) {
-    if ((plans[block].states > 0) == discrete && !plans[block].recorded) Update(block);
+    if (plans[block].local == local && !plans[block].recorded) Update(block);
   }
 }
 
 void Sweeper::UpdateContinuous() {
   Refresh(Change::kExpectations);
-  SweepOver(/*discrete=*/false);
+  SweepOver(/*local=*/false);
 }
 
 /// Gives the component k only the row `rows[k]`.

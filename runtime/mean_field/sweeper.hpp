@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct BlockPlan {
   bool covariance = false;  ///< Whether its belief has one.
   bool counts = false;      ///< Whether its natural parameters are counts less one, as a Dirichlet's are.
   bool rates = false;       ///< Whether they are a power and then rates, as a Wishart's are.
+  bool local = false;       ///< It is discrete, or too large to widen.
   bool kept = false;
   bool recorded = false;
   bool sequential = false;
@@ -28,6 +30,8 @@ struct BlockPlan {
 struct Widening {
   double log_evidence = 0;   ///< The bound, and what the correlations add to it.
   bool is_gaussian = false;  ///< Whether the posterior is so near one that the wider beliefs are accurate.
+  /// By block and element: those of the entries of a Dirichlet or a Wishart, which has room only for their sum.
+  std::map<int, std::vector<std::vector<double>>> variances = {};
 };
 
 /// How an iteration of VMP or Gibbs sampling ended.
@@ -68,8 +72,8 @@ class Sweeper {
   /// Tries such starts against a fixed point. Returns whether it has moved to a far better fit than that.
   bool FindBetterFit();
   void Sweep();
-  /// The part of a sweep that updates the discrete variables, or the continuous ones.
-  void SweepOver(bool discrete);
+  /// The part of a sweep that updates the local variables, or the others.
+  void SweepOver(bool local);
   const std::vector<int>& Order() const { return order_; }
   /// Puts the discrete variables first, so that a sweep begins by following the continuous ones.
   void LeadWithDiscrete();

@@ -70,8 +70,12 @@ TEST_CASE("Laplace's chains correct their Gaussian, and refuse a posterior that 
   CheckNear(engine.Infer<Gaussian>(rate), 6, 3);
   CheckNear(engine.Infer<Gaussian>(level), 1, 0.5);
 
-  const Variable<double> x = draw::Gaussian(0, 1), y = draw::Gaussian(x * x, 1e-4);
-  draw::Gaussian(y, 1).Observe(0);
+  const Range n(8);
+  const VariableArray<double> x(n);
+  ForEach(n, [&] {
+    x[n] = draw::Gaussian(0, 1);
+    ConstrainEqual(draw::Gaussian(Abs(draw::Gaussian(x[n] * x[n], 1e-4)), 1), 0.0);
+  });
   CHECK_THROWS_AS(engine.Infer<Gaussian>(x), ConvergenceError);
 }
 

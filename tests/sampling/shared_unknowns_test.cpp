@@ -45,6 +45,20 @@ TEST_CASE("A variance may be made of negative data, if it is positive itself") {
                        doctest::Contains("a part of a positive parameter in element"), ValueError);
 }
 
+TEST_CASE("The entries of a Dirichlet have their own variances, where the data tells more of some") {
+  // The first is a Beta(41, 62), and the others share the rest uniformly.
+  Program program(Translated(R"(void Model() {
+    const Vector p = random(Dirichlet{1, 1, 1});
+    observe(Binomial(100, p[0]), 40);
+    infer(p);
+  })"));
+  const std::vector<Moments> answers = MomentsOf(program.Run({}));
+  const Beta first(41, 62);
+  const double rest = 1 - first.Mean();
+  Box::CheckNear({answers.at(0).mean, answers.at(0).variance}, first.Mean(), first.Variance());
+  Box::CheckNear({answers.at(2).mean, answers.at(2).variance}, rest / 2, first.Variance() / 3 + rest * rest / 12);
+}
+
 TEST_CASE("A state that each turn's draws only may change is summed out, however long the chain") {
   Rng rng(2);
   std::vector<int> y;

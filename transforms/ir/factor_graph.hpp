@@ -75,6 +75,7 @@ struct Variable {
   bool kept = false;      ///< Its marginal is to be available.
   bool queried = false;   ///< It was asked for, so it must be kept.
   bool opaque = false;    ///< Its readers must read it, and not what it is computed from.
+  bool local = false;     ///< Reals that are too many to widen, and follow the others as a mixture's choices do.
   bool exact = true;      ///< False for a prediction whose inputs may be correlated.
   Expr end_state = {};    ///< For an integer whose number of states differs by element: that number. Else `true`.
   int capacity = 0;       ///< For a random integer, the states that its messages have room for.

@@ -46,11 +46,12 @@ void VisitNodes(const Node& root, const std::function<void(const Node&, const st
   descend(root);
 }
 
-bool IsConjugateMixture(const FactorGraph& graph, const MeanFieldProgram& program) {
+bool CanWiden(const FactorGraph& graph, const MeanFieldProgram& program) {
   std::vector<int> choices(program.terms.size());
   for (const Block& block : program.blocks) {
     if (!block.conjugate || block.partial) return false;
-    if (graph.variables[block.variable].type >= Type::kReal) continue;
+    const Variable& variable = graph.variables[block.variable];
+    if (variable.type >= Type::kReal && !variable.local) continue;
     if (block.sequential ||
         std::ranges::any_of(block.touches, [&](const Touch& touch) { return ++choices[touch.term] > 1; }))
       return false;

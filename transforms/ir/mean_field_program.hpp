@@ -109,9 +109,9 @@ const Node& NodeAt(const Node& root, std::span<const int> path);
 /// Calls `visit` on the node and all below it, with the path to each.
 void VisitNodes(const Node& root, const std::function<void(const Node&, const std::vector<int>&)>& visit);
 
-/// Whether every update is conjugate, and the discrete elements are independent given the continuous ones. Then all
+/// Whether every update is conjugate, and the discrete and local elements are independent given the others. Then all
 /// that VMP leaves out is how they move with those, and those with each other.
-bool IsConjugateMixture(const FactorGraph& graph, const MeanFieldProgram& program);
+bool CanWiden(const FactorGraph& graph, const MeanFieldProgram& program);
 
 std::string Print(const FactorGraph& graph, const MeanFieldProgram& program);
 

@@ -68,7 +68,13 @@ void MarkInexactPredictions(FactorGraph& graph) {
     if (!random.empty()) gaussian[linked.find_set(random[0].Id())] = all_gaussian;
   };
   for (const Statement& statement : graph.statements) {
-    if (!statement.prediction) link(statement);
+    if (statement.prediction) continue;
+    link(statement);
+    // Evidence on a real function of a Dirichlet tells more of some entries, which its one concentration cannot say.
+    for (const Expr& input : graph.RandomIn(statement)) {
+      if (graph.FamilyOf(input) == Family::kDirichlet && statement.target.ValueType() == Type::kReal)
+        graph.variables[input.Id()].exact = false;
+    }
   }
   std::vector<bool> normal(graph.variables.size());
   for (std::size_t id = 0; id < normal.size(); ++id) normal[id] = gaussian[linked.find_set(id)];
