@@ -40,8 +40,13 @@ std::vector<bool> FindReaders(const ground::Terms& terms, const std::vector<bool
 /// Finds the draws that the densities of Gaussians read linearly, and no others read at all.
 class Search {
  public:
-  Search(ground::Sites& sites, const std::vector<bool>& informed, std::unordered_map<int, int>& innovations)
-      : sites_(sites), terms_(sites.terms), informed_(informed), innovations_(innovations), paths_(terms_.Size()) {}
+  Search(ground::Sites& sites, const std::vector<bool>& informed, bool eager, std::unordered_map<int, int>& innovations)
+      : sites_(sites),
+        terms_(sites.terms),
+        informed_(informed),
+        eager_(eager),
+        innovations_(innovations),
+        paths_(terms_.Size()) {}
 
   /// By site. Empty if they are too few.
   std::vector<bool> Run() {
@@ -86,7 +91,7 @@ class Search {
 
   /// A draw that a large share of the rows read would tie them all together, so it stays.
   void FollowPaths() {
-    const float many = std::max(64.0F, static_cast<float>(rows_) / 32);
+    const float many = eager_ ? HUGE_VALF : std::max(64.0F, static_cast<float>(rows_) / 32);
     for (int id = terms_.Size(); id-- > 0;) {
       if (paths_[id] == 0) continue;
       const Op op = terms_[id].op;
@@ -109,12 +114,13 @@ class Search {
       linear_[id] = informed_[id] && !linear_[id];
       if (informed_[id]) (linear_[id] ? count : others) += sites_.all[id].value.Size();
     }
-    return count >= std::max(kFewest, others) && others <= kMostOthers;
+    return eager_ ? count > 0 : count >= std::max(kFewest, others) && others <= kMostOthers;
   }
 
   ground::Sites& sites_;
   ground::Terms& terms_;
   const std::vector<bool>& informed_;
+  bool eager_;
   std::unordered_map<int, int>& innovations_;
   std::vector<float> paths_;  // By term: in how many ways the rows read it.
   int rows_ = 0;
@@ -145,8 +151,8 @@ std::vector<Row> Changed(std::vector<Row> rows, const Change& change) {
 
 }  // namespace
 
-LinearGaussians::LinearGaussians(ground::Sites& sites, const std::vector<bool>& informed)
-    : sites_(sites), covered_(Search(sites, informed, innovations_).Run()) {
+LinearGaussians::LinearGaussians(ground::Sites& sites, const std::vector<bool>& informed, bool eager)
+    : sites_(sites), covered_(Search(sites, informed, eager, innovations_).Run()) {
   std::erase_if(innovations_,
                 [&](const auto& each) { return covered_.empty() || !covered_[sites.terms[each.second].latest]; });
   if (covered_.empty()) return;
@@ -157,7 +163,7 @@ LinearGaussians::LinearGaussians(ground::Sites& sites, const std::vector<bool>& 
     first_columns_[id] = static_cast<int>(draws_.size());
     if (covered_[id]) std::ranges::copy(sites.all[id].value.entries, std::back_inserter(draws_));
   }
-  if (ListRows() && ChooseOrder()) return;
+  if (ListRows() && ChooseOrder(eager)) return;
   draws_ = {};
   priors_ = observations_ = {};
   innovations_ = states_ = {};
@@ -273,9 +279,9 @@ void LinearGaussians::Reverse() {
 }
 
 // A series wants its first draws eliminated first, and nested groups their last. Known entries make no terms.
-bool LinearGaussians::ChooseOrder() {
+bool LinearGaussians::ChooseOrder(bool eager) {
   // Without this, the samplers fare far worse on a series than on crossed effects.
-  const std::size_t work_of_entry = IsSeries(priors_) ? 64 : 24;
+  const std::size_t work_of_entry = eager || IsSeries(priors_) ? 64 : 24;
   constexpr std::size_t kTermsOfWork = 8;
   std::size_t entries = 0;
   for (const std::vector<Row>* rows : {&priors_, &observations_}) {

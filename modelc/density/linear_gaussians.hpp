@@ -10,8 +10,9 @@ namespace modelc::density {
 /// Integrating them out leaves a formula of those others. It takes none unless that leaves few.
 class LinearGaussians {
  public:
-  /// `informed` says which draws the evidence depends on.
-  LinearGaussians(ground::Sites& sites, const std::vector<bool>& informed);
+  /// `informed` says which draws the evidence depends on. If it is `eager`, it also takes draws that many rows read,
+  /// and fewer than it leaves. Each pass then costs more, but has no funnel.
+  LinearGaussians(ground::Sites& sites, const std::vector<bool>& informed, bool eager);
   LinearGaussians(const LinearGaussians&) = delete;
   LinearGaussians& operator=(const LinearGaussians&) = delete;
   ~LinearGaussians() = default;
@@ -38,7 +39,7 @@ class LinearGaussians {
   /// Returns false where some density has no value.
   bool ListRows();
   /// Returns false if no order keeps the rows short.
-  bool ChooseOrder();
+  bool ChooseOrder(bool eager);
   void Reverse();
   void Expand(const ground::Term& term, const ground::Term& factor, Triangle::Row& row);
   void ExpandParts(const ground::Term& term, const ground::Term& factor, Triangle::Row& row);

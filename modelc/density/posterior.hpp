@@ -85,7 +85,7 @@ class Posterior {
   void ChooseSampler();
   /// Whether some count with no end comes near the reach of its sum, in the first draws.
   bool NearsReach();
-  void Prepare(Sampler& sampler, bool standardises);
+  void Prepare(Sampler& sampler, Target::Form form);
   void StartChains(Sampler& sampler, std::span<const double> starts);
   /// Goes on with a blend, or the No-U-Turn sampler, where Laplace's chains stick in a heavy tail. Returns whether it
   /// does.

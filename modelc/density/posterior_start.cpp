@@ -252,8 +252,10 @@ void Posterior::RequireProper(Sampler& sampler, std::span<const double> starts) 
   }
 }
 
-void Posterior::Prepare(Sampler& sampler, bool standardises) {
-  sampler = {std::make_unique<Target>(sites_, *probits_, standardises, reach_)};
+void Posterior::Prepare(Sampler& sampler, Target::Form form) {
+  sampler = {std::make_unique<Target>(sites_, *probits_, form, reach_)};
+  // It would be the first form again.
+  if (form == Target::Form::kIntegrated && sampler.target->gaussians.IsEmpty()) Spend(ground::kInfinity);
   const std::size_t size = sampler.target->coordinates.all.size();
   if (sampler.target->log_density.Is(-ground::kInfinity))
     throw ContradictionError(where_, "the observations and constraints have probability zero",
@@ -363,21 +365,25 @@ void Posterior::Start() {
 }
 
 void Posterior::ChooseSampler() {
-  Prepare(sampler_, true);
+  Prepare(sampler_, Target::Form::kStandardised);
+  if (!sampler_.chains || !sampler_.target->coordinates.has_random_scale) return;
   const auto cost = [](const Sampler& sampler) {
     return sampler.chains ? sampler.chains->StepsPerDraw() * (1 + 100 * sampler.chains->DivergentShare()) : 0;
   };
-  constexpr double kCheap = 12;
-  if (sampler_.chains && sampler_.target->coordinates.has_random_scale && cost(sampler_) > kCheap) {
-    Sampler centred;
+  const auto try_form = [&](Target::Form form) {
+    Sampler other;
     try {
       // The trial must leave work for the draws.
       const csoft::Scoped limit(most_work_, work_ + (most_work_ - work_) / 2);
-      Prepare(centred, false);
-      if (cost(centred) < cost(sampler_)) sampler_ = std::move(centred);
-    } catch (const ground::OutOfWork&) {  // NOLINT(bugprone-empty-catch): the first sampler stays.
+      Prepare(other, form);
+      if (cost(other) < cost(sampler_)) sampler_ = std::move(other);
+    } catch (const ground::OutOfWork&) {  // NOLINT(bugprone-empty-catch): the earlier sampler stays.
     }
-  }
+  };
+  constexpr double kCheap = 12;
+  constexpr double kManyDivergent = 0.01;
+  if (cost(sampler_) > kCheap) try_form(Target::Form::kCentred);
+  if (sampler_.chains && sampler_.chains->DivergentShare() > kManyDivergent) try_form(Target::Form::kIntegrated);
 }
 
 bool Posterior::IsForTempering() {

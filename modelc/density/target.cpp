@@ -71,13 +71,12 @@ void Flatten(const csoft::Value& value, std::vector<double>& entries) {
 
 }  // namespace
 
-Target::Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach)
-    : Target(sites, FindInformed(sites, probits), probits, standardises, reach) {}
+Target::Target(ground::Sites& sites, const Probits& probits, Form form, int reach)
+    : Target(sites, FindInformed(sites, probits), probits, form, reach) {}
 
-Target::Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, bool standardises,
-               int reach)
-    : gaussians(sites, informed),
-      coordinates(sites, Without(gaussians, informed), probits, standardises),
+Target::Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, Form form, int reach)
+    : gaussians(sites, informed, form == Form::kIntegrated),
+      coordinates(sites, Without(gaussians, informed), probits, form != Form::kCentred),
       summation(sites, reach),
       log_density(SumFactors(sites, gaussians, coordinates, summation)),
       effects(FindEffects(coordinates)),

@@ -14,7 +14,10 @@ namespace modelc::density {
 /// The log density of a model's posterior over its coordinates, with the discrete draws summed out, and any linear
 /// Gaussians integrated out.
 struct Target {
-  Target(ground::Sites& sites, const Probits& probits, bool standardises, int reach);
+  /// How it writes a draw whose scale is random: see Coordinates. The last also integrates out all that it can.
+  enum class Form : std::uint8_t { kStandardised, kCentred, kIntegrated };
+
+  Target(ground::Sites& sites, const Probits& probits, Form form, int reach);
 
   LinearGaussians gaussians;
   Coordinates coordinates;
@@ -25,7 +28,7 @@ struct Target {
   Summands summands;
 
  private:
-  Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, bool standardises, int reach);
+  Target(ground::Sites& sites, const std::vector<bool>& informed, const Probits& probits, Form form, int reach);
 };
 
 /// Draws whatever else some terms depend on, for one point in each lane.

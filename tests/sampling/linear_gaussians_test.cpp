@@ -168,6 +168,25 @@ TEST_CASE("Gaussians that a product of two of them reads keep one side among the
   }
 }
 
+TEST_CASE("Weights whose scales make funnels however they are written are integrated out, even if they are few") {
+  const Rows y{{0, 0.02, 0.1, 3, -5, 8}};
+  Program program(ModelOf(R"(std::vector<double> scales;
+    for (const double value : y[0]) {
+      const double scale = scales.emplace_back(random(HalfNormal(3))), weight = random(Gaussian(0, scale * scale));
+      observe(Gaussian(weight, 1e-4), value);
+    }
+    infer(scales);)"),
+                  {.algorithm = Algorithm::kNoUTurnSampling});
+  const std::vector<Moments> answers = MomentsOf(program.Run({{"y", Input(y)}}));
+  for (std::size_t i = 0; i < y[0].size(); ++i) {
+    // Over the log of the scale.
+    const Box box({-12, 4}, {0, 1}, [&](double a, double) {
+      return a + LogNormal(std::exp(a), 9) + LogNormal(y[0][i], std::exp(2 * a) + 1e-4);
+    });
+    box.Check(AsGaussian(answers.at(i)), [](double a, double) { return std::exp(a); });
+  }
+}
+
 TEST_CASE("The precision of correlated effects has the variance that their own doubt adds") {
   const std::string model =
       ModelOf(R"(const Matrix precision = random(Wishart::FromShapeAndRate(2, Matrix::Identity(2)));
