@@ -68,7 +68,12 @@ void Posterior::Extend(int count) {
   while (sampler_.chains && count_ < count) {
     more = sampler_.chains->Draw(count - count_);
     diverges_ = sampler_.chains->DivergentShare() > kDivergentShare;
-    if (!diverges_ || cares_++ >= 2) break;
+    if (!diverges_ || (cares_ >= 2 && !runner_up_.chains)) break;
+    if (cares_++ >= 2) {
+      sampler_ = std::exchange(runner_up_, {});
+      reference_ = {};
+      cares_ = 1;
+    }
     sampler_.chains->TakeCare();
     draws_ = {};
     count_ = 0;
@@ -199,6 +204,7 @@ ground::Drawn Posterior::Summarise(std::span<const Term> asked, int count) {
 void Posterior::Forget() {
   started_ = tempered_ = diverges_ = false;
   sampler_ = {};
+  runner_up_ = {};
   draws_ = {};
   count_ = 0;
   reference_ = {};
@@ -318,7 +324,6 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
     return drawn;
   }
   if (count_ == 0) Extend(kFirstDraws);
-  const std::vector<Term>& coordinates = sampler_.target->coordinates.all;
   const auto is_precise = [&](const std::vector<double>& estimates, int count, double next_work) {
     std::tie(drawn.log_evidence, drawn.report.log_evidence_error) = sampling::PoolEvidence(estimates);
     drawn.report.samples = std::int64_t{count} * kChains;
@@ -336,6 +341,7 @@ ground::Drawn Posterior::Evidence(const Effort& effort, Location where) {
        !tempered_ && !sampler_.has_twins && options_.algorithm != Algorithm::kTemperedSampling; count = 2 * count_) {
     const double before = work_;
     Extend(count);
+    const std::vector<Term>& coordinates = sampler_.target->coordinates.all;
     if (diverges_ || Summarise(coordinates, count_).report.r_hat > kOneMode) break;
     drawn.report.algorithm = Method();
     const std::vector<double> estimates = runtime::Bridge(DensityOf(*sampler_.target), draws_, coordinates.size(),

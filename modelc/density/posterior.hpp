@@ -123,6 +123,7 @@ class Posterior {
   runtime::Journal journal_;
   std::optional<Probits> probits_;
   Sampler sampler_;
+  Sampler runner_up_;  // Another form that did nearly as well in its trial, in case the first keeps diverging.
   int reach_ = 32;
   Guide guide_;
   bool has_left_guide_ = false;

@@ -376,7 +376,8 @@ void Posterior::ChooseSampler() {
       // The trial must leave work for the draws.
       const csoft::Scoped limit(most_work_, work_ + (most_work_ - work_) / 2);
       Prepare(other, form);
-      if (cost(other) < cost(sampler_)) sampler_ = std::move(other);
+      if (cost(other) < cost(sampler_)) std::swap(sampler_, other);
+      if (cost(other) < 2 * cost(sampler_)) runner_up_ = std::move(other);
     } catch (const ground::OutOfWork&) {  // NOLINT(bugprone-empty-catch): the earlier sampler stays.
     }
   };
