@@ -184,11 +184,11 @@ bool Posterior::TryLaplace(Sampler& sampler, std::span<const double> starts) {
   constexpr std::size_t kTooMuchToTemper = 20'000;
   constexpr std::size_t kManySums = 300;  // Equal rows count once in the size.
   const std::size_t sums = target.summation.conditionals.size();
-  constexpr std::size_t kFewGaussians = 1000;
+  constexpr std::size_t kDearToBlend = 1000;
   const bool is_large = sums == 0
                             ? target.summands.Size() > kMuchData || target.summands.Groups() > 1
                             : (target.summands.Size() > kTooMuchToTemper || sums >= kManySums) && size <= kMostTempered;
-  const bool only_blends = !is_large && !target.gaussians.IsEmpty() && target.summands.Size() > kFewGaussians;
+  const bool only_blends = !is_large && !target.gaussians.IsEmpty() && target.summands.Size() > kDearToBlend;
   const bool suits = is_named || (options_.algorithm == Algorithm::kAutomatic && may_temper_ &&
                                   (is_large || only_blends) && !IsRugged(sites_, target.coordinates));
   // Each proposal takes time in the square of the unknowns, which must not outweigh the data.
