@@ -70,6 +70,11 @@ TEST_CASE("Laplace's chains correct their Gaussian, and refuse a posterior that 
   CheckNear(engine.Infer<Gaussian>(rate), 6, 3);
   CheckNear(engine.Infer<Gaussian>(level), 1, 0.5);
 
+  // One narrow curved ridge is within reach of a blend. Its variance is that of exp(-(u^2 + u^4) / 2), by quadrature.
+  const Variable<double> u = draw::Gaussian(0, 1), square = draw::Gaussian(u * u, 1e-4);
+  draw::Gaussian(square, 1).Observe(0);
+  CheckNear(engine.Infer<Gaussian>(u), 0, 0.366);
+
   const Range n(8);
   const VariableArray<double> x(n);
   ForEach(n, [&] {
