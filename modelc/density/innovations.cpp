@@ -6,11 +6,10 @@ namespace modelc::density {
 
 using ground::Op;
 
-std::unordered_map<int, int> FindInnovations(ground::Sites& sites, std::vector<float> roots) {
+std::unordered_map<int, int> FindInnovations(ground::Sites& sites, std::vector<float> readers) {
   // Formulas that nest less deeply are short as they stand.
   constexpr int kLeastDepth = 2;
   ground::Terms& terms = sites.terms;
-  std::vector<float>& readers = roots;
   const auto is_arithmetic = [&](int id) { return terms[id].op >= Op::kAdd && terms[id].op <= Op::kDivide; };
   for (auto id = static_cast<int>(readers.size()); id-- > 0;) {
     if (readers[id] == 0 || !is_arithmetic(id)) continue;

@@ -8,7 +8,7 @@ namespace modelc::density {
 /// that can take the place of their own noise as unknowns: that is a Gaussian draw which only the state reads, with a
 /// multiple that is never zero.
 ///
-/// `roots` says how often the densities read each term. It returns the term of the noise by that of each state.
-std::unordered_map<int, int> FindInnovations(ground::Sites& sites, std::vector<float> roots);
+/// `readers` says how often the densities read each term. It returns the term of the noise by that of each state.
+std::unordered_map<int, int> FindInnovations(ground::Sites& sites, std::vector<float> readers);
 
 }  // namespace modelc::density

@@ -26,15 +26,14 @@ bool IsPlainGaussian(const Site& site) {
          site.law->external == nullptr && site.value.Size() <= kLongestVector;
 }
 
-/// By term: whether it reads the draw of one of those sites.
-std::vector<bool> FindReaders(const ground::Terms& terms, const std::vector<bool>& sites) {
-  std::vector<bool> reads(terms.Size());
-  for (int id = 0; id < terms.Size(); ++id) {
+/// Adds, for each term that `reads` lacks so far, whether it reads the draw of one of those sites.
+void MarkReaders(const ground::Terms& terms, const std::vector<bool>& sites, std::vector<bool>& reads) {
+  for (auto id = static_cast<int>(reads.size()); id < terms.Size(); ++id) {
     const ground::Terms::Node& node = terms[id];
-    reads[id] = node.op == Op::kDrawn ? node.latest < std::ssize(sites) && sites[node.latest]
-                                      : std::ranges::any_of(terms.PartsOf(id), [&](int part) { return reads[part]; });
+    reads.push_back(node.op == Op::kDrawn
+                        ? node.latest < std::ssize(sites) && sites[node.latest]
+                        : std::ranges::any_of(terms.PartsOf(id), [&](int part) { return reads[part]; }));
   }
-  return reads;
 }
 
 /// Finds the draws that the densities of Gaussians read linearly, and no others read at all.
@@ -61,7 +60,8 @@ class Search {
     FollowPaths();
     if (!ListLinear()) return {};
     // Of a product's two sides, that which more rows read is the coefficient.
-    const std::vector<bool> reads = FindReaders(terms_, linear_);
+    std::vector<bool> reads;
+    MarkReaders(terms_, linear_, reads);
     for (int id = 0; id < terms_.Size(); ++id) {
       const auto [a, b, unused] = terms_[id].parts;
       if (paths_[id] > 0 && terms_[id].op == Op::kMultiply && reads[a] && reads[b])
@@ -157,7 +157,6 @@ LinearGaussians::LinearGaussians(ground::Sites& sites, const std::vector<bool>& 
                 [&](const auto& each) { return covered_.empty() || !covered_[sites.terms[each.second].latest]; });
   if (covered_.empty()) return;
   for (const auto& [state, noise] : innovations_) states_[noise] = state;
-  reads_ = FindReaders(sites.terms, covered_);
   first_columns_.resize(covered_.size());
   for (int id = 0; id < std::ssize(covered_); ++id) {
     first_columns_[id] = static_cast<int>(draws_.size());
@@ -170,9 +169,7 @@ LinearGaussians::LinearGaussians(ground::Sites& sites, const std::vector<bool>& 
 }
 
 bool LinearGaussians::Reads(const Term& term) {
-  // Whitening has made new terms.
-  for (auto id = static_cast<int>(reads_.size()); id <= term.id; ++id)
-    reads_.push_back(std::ranges::any_of(sites_.terms.PartsOf(id), [&](int part) { return reads_[part]; }));
+  if (term.id >= std::ssize(reads_)) MarkReaders(sites_.terms, covered_, reads_);
   return !term.IsKnown() && reads_[term.id];
 }
 

@@ -24,14 +24,16 @@ bool Session::IsLinearGiven(const std::vector<int>& variables) {
 
 std::vector<int> Session::FindFewOfLinear() {
   constexpr Index kManyNumbers = 64;
-  if (is_inner_ || CanEliminate() || CountNumbers() <= kTinyNumbers) return {};
-  if (FindSymmetricSum(graph_) != nullptr) return {};
+  if (is_inner_ || CanEliminate()) return {};
+  const Index numbers = CountNumbers();
+  if (numbers <= kTinyNumbers || FindSymmetricSum(graph_) != nullptr) return {};
+  const std::set<int> draws = InformedDraws(graph_);
   // Gaussians stay with the rest if they can, where their correlations are exact.
   for (const Index most_gaussians : {Index{0}, Index{16}, kFewNumbers}) {
     std::vector<int> few;
     Index few_numbers = 0;
     Index many_numbers = 0;
-    for (const int id : InformedDraws(graph_)) {
+    for (const int id : draws) {
       const ir::Variable& variable = graph_.variables[id];
       const bool is_gaussian =
           variable.family == ir::Family::kGaussian || variable.family == ir::Family::kVectorGaussian;
@@ -44,7 +46,7 @@ std::vector<int> Session::FindFewOfLinear() {
       few.push_back(id);
     }
     // Where each has hundreds of numbers to explain, as the weights of a regression do, messages are right.
-    if (few_numbers > kFewNumbers || many_numbers < std::max(kManyNumbers, CountNumbers() / 100)) return {};
+    if (few_numbers > kFewNumbers || many_numbers < std::max(kManyNumbers, numbers / 100)) return {};
     if (IsLinearGiven(few)) return few;
   }
   return {};

@@ -93,9 +93,11 @@ bool Session::Integrate(Location where, bool hurries) {
   // It may take longer where EP would.
   const double most_seconds = named ? kernel::kInfinity : std::clamp(20 * SecondsOfQuadrature(), 30.0, 120.0);
   try {
-    std::vector<int> given(draws.size());
-    std::ranges::transform(draws, given.begin(), [&](int draw) { return graph_.statements[draw].target.Id(); });
-    if (!integrator_) integrator_ = std::make_shared<Integrator>(snapshot_, data_, given, workshop_.options);
+    if (!integrator_) {
+      std::vector<int> given(draws.size());
+      std::ranges::transform(draws, given.begin(), [&](int draw) { return graph_.statements[draw].target.Id(); });
+      integrator_ = std::make_shared<Integrator>(snapshot_, data_, std::move(given), workshop_.options);
+    }
     integrator_->is_hurried = hurries;
     const InferenceReport before = integrator_->Totals();
     // Messages are good enough for other trees, unless they would integrate over the hyperparameters in each row.
